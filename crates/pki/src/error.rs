@@ -1,0 +1,77 @@
+//! What can be wrong with a file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::input::MAX_FILE_MIB;
+
+/// A file that could not be read, understood or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct Error {
+    path: PathBuf,
+    problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("cannot be read: {0}")]
+    Read(io::Error),
+    #[error("cannot be written: {0}")]
+    Write(io::Error),
+    #[error("is a directory; name a file in it")]
+    Directory,
+    #[error("is larger than the limit of {MAX_FILE_MIB} MiB; is it the right file?")]
+    TooLarge,
+    #[error("is empty")]
+    Empty,
+    #[error("already exists; choose another name, or replace it with --force")]
+    Exists,
+    #[error("is a link, directory or device; name an ordinary file to write")]
+    NotOrdinary,
+    #[error("is named for two purposes; give each its own file")]
+    NamedTwice,
+
+    #[error("is neither PEM (a -----BEGIN line, base64, an -----END line) nor complete DER")]
+    UnknownFormat,
+    #[error("its {0} block has no matching -----END line; was the file cut short?")]
+    Unterminated(String),
+    #[error("its {0} block is not valid base64; copy the file again")]
+    Base64(String),
+    #[error("holds {found}, but {wanted} is needed here")]
+    WrongKind { wanted: &'static str, found: String },
+    #[error("holds {count} different {what}; keep only the one to use")]
+    Several { count: usize, what: &'static str },
+    #[error("the private key is encrypted; decrypt it with `openssl pkey -in FILE -out NEW`")]
+    Encrypted,
+    #[error("the {what} is malformed ({cause}); copy the file again")]
+    Malformed { what: &'static str, cause: String },
+
+    #[error("this key cannot sign for TLS; use ECDSA, Ed25519, ML-DSA or RSA of 2048 to 8192 bits")]
+    CannotSign,
+    #[error("this key does not match the certificate in {}; give the key it was issued for", .0.display())]
+    KeyMismatch(PathBuf),
+    #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
+    UnusableCertificate(rustls::Error),
+    #[error("none was found; install the system's CA certificates, or give --ca")]
+    NoSystemRoots,
+
+    #[error("cannot make a certificate: {0}")]
+    Issue(rcgen::Error),
+    #[error("is damaged; delete it, and a new certificate will be made")]
+    DamagedState,
+}
+
+impl Problem {
+    pub(crate) fn malformed(what: &'static str, cause: impl ToString) -> Self {
+        let cause = cause.to_string();
+        Self::Malformed { what, cause }
+    }
+
+    pub(crate) fn at(self, path: &Path) -> Error {
+        Error {
+            path: path.to_owned(),
+            problem: self,
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Key and certificate files.
+//!
+//! Every file that a user gives to Kemlane is read here, as PEM or DER, and every file that
+//! Kemlane makes is written here, atomically. An [`Error`] names the file, the cause and the remedy.
+
+#![forbid(unsafe_code)]
+
+mod certificate;
+mod document;
+mod error;
+mod identity;
+mod input;
+mod localhost;
+mod output;
+mod roots;
+
+pub use certificate::Certificate;
+pub use error::Error;
+pub use identity::IdentityFiles;
+pub use localhost::{Localhost, default_state_dir};
+pub use output::{Existing, Output, write_files};
+pub use roots::Roots;
