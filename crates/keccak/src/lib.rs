@@ -1,1 +1,47 @@
-//! Keccak-f\[1600\] in SIMD lanes.
+//! SHA-3 and SHAKE (FIPS 202), many at a time.
+//!
+//! A SIMD permutation advances several independent sponges for little more than the price of one.
+//! This crate keeps those lanes full: every hash is a job that takes whichever lane is free.
+//! [`hash_many`] does that for plain messages. Hashes that feed one another implement
+//! [`lanes::Jobs`].
+//!
+//! ```
+//! use kemlane_keccak::{Backend, Function, hash_many};
+//!
+//! let (mut first, mut second) = ([0; 32], [0; 32]);
+//! let messages = &mut [(&b""[..], &mut first[..]), (&b"abc"[..], &mut second[..])];
+//! hash_many(Backend::selected()?, Function::Sha3_256, messages);
+//! assert_eq!(second[..4], [0x3a, 0x98, 0x5d, 0xa7]);
+//! # Ok::<(), kemlane_keccak::BackendError>(())
+//! ```
+#![no_std]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
+mod backend;
+mod function;
+mod many;
+mod portable;
+mod scheduler;
+mod state;
+
+pub use backend::{Backend, BackendError};
+pub use function::Function;
+pub use many::hash_many;
+
+/// The scheduler's interface, for algorithms whose hashes depend on one another.
+///
+/// "Lane" here means a SIMD lane, which holds a whole sponge. What FIPS 202 calls a lane is a "word".
+pub mod lanes {
+    #[cfg(target_arch = "x86_64")]
+    pub use crate::avx2::Avx2;
+    #[doc(hidden)]
+    pub use crate::backend::Token;
+    pub use crate::portable::Portable;
+    pub use crate::scheduler::{Jobs, Lanes, Progress};
+    pub use crate::state::Lane;
+}

@@ -1,0 +1,148 @@
+//! Four lanes with AVX2, and a lone lane with BMI.
+//!
+//! Both permutations are assembly. They need every register, and a compiler's spills cost up to half again.
+
+use core::arch::{naked_asm, x86_64::__cpuid};
+use core::mem::offset_of;
+
+use crate::portable::{ROUND_CONSTANTS, ROUNDS};
+use crate::scheduler::{self, Jobs, Lanes, Permutation};
+use crate::state::States;
+
+cpufeatures::new!(features, "avx2", "bmi1", "bmi2", "popcnt");
+
+/// Proof that AVX2, BMI1, BMI2 and POPCNT can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Avx2 {
+    /// Zen 1 and 2 run vector shifts and vector stores on one and the same pipe.
+    /// There, some rotations are cheaper on the multiplier.
+    rotate_by_multiplying: bool,
+}
+
+impl Avx2 {
+    pub(crate) fn detect() -> Option<Self> {
+        features::get().then(|| Self {
+            rotate_by_multiplying: is_zen_1_or_2(),
+        })
+    }
+}
+
+/// Family 17h, which only AMD uses. Cached, since a hypervisor traps CPUID.
+fn is_zen_1_or_2() -> bool {
+    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    static SIGNATURE: AtomicU32 = AtomicU32::new(0);
+    if SIGNATURE.load(Relaxed) == 0 {
+        SIGNATURE.store(__cpuid(1).eax, Relaxed);
+    }
+    let signature = SIGNATURE.load(Relaxed);
+    (signature >> 8 & 0xf) + (signature >> 20 & 0xff) == 0x17
+}
+
+impl Lanes for Avx2 {
+    #[inline]
+    fn run(self, jobs: &mut impl Jobs) {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn run(avx2: Avx2, jobs: &mut impl Jobs) {
+            scheduler::run(avx2, jobs);
+        }
+        // SAFETY: `self` proves the features.
+        unsafe { run(self, jobs) }
+    }
+}
+
+impl Permutation<4> for Avx2 {
+    #[inline(always)]
+    fn permute_all(self, states: &mut States<4>) {
+        let (words, spare) = (&raw mut states.words, &raw mut states.spare);
+        // SAFETY: `self` proves AVX2. Both buffers are 25 vectors, 32-byte aligned, and borrowed mutably.
+        unsafe {
+            match self.rotate_by_multiplying {
+                true => four_lanes::<1>(words.cast(), spare.cast(), &CONSTANTS),
+                false => four_lanes::<0>(words.cast(), spare.cast(), &CONSTANTS),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn permute_one(self, states: &mut States<4>, lane: usize) {
+        self.permute_lane(states, lane);
+    }
+}
+
+impl Avx2 {
+    /// Permutes one lane where it lies, with scalar instructions.
+    #[inline(always)]
+    pub(crate) fn permute_lane<const N: usize>(self, states: &mut States<N>, lane: usize) {
+        let words = states.words.as_flattened_mut()[lane % N..].as_mut_ptr();
+        let spare = states.spare.as_flattened_mut()[lane % N..].as_mut_ptr();
+        // SAFETY: `self` proves BMI1 and BMI2. Each pointer has 25 words at a stride of `N`, borrowed mutably.
+        unsafe { one_lane::<N>(words, spare, &ROUND_CONSTANTS) }
+    }
+}
+
+/// The vectors that `four_lanes.s` reads.
+#[repr(C, align(32))]
+struct Constants {
+    /// Entry `k` makes `vpshufb` rotate each word left by `k` bytes.
+    byte_rotations: [[u8; 32]; 8],
+    /// Entry `s` is `2^s`.
+    powers_of_two: [[u16; 16]; 16],
+    round_constants: [[u64; 4]; ROUNDS],
+}
+
+static CONSTANTS: Constants = {
+    let mut constants = Constants {
+        byte_rotations: [[0; 32]; 8],
+        powers_of_two: [[0; 16]; 16],
+        round_constants: [[0; 4]; ROUNDS],
+    };
+    let mut i = 0;
+    while i < 8 * 32 {
+        let (k, byte) = (i / 32, i % 32);
+        constants.byte_rotations[k][byte] = (byte & 8 | (byte + 8 - k) & 7) as u8;
+        constants.powers_of_two[i % 16] = [1 << (i % 16); 16];
+        constants.round_constants[i % ROUNDS] = [ROUND_CONSTANTS[i % ROUNDS]; 4];
+        i += 1;
+    }
+    constants
+};
+
+#[unsafe(naked)]
+unsafe extern "sysv64" fn four_lanes<const MULTIPLY: u8>(
+    words: *mut u64,
+    spare: *mut u64,
+    constants: &Constants,
+) {
+    naked_asm!(
+        include_str!("four_lanes.s"),
+        multiply = const MULTIPLY,
+        byte_rotations = const offset_of!(Constants, byte_rotations),
+        powers_of_two = const offset_of!(Constants, powers_of_two),
+        round_constants = const offset_of!(Constants, round_constants),
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "sysv64" fn one_lane<const N: usize>(
+    words: *mut u64,
+    spare: *mut u64,
+    round_constants: &[u64; ROUNDS],
+) {
+    naked_asm!(include_str!("one_lane.s"), stride = const 8 * N)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_rotation_methods_agree_with_the_portable_permutation() {
+        let detected = Avx2::detect();
+        assert_eq!(detected.is_some(), features::get());
+        for rotate_by_multiplying in detected.iter().flat_map(|_| [false, true]) {
+            crate::portable::assert_agrees(Avx2 {
+                rotate_by_multiplying,
+            });
+        }
+    }
+}

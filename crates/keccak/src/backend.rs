@@ -1,0 +1,146 @@
+//! Choosing the instruction set, at run time.
+
+use core::fmt;
+
+#[cfg(target_arch = "x86_64")]
+use crate::avx2::Avx2;
+use crate::portable::Portable;
+
+/// Every backend's name, on any architecture.
+const NAMES: [&str; 2] = ["portable", "avx2"];
+
+/// An instruction set that this CPU and its operating system support. Only detection makes one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Backend(Token);
+
+/// What a [`Backend`] holds. Exhaustive, so that Kemlane's crates cannot forget a new backend.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Token {
+    Portable(Portable),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+}
+
+/// Why the backend that was asked for cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BackendError {
+    /// No backend has that name.
+    #[error("KEMLANE_BACKEND names no backend; unset it, or use one of: {Available}")]
+    Unknown,
+    /// The named backend needs instructions that are missing here.
+    #[error(
+        "KEMLANE_BACKEND asks for {0}, which this CPU cannot run; unset it, or use one of: {Available}"
+    )]
+    Unsupported(&'static str),
+}
+
+impl Backend {
+    /// The backend that `KEMLANE_BACKEND` names, or the fastest if it is unset or empty.
+    ///
+    /// The variable is read once per process, and only with the `std` feature.
+    #[inline]
+    pub fn selected() -> Result<Self, BackendError> {
+        #[cfg(feature = "std")]
+        {
+            static SELECTED: std::sync::LazyLock<Result<Backend, BackendError>> =
+                std::sync::LazyLock::new(|| match std::env::var_os("KEMLANE_BACKEND") {
+                    Some(name) => Backend::named(name.to_str().ok_or(BackendError::Unknown)?),
+                    None => Backend::named(""),
+                });
+            *SELECTED
+        }
+        #[cfg(not(feature = "std"))]
+        Self::named("")
+    }
+
+    /// The backends that can run here, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let detected = [
+            Some(Token::Portable(Portable)),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Token::Avx2),
+        ];
+        detected.into_iter().flatten().map(Self)
+    }
+
+    /// The name that selects this backend in `KEMLANE_BACKEND`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Token::Portable(_) => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) => "avx2",
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn token(self) -> Token {
+        self.0
+    }
+
+    fn named(name: &str) -> Result<Self, BackendError> {
+        choose(name, Self::available())
+    }
+}
+
+fn choose(name: &str, available: impl Iterator<Item = Backend>) -> Result<Backend, BackendError> {
+    let name = name.trim();
+    let is_named = |known: &str| name.is_empty() || known.eq_ignore_ascii_case(name);
+    let fastest = available.filter(|backend| is_named(backend.name())).last();
+    fastest.ok_or_else(|| match NAMES.into_iter().find(|known| is_named(known)) {
+        Some(known) => BackendError::Unsupported(known),
+        None => BackendError::Unknown,
+    })
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Prints the names of the available backends.
+struct Available;
+
+impl fmt::Display for Available {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (i, backend) in Backend::available().enumerate() {
+            write!(f, "{}{backend}", if i == 0 { "" } else { ", " })?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_available_backend_is_found_by_name() {
+        for backend in Backend::available() {
+            assert_eq!(Backend::named(backend.name()), Ok(backend));
+        }
+        assert_eq!(Backend::named(" Portable\r").unwrap().name(), "portable");
+    }
+
+    #[test]
+    fn no_name_means_the_fastest() {
+        assert_eq!(Backend::named("").ok(), Backend::available().last());
+    }
+
+    #[test]
+    fn a_missing_or_unknown_backend_is_an_error_not_a_fallback() {
+        let only_portable = || Backend::available().take(1);
+        let missing = choose("avx2", only_portable());
+        assert_eq!(missing, Err(BackendError::Unsupported("avx2")));
+        assert_eq!(choose("sse", only_portable()), Err(BackendError::Unknown));
+    }
+}

@@ -1,0 +1,40 @@
+//! The sponge parameters of FIPS 202 §6.
+
+/// A FIPS 202 function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Function {
+    /// SHA3-256. The digest is the first 32 bytes of output.
+    Sha3_256,
+    /// SHA3-512. The digest is the first 64 bytes of output.
+    Sha3_512,
+    /// SHAKE128.
+    Shake128,
+    /// SHAKE256.
+    Shake256,
+}
+
+impl Function {
+    /// The bytes absorbed or squeezed per permutation.
+    pub const fn rate(self) -> usize {
+        match self {
+            Self::Sha3_512 => 72,
+            Self::Sha3_256 | Self::Shake256 => 136,
+            Self::Shake128 => 168,
+        }
+    }
+
+    /// The number of the block that holds the padding of a `len`-byte message.
+    /// Output can be read once that block has been permuted.
+    pub const fn last_block(self, len: usize) -> usize {
+        len / self.rate()
+    }
+
+    /// The domain bits and the first bit of pad10*1, as in FIPS 202 table 6.
+    pub(crate) const fn suffix(self) -> u8 {
+        match self {
+            Self::Sha3_256 | Self::Sha3_512 => 0x06,
+            Self::Shake128 | Self::Shake256 => 0x1f,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Runs a set of hashes in however many lanes the backend has.
+
+use crate::state::{Lane, States};
+
+/// Whether a job wants another permutation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// The job keeps its lane.
+    Continue,
+    /// The lane is free.
+    Done,
+}
+
+impl Progress {
+    /// [`Progress::Done`] if `done`.
+    #[inline(always)]
+    pub fn done_if(done: bool) -> Self {
+        if done { Self::Done } else { Self::Continue }
+    }
+}
+
+/// A set of hashes, some of which may wait for the output of others.
+///
+/// A job starts on a zeroed lane. Each step then calls `absorb`, permutes and calls `squeeze`, with
+/// `block` counting the job's steps from 0. The schedule is not secret, so it must not depend on secrets.
+pub trait Jobs {
+    /// Names a running job, and holds what it remembers between steps.
+    type Job: Copy;
+
+    /// Hands out the most urgent job whose input is ready.
+    /// The run ends when this returns `None` while no job is running.
+    fn start(&mut self) -> Option<Self::Job>;
+
+    /// Feeds `job` its next block, if it has input left.
+    fn absorb<const N: usize>(&mut self, job: Self::Job, block: usize, lane: &mut Lane<'_, N>);
+
+    /// Takes `job`'s output, if it has any yet.
+    fn squeeze<const N: usize>(
+        &mut self,
+        job: &mut Self::Job,
+        block: usize,
+        lane: &Lane<'_, N>,
+    ) -> Progress;
+}
+
+/// A backend that can run [`Jobs`]. Holding one proves that the CPU supports it.
+pub trait Lanes: Copy {
+    /// Runs `jobs` to the end, and wipes the sponges.
+    fn run(self, jobs: &mut impl Jobs);
+}
+
+/// Keccak-f\[1600\] on `N` lanes.
+pub(crate) trait Permutation<const N: usize>: Copy {
+    fn permute_all(self, states: &mut States<N>);
+
+    /// Permutes at least `lane`, the cheapest way there is.
+    fn permute_one(self, states: &mut States<N>, lane: usize);
+}
+
+/// The body of [`Lanes::run`], inlined so that it is compiled with the backend's instructions.
+#[inline(always)]
+pub(crate) fn run<const N: usize, J: Jobs>(permutation: impl Permutation<N>, jobs: &mut J) {
+    let mut states = States::<N>::new();
+    let mut running: [Option<(J::Job, usize)>; N] = [None; N];
+    loop {
+        let mut keep = [u64::MAX; N];
+        for (slot, keep) in running.iter_mut().zip(&mut keep) {
+            if slot.is_none() {
+                let Some(job) = jobs.start() else { break };
+                *slot = Some((job, 0));
+                *keep = 0;
+            }
+        }
+        if keep != [u64::MAX; N] {
+            states.clear_lanes(keep);
+        }
+
+        let (mut busy, mut last_busy) = (0, 0);
+        for (lane, slot) in running.iter().enumerate() {
+            if let Some((job, block)) = *slot {
+                jobs.absorb(job, block, &mut states.lane(lane));
+                (busy, last_busy) = (busy + 1, lane);
+            }
+        }
+        match busy {
+            0 => return,
+            1 => permutation.permute_one(&mut states, last_busy),
+            _ => permutation.permute_all(&mut states),
+        }
+
+        for (lane, slot) in running.iter_mut().enumerate() {
+            if let Some((job, block)) = slot {
+                match jobs.squeeze(job, *block, &states.lane(lane)) {
+                    Progress::Continue => *block += 1,
+                    Progress::Done => *slot = None,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! `N` Keccak states, interleaved word by word, and a view of one of them.
+
+use crate::Function;
+
+pub(crate) const WORDS: usize = 25;
+
+/// Word `x + 5y` of every lane shares one vector.
+pub(crate) type Words<const N: usize> = [[u64; N]; WORDS];
+
+/// Wiped on drop.
+#[repr(C, align(64))]
+pub(crate) struct States<const N: usize> {
+    pub(crate) words: Words<N>,
+    /// Where a permutation may keep its odd rounds, so that they are wiped too.
+    pub(crate) spare: Words<N>,
+}
+
+impl<const N: usize> States<N> {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self {
+            words: [[0; N]; WORDS],
+            spare: [[0; N]; WORDS],
+        }
+    }
+
+    /// Zeroes each lane whose `keep` is 0, and leaves those whose `keep` is all ones.
+    #[inline(always)]
+    pub(crate) fn clear_lanes(&mut self, keep: [u64; N]) {
+        for vector in &mut self.words {
+            for (word, keep) in vector.iter_mut().zip(keep) {
+                *word &= keep;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lane(&mut self, index: usize) -> Lane<'_, N> {
+        Lane {
+            words: &mut self.words,
+            index,
+        }
+    }
+}
+
+impl<const N: usize> Drop for States<N> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.words = [[0; N]; WORDS];
+        self.spare = [[0; N]; WORDS];
+        zeroize::optimization_barrier(self);
+    }
+}
+
+/// The sponge in one of `N` lanes.
+pub struct Lane<'a, const N: usize> {
+    words: &'a mut Words<N>,
+    index: usize,
+}
+
+impl<const N: usize> Lane<'_, N> {
+    /// Word `i` of the state, for `i` below 25. Its little-endian bytes are output bytes `8i..8i + 8`.
+    #[inline(always)]
+    pub fn word(&self, i: usize) -> u64 {
+        // `index < N`; the remainder tells the compiler so.
+        self.words[i][self.index % N]
+    }
+
+    /// XORs `value` into word `i`, for `i` below 25.
+    #[inline(always)]
+    pub fn xor_word(&mut self, i: usize, value: u64) {
+        self.words[i][self.index % N] ^= value;
+    }
+
+    /// Absorbs block number `block` of the padded message `head ‖ tail`. Does nothing past its last block.
+    ///
+    /// # Panics
+    /// Unless `head` is whole words and fits in one block.
+    #[inline(always)]
+    pub fn absorb(&mut self, function: Function, block: usize, head: &[u8], tail: &[u8]) {
+        let rate = function.rate();
+        assert!(head.len().is_multiple_of(8) && head.len() <= rate);
+        if block == 0 {
+            self.xor_words(0, head);
+            self.fill_block(function, head.len(), tail);
+        } else if let Some(rest) = tail.get(block * rate - head.len()..) {
+            self.fill_block(function, 0, rest);
+        }
+    }
+
+    /// Copies the first `out.len()` bytes of the state, which must not exceed the rate.
+    #[inline(always)]
+    pub fn squeeze(&self, out: &mut [u8]) {
+        let (words, rest) = out.as_chunks_mut::<8>();
+        for (i, word) in words.iter_mut().enumerate() {
+            *word = self.word(i).to_le_bytes();
+        }
+        if !rest.is_empty() {
+            rest.copy_from_slice(&self.word(words.len()).to_le_bytes()[..rest.len()]);
+        }
+    }
+
+    /// Fills the block from byte `offset` with `message`, and pads it if the message ends there.
+    #[inline(always)]
+    fn fill_block(&mut self, function: Function, offset: usize, message: &[u8]) {
+        let rate = function.rate();
+        if let Some(full) = message.get(..rate - offset) {
+            return self.xor_words(offset / 8, full);
+        }
+        self.xor_words(offset / 8, message);
+        let (words, rest) = message.as_chunks::<8>();
+        let suffix = u64::from(function.suffix());
+        let last = rest.iter().rfold(suffix, |w, &b| w << 8 | u64::from(b));
+        self.xor_word(offset / 8 + words.len(), last);
+        self.xor_word(rate / 8 - 1, 1 << 63);
+    }
+
+    /// XORs in the whole words of `bytes`, from word `first` on.
+    #[inline(always)]
+    fn xor_words(&mut self, first: usize, bytes: &[u8]) {
+        for (i, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
+            self.xor_word(first + i, u64::from_le_bytes(*word));
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Every backend against the RustCrypto hashes.
+
+use kemlane_keccak::{Backend, Function, hash_many};
+use sha3::digest::{Digest, ExtendableOutput};
+
+fn reference(function: Function, message: &[u8], xof_len: usize) -> Vec<u8> {
+    let mut output = vec![0; xof_len];
+    match function {
+        Function::Sha3_256 => output = sha3::Sha3_256::digest(message).to_vec(),
+        Function::Sha3_512 => output = sha3::Sha3_512::digest(message).to_vec(),
+        Function::Shake128 => shake::Shake128::digest_xof(message, &mut output),
+        Function::Shake256 => shake::Shake256::digest_xof(message, &mut output),
+        _ => unreachable!(),
+    }
+    output
+}
+
+#[test]
+fn every_length_agrees_alone_and_sharing_lanes() {
+    use Function::*;
+    let bytes: Vec<u8> = (0..520u32).map(|i| (i * i + 7 * i) as u8).collect();
+    // Lengths 0 to 519, scattered so that neighbours finish at different steps.
+    let messages: Vec<_> = (0..520).map(|i| &bytes[..i * 211 % 520]).collect();
+    for function in [Sha3_256, Sha3_512, Shake128, Shake256] {
+        let expected: Vec<_> = (messages.iter().enumerate())
+            .map(|(i, message)| reference(function, message, i))
+            .collect();
+        for backend in Backend::available() {
+            for together in [1, 3, 520] {
+                let mut outputs: Vec<_> = expected.iter().map(|e| vec![0; e.len()]).collect();
+                let mut pairs: Vec<_> = (messages.iter().zip(&mut outputs))
+                    .map(|(message, output)| (*message, &mut output[..]))
+                    .collect();
+                for chunk in pairs.chunks_mut(together) {
+                    hash_many(backend, function, chunk);
+                }
+                assert!(outputs == expected, "{function:?} {backend} {together}");
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Why an operation was refused.
+
+use crate::BackendError;
+
+/// Why an operation was refused. No variant depends on a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// FIPS 203 §7.2, the type check.
+    #[error("the encapsulation key has {actual} bytes, but this parameter set needs {expected}")]
+    EncapsulationKeyLength {
+        /// The length of a key of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// FIPS 203 §7.3, the decapsulation key type check.
+    #[error("the decapsulation key has {actual} bytes, but this parameter set needs {expected}")]
+    DecapsulationKeyLength {
+        /// The length of an expanded key of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// FIPS 203 §7.3, the ciphertext type check.
+    #[error("the ciphertext has {actual} bytes, but this parameter set needs {expected}")]
+    CiphertextLength {
+        /// The length of a ciphertext of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// FIPS 203 §7.2, the modulus check. It also covers the encapsulation key inside an expanded key.
+    #[error("the encapsulation key has a coefficient out of range (3329 or more)")]
+    CoefficientOutOfRange,
+    /// FIPS 203 §7.3, the hash check.
+    #[error("the decapsulation key is damaged: its hash does not match its encapsulation key")]
+    KeyHashMismatch,
+    /// The caller's generator returned an error.
+    #[error("the random number generator failed")]
+    Randomness,
+    /// `KEMLANE_BACKEND` cannot be honoured.
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+}

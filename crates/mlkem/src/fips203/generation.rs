@@ -1,0 +1,242 @@
+//! Key generation (FIPS 203 algorithms 13 and 16), as one set of hash jobs.
+//!
+//! H(ek) is a long serial chain that depends on everything else. So the key is made row by row,
+//! and H absorbs each row of t̂ in a spare lane while the next row of Â is sampled.
+
+use core::array::from_fn;
+
+use kemlane_keccak::Function::{Sha3_256, Sha3_512};
+use kemlane_keccak::lanes::{Jobs, Lane, Progress};
+
+use super::sampling::{Entry, Noise};
+use super::{Layout, PrivateKey, PublicKey, encode_private};
+use crate::kernels::{Kernels, Poly};
+use crate::secret::Secret;
+
+#[inline(never)] // One backend's frame must not add to another's.
+pub(crate) fn generate_bytes<const K: usize>(
+    kernels: impl Kernels,
+    seed: &[u8; 64],
+    ek: &mut [u8],
+    dk: &mut [u8],
+) {
+    let (mut public, mut private) = (PublicKey::<K>::EMPTY, PrivateKey::EMPTY);
+    generate(kernels, seed, ek, &mut public, &mut private);
+    encode_private(kernels, &public, &private, ek, dk);
+}
+
+#[inline(never)]
+pub(crate) fn generate<const K: usize>(
+    kernels: impl Kernels,
+    seed: &[u8; 64],
+    ek: &mut [u8],
+    public: &mut PublicKey<K>,
+    private: &mut PrivateKey<K>,
+) {
+    let [d, z] = from_fn(|i| &seed.as_chunks().0[i]);
+    *private.z = *z;
+    kernels.run(&mut Generation {
+        kernels,
+        d,
+        ek: &mut ek[..Layout::<K>::EK_LEN],
+        public,
+        s_hat: &mut private.s_hat,
+        secrets: &mut Secrets {
+            rho_and_sigma: Secret::ZERO,
+            noise: Noise::FOR_KEY_GENERATION,
+            s_twisted: Secret::ZERO,
+            e_hat: Secret::ZERO,
+        },
+        g: State::Waiting,
+        entries_started: 0,
+        entries_done: [0; K],
+        nonces_started: 0,
+        nonces_done: 0,
+        rows_done: 0,
+        h: State::Waiting,
+        h_blocks: 0,
+        h_sponge: [0; 25],
+    });
+}
+
+struct Secrets<const K: usize> {
+    rho_and_sigma: Secret<[[u8; 32]; 2]>,
+    noise: Noise<K>,
+    s_twisted: Secret<[Poly; K]>,
+    e_hat: Secret<Poly>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Waiting,
+    Running,
+    Done,
+}
+
+struct Generation<'a, B, const K: usize> {
+    kernels: B,
+    d: &'a [u8; 32],
+    ek: &'a mut [u8],
+    public: &'a mut PublicKey<K>,
+    s_hat: &'a mut [Poly; K],
+    secrets: &'a mut Secrets<K>,
+
+    g: State,
+    entries_started: usize,
+    /// How many entries of each row.
+    entries_done: [usize; K],
+    nonces_started: usize,
+    /// A bit for each nonce.
+    nonces_done: usize,
+    rows_done: usize,
+    h: State,
+    h_blocks: usize,
+    /// H gives up its lane when it catches up with the rows, and waits here.
+    h_sponge: [u64; 25],
+}
+
+#[derive(Clone, Copy)]
+enum Job {
+    G,
+    Matrix(Entry),
+    Prf(u8),
+    H,
+}
+
+impl<B: Kernels, const K: usize> Generation<'_, B, K> {
+    /// Whether the next block of ek has been written.
+    #[inline(always)]
+    fn h_has_input(&self) -> bool {
+        self.rows_done == K || (self.h_blocks + 1) * Sha3_256.rate() <= 384 * self.rows_done
+    }
+
+    /// Computes every row whose hashes have finished.
+    #[inline(always)]
+    fn advance(&mut self) {
+        while self.rows_done < K {
+            let (row, s) = (self.rows_done, (1 << K) - 1);
+            let nonces = s | 1 << (K + row);
+            if self.entries_done[row] < K || self.nonces_done & nonces != nonces {
+                return;
+            }
+            self.compute_row(row);
+            self.rows_done += 1;
+        }
+    }
+
+    /// `t̂[i] = Â[i] ∘ ŝ + ê[i]`, and its encoding.
+    #[inline(never)]
+    fn compute_row(&mut self, i: usize) {
+        let (kernels, secrets) = (self.kernels, &mut *self.secrets);
+        if i == 0 {
+            for (j, s) in self.s_hat.iter_mut().enumerate() {
+                kernels.sample_noise(secrets.noise.get(j), s);
+                kernels.ntt_of_noise(s);
+                kernels.canonicalise(s);
+                kernels.twist(s, &mut secrets.s_twisted[j]);
+            }
+        }
+        kernels.sample_noise(secrets.noise.get(K + i), &mut secrets.e_hat);
+        kernels.ntt_of_noise(&mut secrets.e_hat);
+
+        let (row, t) = (&self.public.a_hat[i], &mut self.public.t_hat[i]);
+        kernels.inner_product(
+            from_fn(|j| row[j].poly()),
+            self.s_hat,
+            &secrets.s_twisted,
+            t,
+        );
+        kernels.times_r(t);
+        kernels.add(t, &secrets.e_hat);
+        kernels.canonicalise(t);
+        kernels.encode(t, &mut self.ek.as_chunks_mut().0[i]);
+    }
+}
+
+impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
+    type Job = Job;
+
+    #[inline(always)]
+    fn start(&mut self) -> Option<Job> {
+        match self.g {
+            State::Waiting => {
+                self.g = State::Running;
+                return Some(Job::G);
+            }
+            State::Running => return None,
+            State::Done => {}
+        }
+        if self.h == State::Waiting && self.h_has_input() {
+            self.h = State::Running;
+            return Some(Job::H);
+        }
+        // A row's noise follows its entries, which take longer. The first row needs all of s too.
+        let rows_started = self.entries_started / K;
+        if rows_started > 0 && self.nonces_started < K + rows_started {
+            self.nonces_started += 1;
+            return Some(Job::Prf(self.nonces_started as u8 - 1));
+        }
+        (rows_started < K).then(|| {
+            self.entries_started += 1;
+            Job::Matrix(Entry::new::<K>(self.entries_started - 1))
+        })
+    }
+
+    #[inline(always)]
+    fn absorb<const N: usize>(&mut self, job: Job, block: usize, lane: &mut Lane<'_, N>) {
+        let [rho, sigma] = &*self.secrets.rho_and_sigma;
+        match job {
+            Job::G => lane.absorb(Sha3_512, 0, self.d, &[K as u8]),
+            Job::Matrix(entry) => entry.absorb(rho, block, lane),
+            Job::Prf(n) => Noise::<K>::absorb(sigma, n, block, lane),
+            Job::H => {
+                if block == 0 && self.h_blocks > 0 {
+                    (0..25).for_each(|i| lane.xor_word(i, self.h_sponge[i]));
+                }
+                lane.absorb(Sha3_256, self.h_blocks, &[], self.ek);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn squeeze<const N: usize>(&mut self, job: &mut Job, block: usize, lane: &Lane<N>) -> Progress {
+        match job {
+            Job::G => {
+                let seeds = &mut self.secrets.rho_and_sigma;
+                lane.squeeze(seeds.as_flattened_mut());
+                self.ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
+                self.g = State::Done;
+                Progress::Done
+            }
+            Job::Matrix(entry) => {
+                let progress = entry.squeeze(self.kernels, lane, &mut self.public.a_hat);
+                if progress == Progress::Done {
+                    self.entries_done[usize::from(entry.row)] += 1;
+                    self.advance();
+                }
+                progress
+            }
+            Job::Prf(n) => {
+                let progress = self.secrets.noise.squeeze(*n, block, lane);
+                if progress == Progress::Done {
+                    self.nonces_done |= 1 << *n;
+                    self.advance();
+                }
+                progress
+            }
+            Job::H if self.h_blocks == Sha3_256.last_block(Layout::<K>::EK_LEN) => {
+                lane.squeeze(&mut self.public.h);
+                self.h = State::Done;
+                Progress::Done
+            }
+            Job::H => {
+                self.h_blocks += 1;
+                if self.h_has_input() {
+                    return Progress::Continue;
+                }
+                (self.h, self.h_sponge) = (State::Waiting, from_fn(|i| lane.word(i)));
+                Progress::Done
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The operations with the caller's own coins and backend, for known-answer tests and benchmarks.
+//!
+//! **Whoever can guess `m` knows the secret.** FIPS 203 §3.3 reserves these interfaces for testing.
+
+use crate::params::{encapsulate_on, key_pair_on};
+use crate::{
+    Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet, Seed,
+    SharedSecret,
+};
+
+/// [`ParameterSet::key_pair_from_seed`] on `backend`.
+pub fn key_pair_from_seed<P: ParameterSet>(
+    backend: Backend,
+    seed: &Seed,
+) -> (P::EncapsulationKeyBytes, ExpandedKey<P>) {
+    key_pair_on(backend, seed)
+}
+
+/// [`ParameterSet::encapsulate`] on `backend`, with `m` as its randomness.
+pub fn encapsulate<P: ParameterSet>(
+    backend: Backend,
+    encapsulation_key: &[u8],
+    m: &[u8; 32],
+) -> Result<(P::Ciphertext, SharedSecret), Error> {
+    encapsulate_on::<P>(backend, encapsulation_key, m)
+}
+
+/// [`ParameterSet::decapsulate`] on `backend`.
+pub fn decapsulate<P: ParameterSet>(
+    backend: Backend,
+    expanded_key: &[u8],
+    ciphertext: &[u8],
+) -> Result<SharedSecret, Error> {
+    P::decapsulate_bytes(backend, expanded_key, ciphertext)
+}
+
+/// [`EncapsulationKey::encapsulate`] with `m` as its randomness.
+pub fn encapsulate_parsed<P: ParameterSet>(
+    key: &EncapsulationKey<P>,
+    m: &[u8; 32],
+) -> (P::Ciphertext, SharedSecret) {
+    key.encapsulate_with(m)
+}
+
+/// [`EncapsulationKey::from_bytes`], for a key that always runs on `backend`.
+pub fn encapsulation_key<P: ParameterSet>(
+    backend: Backend,
+    bytes: &[u8],
+) -> Result<EncapsulationKey<P>, Error> {
+    EncapsulationKey::from_bytes_on(backend, bytes)
+}
+
+/// [`DecapsulationKey::from_seed`], for a key that always runs on `backend`.
+pub fn decapsulation_key_from_seed<P: ParameterSet>(
+    backend: Backend,
+    seed: &Seed,
+) -> DecapsulationKey<P> {
+    DecapsulationKey::from_seed_on(backend, seed)
+}
+
+/// [`DecapsulationKey::from_expanded`], for a key that always runs on `backend`.
+pub fn decapsulation_key_from_expanded<P: ParameterSet>(
+    backend: Backend,
+    bytes: &[u8],
+) -> Result<DecapsulationKey<P>, Error> {
+    DecapsulationKey::from_expanded_on(backend, bytes)
+}

@@ -1,0 +1,96 @@
+//! Rejection sampling and noise.
+
+use core::arch::x86_64::*;
+
+use kemlane_keccak::lanes::Lane;
+
+use super::pack::unpack;
+use super::vector::{load, load_half, opaque, set, store_half};
+use crate::field::{Q, table};
+use crate::kernels::{Aligned, Poly, Uniform};
+
+/// Entry `mask` makes `vpshufb` move the 16-bit elements whose bits are set to the front.
+static KEEP: Aligned<[[u8; 16]; 256]> = Aligned(table![|mask| {
+    let (mut shuffle, mut rest, mut kept) = ([0; 16], mask, 0);
+    while rest != 0 {
+        shuffle[2 * kept] = 2 * rest.trailing_zeros() as u8;
+        shuffle[2 * kept + 1] = shuffle[2 * kept] + 1;
+        (rest, kept) = (rest & (rest - 1), kept + 1);
+    }
+    shuffle
+}; 256]);
+
+/// Reads the block straight from the interleaved state, and has no branch to mispredict.
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn uniform<const N: usize>(
+    block: &Lane<'_, N>,
+    out: &mut Uniform,
+    mut filled: usize,
+) -> usize {
+    // The halves hold words (0, 1) and (2, 1) of three. Candidate j starts at byte 3j / 2.
+    const SPREAD: [u8; 32] = table![|i| (3 * (i / 2) / 2 + i % 2) as u8 % 16; 32];
+    let scales = opaque(_mm256_set1_epi32(0x0001_0010));
+    for first in (0..21).step_by(3) {
+        let word = |i: usize| opaque(_mm256_set1_epi64x(block.word(first + i) as i64));
+        let words = _mm256_blend_epi32::<0b0000_0011>(word(1), word(0));
+        let words = opaque(_mm256_blend_epi32::<0b0011_0000>(words, word(2)));
+        let spread = _mm256_shuffle_epi8(words, load(&SPREAD));
+        let candidates = _mm256_srli_epi16::<4>(_mm256_mullo_epi16(spread, scales));
+
+        let below_q = _mm256_sub_epi16(candidates, opaque(_mm256_set1_epi16(Q)));
+        let masks = _mm256_movemask_epi8(_mm256_packs_epi16(below_q, below_q)) as u32;
+        for (half, mask) in [
+            (_mm256_castsi256_si128(candidates), masks & 0xff),
+            (_mm256_extracti128_si256::<1>(candidates), masks >> 24),
+        ] {
+            let kept = _mm_shuffle_epi8(half, load_half(&KEEP.0[mask as usize]));
+            store_half(&mut out.0[filled.min(256)..], kept);
+            filled += mask.count_ones() as usize;
+        }
+    }
+    filled
+}
+
+/// Each nibble is a coefficient. `vpshufb` looks it up in a register, so no address is secret.
+#[target_feature(enable = "avx2")]
+pub(super) fn noise_eta2(bytes: &[u8; 128], out: &mut Poly) {
+    const PLUS_TWO: [u8; 32] =
+        table![|i| (2 + (i & 3).count_ones() - (i & 12).count_ones()) as u8; 32];
+    let plus_two = |v| {
+        let nibbles = _mm256_and_si256(v, _mm256_set1_epi8(0xf));
+        _mm256_shuffle_epi8(load(&PLUS_TWO), nibbles)
+    };
+    let zero = _mm256_setzero_si256();
+    for i in 0..4 {
+        // Unpacking stays within halves, so first give each half its share of all four vectors.
+        let order = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
+        let bytes = _mm256_permutevar8x32_epi32(load(&bytes[32 * i..]), order);
+        let (even, odd) = (plus_two(bytes), plus_two(_mm256_srli_epi16::<4>(bytes)));
+        let (front, back) = (
+            _mm256_unpacklo_epi8(even, odd),
+            _mm256_unpackhi_epi8(even, odd),
+        );
+        let widened = [
+            _mm256_unpacklo_epi8(front, zero),
+            _mm256_unpackhi_epi8(front, zero),
+            _mm256_unpacklo_epi8(back, zero),
+            _mm256_unpackhi_epi8(back, zero),
+        ];
+        for (j, v) in widened.into_iter().enumerate() {
+            set(out, 4 * i + j, _mm256_sub_epi16(v, _mm256_set1_epi16(2)));
+        }
+    }
+}
+
+/// Each six bits are a coefficient: the set bits of three, less those of the other three.
+#[target_feature(enable = "avx2")]
+pub(super) fn noise_eta3(bytes: &[u8], out: &mut Poly) {
+    const SET_BITS: [u8; 32] = table![|i| (i & 7).count_ones() as u8; 32];
+    let bytes = &bytes[..192];
+    let count = |v| _mm256_shuffle_epi8(load(&SET_BITS), _mm256_and_si256(v, _mm256_set1_epi16(7)));
+    for i in 0..16 {
+        let six = unpack::<6>(bytes, i);
+        let (x, y) = (_mm256_srli_epi16::<10>(six), _mm256_srli_epi16::<13>(six));
+        set(out, i, _mm256_sub_epi16(count(x), count(y)));
+    }
+}

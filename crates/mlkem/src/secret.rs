@@ -1,0 +1,133 @@
+//! Values that wipe on drop and never print.
+
+use core::fmt;
+use core::ops::{Deref, DerefMut};
+
+use rand_core::TryCryptoRng;
+use subtle::ConstantTimeEq;
+use zeroize::ZeroizeOnDrop;
+
+use crate::{Error, ParameterSet};
+
+/// Plain data with an all-zero value. Public only so that the sealed trait can name it.
+pub trait Zero: Copy {
+    /// All bytes zero.
+    const ZERO: Self;
+}
+
+impl Zero for u8 {
+    const ZERO: Self = 0;
+}
+
+impl Zero for i16 {
+    const ZERO: Self = 0;
+}
+
+impl<T: Zero, const N: usize> Zero for [T; N] {
+    const ZERO: Self = [T::ZERO; N];
+}
+
+/// Secret data. It is wiped by one `memset`: `Zeroize` stores element by element, which here
+/// would take longer than the arithmetic.
+#[derive(Clone)]
+#[repr(align(32))]
+pub(crate) struct Secret<T: Zero>(T);
+
+impl<T: Zero> Secret<T> {
+    pub(crate) const ZERO: Self = Self(T::ZERO);
+}
+
+impl<const N: usize> Secret<[u8; N]> {
+    pub(crate) fn random<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, Error> {
+        let mut secret = Self::ZERO;
+        match rng.try_fill_bytes(&mut secret.0) {
+            Ok(()) => Ok(secret),
+            Err(_) => Err(Error::Randomness),
+        }
+    }
+}
+
+impl<T: Zero> Deref for Secret<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Zero> DerefMut for Secret<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: Zero> Drop for Secret<T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0 = T::ZERO;
+        zeroize::optimization_barrier(&self.0);
+    }
+}
+
+impl<T: Zero> fmt::Debug for Secret<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<redacted>")
+    }
+}
+
+/// The 64 bytes `d ‖ z` that determine a key pair (FIPS 203 §7.1): the form in which to store one.
+#[derive(Clone, Debug)]
+pub struct Seed(pub(crate) Secret<[u8; 64]>);
+
+impl Seed {
+    /// Draws a fresh seed.
+    pub fn generate<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, Error> {
+        Secret::random(rng).map(Self)
+    }
+
+    /// Loads a stored seed. The bytes must have been uniformly random, and serve one parameter set.
+    pub fn from_bytes(bytes: &[u8; 64]) -> Self {
+        Self(Secret(*bytes))
+    }
+
+    /// The bytes to store.
+    pub fn expose_secret(&self) -> &[u8; 64] {
+        &self.0
+    }
+}
+
+/// The 32-byte key that both sides end up with. `==` takes constant time.
+#[derive(Clone, Debug)]
+pub struct SharedSecret(pub(crate) Secret<[u8; 32]>);
+
+impl SharedSecret {
+    pub(crate) const ZERO: Self = Self(Secret::ZERO);
+
+    /// The key's bytes.
+    pub fn expose_secret(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+impl PartialEq for SharedSecret {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ct_eq(&*other.0).into()
+    }
+}
+
+impl Eq for SharedSecret {}
+
+/// A decapsulation key in FIPS 203's byte form, `dk_PKE ‖ ek ‖ H(ek) ‖ z`.
+#[derive(Clone, Debug)]
+pub struct ExpandedKey<P: ParameterSet>(pub(crate) Secret<P::ExpandedKeyBytes>);
+
+impl<P: ParameterSet> ExpandedKey<P> {
+    /// The key's [`ParameterSet::DECAPSULATION_KEY_LEN`] bytes.
+    pub fn expose_secret(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
+
+impl ZeroizeOnDrop for Seed {}
+impl ZeroizeOnDrop for SharedSecret {}
+impl<P: ParameterSet> ZeroizeOnDrop for ExpandedKey<P> {}
