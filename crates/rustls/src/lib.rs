@@ -1,0 +1,80 @@
+//! Post-quantum key exchange for [rustls], on Kemlane's ML-KEM.
+//!
+//! One line at the start of `main` switches an application over:
+//!
+//! ```
+//! kemlane_rustls::provider().install_default().expect("no provider is installed yet");
+//!
+//! let config = rustls::ClientConfig::builder()
+//!     .with_root_certificates(rustls::RootCertStore::empty())
+//!     .with_no_client_auth();
+//! let preferred = config.crypto_provider().kx_groups[0];
+//! assert_eq!(preferred.name(), rustls::NamedGroup::X25519MLKEM768);
+//! ```
+//!
+//! To refuse peers that are not post-quantum, name the groups:
+//!
+//! ```
+//! use kemlane_rustls::kx_group::{SECP256R1MLKEM768, X25519MLKEM768};
+//!
+//! let provider = rustls::crypto::CryptoProvider {
+//!     kx_groups: vec![X25519MLKEM768, SECP256R1MLKEM768],
+//!     ..kemlane_rustls::provider()
+//! };
+//! let builder = rustls::ServerConfig::builder_with_provider(provider.into())
+//!     .with_protocol_versions(&[&rustls::version::TLS13])?;
+//! # Ok::<(), rustls::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod exchange;
+pub mod kx_group;
+
+use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
+
+/// rustls's `aws-lc-rs` provider, with [`DEFAULT_KX_GROUPS`] and the operating system's randomness.
+pub fn provider() -> CryptoProvider {
+    CryptoProvider {
+        kx_groups: DEFAULT_KX_GROUPS.to_vec(),
+        secure_random: &SystemRandom,
+        ..aws_lc_rs::default_provider()
+    }
+}
+
+/// The groups of [`provider`]: the hybrids, and classical groups for peers that have none.
+///
+/// ML-KEM alone is left out. A rustls server takes the first post-quantum group in the
+/// client's list, so any client could make it give up the curve's protection.
+pub static DEFAULT_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
+    kx_group::X25519MLKEM768,
+    kx_group::SECP256R1MLKEM768,
+    kx_group::X25519,
+    // A rustls client sends a share for its first classical group too, and takes this one for
+    // classical. Ahead of X25519, it would add 1665 bytes and two keys to every ClientHello.
+    kx_group::SECP384R1MLKEM1024,
+    kx_group::SECP256R1,
+    kx_group::SECP384R1,
+];
+
+/// Every group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone.
+pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
+    kx_group::X25519MLKEM768,
+    kx_group::SECP256R1MLKEM768,
+    kx_group::X25519,
+    kx_group::SECP384R1MLKEM1024,
+    kx_group::SECP256R1,
+    kx_group::SECP384R1,
+    kx_group::MLKEM768,
+    kx_group::MLKEM1024,
+    kx_group::MLKEM512,
+];
+
+/// Spares a client the tens of milliseconds that AWS-LC's generator takes to seed.
+#[derive(Debug)]
+struct SystemRandom;
+
+impl SecureRandom for SystemRandom {
+    fn fill(&self, output: &mut [u8]) -> Result<(), GetRandomFailed> {
+        getrandom::fill(output).map_err(|_| GetRandomFailed)
+    }
+}

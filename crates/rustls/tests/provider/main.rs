@@ -1,0 +1,5 @@
+//! The provider in whole handshakes, in memory.
+
+mod alerts;
+mod interop;
+mod pair;

@@ -1,0 +1,45 @@
+use kemlane_mlkem::Error as MlKemError;
+
+/// Why an operation failed.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(#[from] Cause);
+
+impl Error {
+    /// Whether the fault lies with the bytes passed in, such as a peer's key share.
+    ///
+    /// TLS answers that with `illegal_parameter`, and any other failure with `internal_error`.
+    pub fn is_invalid_input(&self) -> bool {
+        match &self.0 {
+            Cause::Length { .. } | Cause::InvalidPoint(_) => true,
+            Cause::Randomness(_) | Cause::CurveKeyGeneration(_) => false,
+            Cause::MlKem(error) => matches!(
+                error,
+                MlKemError::EncapsulationKeyLength { .. }
+                    | MlKemError::DecapsulationKeyLength { .. }
+                    | MlKemError::CiphertextLength { .. }
+                    | MlKemError::CoefficientOutOfRange
+                    | MlKemError::KeyHashMismatch
+            ),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("the {algorithm} {what} has {actual} bytes, but must have {expected}")]
+    Length {
+        algorithm: &'static str,
+        what: &'static str,
+        expected: usize,
+        actual: usize,
+    },
+    #[error("the key share does not hold a valid {0} public key")]
+    InvalidPoint(&'static str),
+    #[error("the operating system gave no random bytes: {0}")]
+    Randomness(getrandom::Error),
+    #[error("AWS-LC could not generate a key on {0}")]
+    CurveKeyGeneration(&'static str),
+    #[error(transparent)]
+    MlKem(#[from] MlKemError),
+}

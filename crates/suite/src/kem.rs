@@ -1,0 +1,128 @@
+//! A key encapsulation mechanism, with its parameter set chosen at run time.
+
+use std::fmt;
+
+use crate::coins::Coins;
+use crate::error::Cause;
+use crate::{Error, Secret, UnknownAlgorithm, name};
+
+/// A key encapsulation mechanism. Keys and ciphertexts are the byte strings of its standard.
+pub struct Kem {
+    pub(crate) name: &'static str,
+    pub(crate) oid: &'static str,
+    pub(crate) seed_len: usize,
+    pub(crate) encapsulation_coins_len: usize,
+    pub(crate) encapsulation_key_len: usize,
+    pub(crate) decapsulation_key_len: usize,
+    pub(crate) ciphertext_len: usize,
+    pub(crate) adapter: &'static dyn Adapter,
+}
+
+/// What a row needs of a KEM's implementation.
+pub(crate) trait Adapter: Sync {
+    fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause>;
+    fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause>;
+    fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause>;
+    fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
+    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause>;
+}
+
+/// A key that never leaves memory, in whatever form decapsulates fastest.
+pub(crate) trait KemKey: Send + Sync {
+    fn encapsulation_key(&self) -> &[u8];
+    fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret, Cause>;
+}
+
+impl Kem {
+    /// Finds a KEM by its name, in any letter case, with or without hyphens.
+    pub fn by_name(name: &str) -> Result<&'static Self, UnknownAlgorithm> {
+        name::find("KEM", Self::all(), Self::name, name)
+    }
+
+    /// Finds a KEM by its object identifier, in dotted form.
+    pub fn by_oid(oid: &str) -> Option<&'static Self> {
+        Self::all().iter().find(|kem| kem.oid == oid)
+    }
+
+    /// The name in its standard, such as `ML-KEM-768`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The object identifier, in dotted form.
+    pub fn oid(&self) -> &'static str {
+        self.oid
+    }
+
+    /// The bytes in a seed.
+    pub fn seed_len(&self) -> usize {
+        self.seed_len
+    }
+
+    /// The bytes in an encapsulation key.
+    pub fn encapsulation_key_len(&self) -> usize {
+        self.encapsulation_key_len
+    }
+
+    /// The bytes in an expanded decapsulation key.
+    pub fn decapsulation_key_len(&self) -> usize {
+        self.decapsulation_key_len
+    }
+
+    /// The bytes in a ciphertext.
+    pub fn ciphertext_len(&self) -> usize {
+        self.ciphertext_len
+    }
+
+    /// Draws a new seed from the operating system.
+    pub fn generate_seed(&self) -> Result<Secret, Error> {
+        Ok(Secret::random(self.seed_len)?)
+    }
+
+    /// Expands a seed into an encapsulation key and a decapsulation key.
+    pub fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
+        Ok(self.adapter.key_pair_from_seed(seed)?)
+    }
+
+    /// Checks an expanded decapsulation key, and returns its encapsulation key.
+    pub fn encapsulation_key(&self, decapsulation_key: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.adapter.encapsulation_key(decapsulation_key)?)
+    }
+
+    /// Checks the key, and returns a ciphertext and the fresh secret that it carries.
+    pub fn encapsulate(&self, encapsulation_key: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
+        let coins = &mut Coins::draw(self.encapsulation_coins_len)?;
+        Ok(self.adapter.encapsulate(encapsulation_key, coins)?)
+    }
+
+    /// Checks the expanded key, and returns the ciphertext's secret.
+    ///
+    /// A damaged ciphertext of the right length is no error: it yields an unrelated secret.
+    pub fn decapsulate(
+        &self,
+        decapsulation_key: &[u8],
+        ciphertext: &[u8],
+    ) -> Result<Secret, Error> {
+        Ok(self.adapter.decapsulate(decapsulation_key, ciphertext)?)
+    }
+}
+
+impl PartialEq for Kem {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Kem {}
+
+impl fmt::Display for Kem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl fmt::Debug for Kem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}

@@ -1,0 +1,32 @@
+//! The one table of Kemlane's algorithms, and their use on plain bytes.
+//!
+//! A [`Kem`] is a key encapsulation mechanism. A [`Group`] is a TLS key exchange:
+//! a KEM, an elliptic curve, or a hybrid of the two. Nothing here knows a TLS library.
+//!
+//! ```
+//! use kemlane_suite::Group;
+//!
+//! let group = Group::by_name("x25519-mlkem768")?;
+//! let offer = group.offer()?;
+//! let (server_share, server_secret) = group.answer(offer.share())?;
+//! let client_secret = offer.finish(&server_share)?;
+//! assert_eq!(client_secret.expose_secret(), server_secret.expose_secret());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod coins;
+mod curve;
+mod error;
+mod group;
+mod kem;
+mod mlkem;
+mod name;
+mod secret;
+mod table;
+
+pub use error::Error;
+pub use group::{Group, Offer};
+pub use kem::Kem;
+pub use name::UnknownAlgorithm;
+pub use secret::Secret;

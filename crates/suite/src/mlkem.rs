@@ -1,0 +1,76 @@
+//! The adapter for `kemlane-mlkem`.
+
+use std::marker::PhantomData;
+
+use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret};
+
+use crate::coins::Coins;
+use crate::error::Cause;
+use crate::kem::{Adapter, KemKey};
+use crate::{Kem, Secret};
+
+/// FIPS 203's `d` and `z`.
+const SEED_LEN: usize = 64;
+/// FIPS 203's `m`.
+const MESSAGE_LEN: usize = 32;
+
+pub(crate) const fn row<P: ParameterSet>(oid: &'static str) -> Kem {
+    Kem {
+        name: P::NAME,
+        oid,
+        seed_len: SEED_LEN,
+        encapsulation_coins_len: MESSAGE_LEN,
+        encapsulation_key_len: P::ENCAPSULATION_KEY_LEN,
+        decapsulation_key_len: P::DECAPSULATION_KEY_LEN,
+        ciphertext_len: P::CIPHERTEXT_LEN,
+        adapter: &MlKem::<P>(PhantomData),
+    }
+}
+
+struct MlKem<P>(PhantomData<P>);
+
+impl<P: ParameterSet> Adapter for MlKem<P> {
+    fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause> {
+        let seed = seed.try_into().map_err(|_| Cause::Length {
+            algorithm: P::NAME,
+            what: "seed",
+            expected: SEED_LEN,
+            actual: seed.len(),
+        })?;
+        let (ek, dk) = P::key_pair_from_seed(&Seed::from_bytes(seed))?;
+        Ok((ek.as_ref().into(), Secret::new(dk.expose_secret().into())))
+    }
+
+    fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause> {
+        let key = DecapsulationKey::<P>::from_expanded(dk)?;
+        Ok(KemKey::encapsulation_key(&key).into())
+    }
+
+    fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause> {
+        let (ciphertext, secret) = P::encapsulate(ek, coins)?;
+        Ok((ciphertext.as_ref().into(), to_secret(&secret)))
+    }
+
+    fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause> {
+        Ok(to_secret(&P::decapsulate(dk, ciphertext)?))
+    }
+
+    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
+        Ok(DecapsulationKey::<P>::generate_boxed(coins)?)
+    }
+}
+
+/// A parsed key keeps its matrix, which spares decapsulation most of its hashing.
+impl<P: ParameterSet> KemKey for DecapsulationKey<P> {
+    fn encapsulation_key(&self) -> &[u8] {
+        self.encapsulation_key().as_bytes().as_ref()
+    }
+
+    fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret, Cause> {
+        Ok(to_secret(&self.decapsulate(ciphertext)?))
+    }
+}
+
+fn to_secret(secret: &SharedSecret) -> Secret {
+    Secret::new(secret.expose_secret().into())
+}

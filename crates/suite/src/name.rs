@@ -1,0 +1,31 @@
+//! Finding a row by the name that a user typed.
+
+/// A name that is not in the table. Its message lists those that are.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("unknown {kind} {name:?}; choose one of {}", known.join(", "))]
+pub struct UnknownAlgorithm {
+    kind: &'static str,
+    name: String,
+    known: Vec<&'static str>,
+}
+
+/// Letter case, hyphens and underscores do not count.
+pub(crate) fn find<T>(
+    kind: &'static str,
+    rows: &'static [T],
+    name_of: fn(&T) -> &'static str,
+    name: &str,
+) -> Result<&'static T, UnknownAlgorithm> {
+    rows.iter()
+        .find(|row| letters(name_of(row)).eq(letters(name)))
+        .ok_or_else(|| UnknownAlgorithm {
+            kind,
+            name: name.into(),
+            known: rows.iter().map(name_of).collect(),
+        })
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    let significant = name.chars().filter(|c| !matches!(c, '-' | '_'));
+    significant.map(|c| c.to_ascii_lowercase())
+}

@@ -1,0 +1,138 @@
+//! The table against the specifications, and every row at work.
+
+use std::collections::HashSet;
+
+use kemlane_suite::{Error, Group, Kem};
+
+#[test]
+fn groups_have_the_specified_code_points_and_sizes() {
+    let specified = [
+        ("X25519MLKEM768", 0x11EC, 1216, 1120, 64),
+        ("SecP256r1MLKEM768", 0x11EB, 1249, 1153, 64),
+        ("SecP384r1MLKEM1024", 0x11ED, 1665, 1665, 80),
+        ("MLKEM512", 0x0200, 800, 768, 32),
+        ("MLKEM768", 0x0201, 1184, 1088, 32),
+        ("MLKEM1024", 0x0202, 1568, 1568, 32),
+        ("X25519", 29, 32, 32, 32),
+        ("secp256r1", 23, 65, 65, 32),
+        ("secp384r1", 24, 97, 97, 48),
+    ];
+    assert_eq!(Group::all().len(), specified.len());
+    for (name, code_point, client_len, server_len, secret_len) in specified {
+        let group = Group::by_code_point(code_point).unwrap();
+        assert_eq!(group.name(), name);
+        assert_eq!(group.is_post_quantum(), name.contains("MLKEM"));
+
+        let offer = group.offer().unwrap();
+        assert_eq!(offer.share().len(), client_len, "{group}");
+        let (server_share, server_secret) = group.answer(offer.share()).unwrap();
+        assert_eq!(server_share.len(), server_len, "{group}");
+        let secret = offer.finish(&server_share).unwrap();
+        assert_eq!(secret.expose_secret(), server_secret.expose_secret());
+        assert_eq!(secret.expose_secret().len(), secret_len, "{group}");
+    }
+    assert_eq!(Group::by_code_point(0x6399), None, "a draft of Kyber");
+}
+
+#[test]
+fn every_part_of_every_share_is_fresh() {
+    for group in Group::all() {
+        let offers = [(); 2].map(|()| group.offer().unwrap());
+        let answers = [(); 2].map(|()| group.answer(offers[0].share()).unwrap().0);
+        let mut seen = HashSet::new();
+        for share in [
+            offers[0].share(),
+            offers[1].share(),
+            &answers[0],
+            &answers[1],
+        ] {
+            assert!(share.windows(16).all(|run| seen.insert(run)), "{group}");
+        }
+    }
+}
+
+#[test]
+fn only_a_hybrid_has_a_classical_part() {
+    let mut parts = Vec::new();
+    for group in Group::all() {
+        let offer = group.offer().unwrap();
+        let Some((classical, share)) = offer.classical_part() else {
+            assert!(offer.into_classical_part().is_none());
+            continue;
+        };
+        let (server_share, server_secret) = classical.answer(share).unwrap();
+        let secret = offer
+            .into_classical_part()
+            .unwrap()
+            .finish(&server_share)
+            .unwrap();
+        assert_eq!(secret.expose_secret(), server_secret.expose_secret());
+        parts.push(classical.name());
+    }
+    assert_eq!(parts, ["X25519", "secp256r1", "secp384r1"]);
+}
+
+#[test]
+fn names_match_loosely_and_a_wrong_one_gets_the_list() {
+    assert_eq!(
+        Group::by_name("x25519-ML_KEM-768").unwrap(),
+        &Group::X25519MLKEM768
+    );
+    assert_eq!(Kem::by_name("mlkem1024").unwrap(), &Kem::ML_KEM_1024);
+    assert!(Group::by_name("").is_err());
+    assert!(Group::by_name("MLKEM76").is_err());
+    assert_eq!(
+        Kem::by_name("kyber\x1b").unwrap_err().to_string(),
+        r#"unknown KEM "kyber\u{1b}"; choose one of ML-KEM-512, ML-KEM-768, ML-KEM-1024"#
+    );
+}
+
+#[test]
+fn kems_round_trip_on_bytes() {
+    for (kem, arc) in Kem::all().iter().zip(1..) {
+        assert_eq!(
+            Kem::by_oid(&format!("2.16.840.1.101.3.4.4.{arc}")),
+            Some(kem)
+        );
+        let seed = kem.generate_seed().unwrap();
+        assert_ne!(
+            seed.expose_secret(),
+            kem.generate_seed().unwrap().expose_secret()
+        );
+        let (ek, dk) = kem.key_pair_from_seed(seed.expose_secret()).unwrap();
+        assert_eq!(kem.encapsulation_key(dk.expose_secret()).unwrap(), ek);
+        let (ciphertext, sent) = kem.encapsulate(&ek).unwrap();
+        let received = kem.decapsulate(dk.expose_secret(), &ciphertext).unwrap();
+        assert_eq!(sent.expose_secret(), received.expose_secret());
+        assert_eq!(dk.expose_secret().len(), kem.decapsulation_key_len());
+        assert_eq!(format!("{sent:?}"), "Secret { .. }");
+    }
+}
+
+#[test]
+fn bad_bytes_are_the_senders_fault() {
+    let kem = &Kem::ML_KEM_768;
+    let (ek, dk) = kem.key_pair_from_seed(&[1; 64]).unwrap();
+    let (ciphertext, _) = kem.encapsulate(&ek).unwrap();
+    let dk = dk.expose_secret();
+    let mut wrong_hash = dk.to_vec();
+    wrong_hash[dk.len() - 64] ^= 1;
+
+    let errors: [Error; 8] = [
+        kem.key_pair_from_seed(&[1; 63]).unwrap_err(),
+        kem.encapsulate(&ek[1..]).unwrap_err(),
+        kem.encapsulate(&vec![0xFF; ek.len()]).unwrap_err(),
+        kem.decapsulate(&dk[1..], &ciphertext).unwrap_err(),
+        kem.decapsulate(dk, &ciphertext[1..]).unwrap_err(),
+        kem.decapsulate(&wrong_hash, &ciphertext).unwrap_err(),
+        kem.encapsulation_key(&wrong_hash).unwrap_err(),
+        Group::X25519.answer(&[0; 32]).unwrap_err(),
+    ];
+    for error in errors {
+        assert!(error.is_invalid_input(), "{error}");
+    }
+    assert_eq!(
+        Group::X25519MLKEM768.answer(&[]).unwrap_err().to_string(),
+        "the X25519MLKEM768 key share has 0 bytes, but must have 1216"
+    );
+}
