@@ -1,0 +1,121 @@
+//! Kemlane measured beside its peers. Run it with `cargo xtask bench`.
+
+mod harness;
+mod kem;
+mod report;
+mod tls;
+
+use std::num::NonZero;
+use std::process::{Command, Stdio};
+use std::{env, io};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use kemlane_mlkem::Backend;
+
+use crate::harness::Measurement;
+use crate::report::Report;
+
+/// `cargo xtask bench --native` sets this along with the compiler's flags.
+const NATIVE_BUILD: bool = option_env!("KEMLANE_BENCH_NATIVE").is_some();
+
+/// Measures Kemlane beside its peers.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Options {
+    /// What to measure
+    #[arg(default_value = "kem")]
+    suite: Suite,
+    /// Print an array of {algorithm, operation, mode, implementation, ns}
+    #[arg(long)]
+    json: bool,
+    /// Timed slices of each case in one process
+    #[arg(long, default_value = "101")]
+    rounds: NonZero<usize>,
+    /// Processes to start, since memory layout changes the figures
+    #[arg(long, default_value = "5")]
+    starts: NonZero<usize>,
+    /// Rebuild everything for this CPU and with fat LTO: the peers' best build
+    #[arg(long)]
+    native: bool,
+    #[command(flatten, next_help_heading = "Suite kem")]
+    kem: kem::Options,
+    #[command(flatten, next_help_heading = "Suite tls")]
+    tls: tls::Options,
+    #[arg(long, hide = true)]
+    role: Option<Role>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// ML-KEM key generation, encapsulation and decapsulation
+    Kem,
+    /// rustls handshakes in memory, on our provider and on the stock one
+    Tls,
+}
+
+/// Why this program started a copy of itself.
+#[derive(Clone, Copy, ValueEnum)]
+enum Role {
+    Start,
+    FirstHandshake,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    match options.role {
+        None => report(&options),
+        Some(Role::Start) => Ok(serde_json::to_writer(io::stdout(), &measure(&options)?)?),
+        Some(Role::FirstHandshake) => tls::play_first_handshake(),
+    }
+}
+
+fn measure(options: &Options) -> Result<Vec<Measurement>> {
+    harness::pin_to_one_core();
+    match options.suite {
+        Suite::Kem => kem::measure(&options.kem, options.rounds),
+        Suite::Tls => tls::measure(&options.tls, options.rounds),
+    }
+}
+
+fn measure_in_new_process() -> Result<Vec<Measurement>> {
+    let output = Command::new(env::current_exe()?)
+        .args(["--role", "start"])
+        .args(env::args_os().skip(1))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot start a measuring process")?;
+    ensure!(output.status.success(), "a measuring process failed");
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn report(options: &Options) -> Result<()> {
+    let backend = Backend::selected()?.name();
+    let build = if NATIVE_BUILD {
+        "native"
+    } else {
+        "default release"
+    };
+    ensure!(
+        options.native == NATIVE_BUILD,
+        "this is a {build} build; use `cargo xtask bench`"
+    );
+    let Options { rounds, starts, .. } = options;
+    let mut report = Report::default();
+    for start in 1..=starts.get() {
+        eprintln!("start {start} of {starts}");
+        report.add(measure_in_new_process()?);
+    }
+    if options.json {
+        println!("{}", serde_json::to_string_pretty(&report.medians())?);
+        return Ok(());
+    }
+    let layout = match options.suite {
+        Suite::Kem => &kem::LAYOUT,
+        Suite::Tls => &tls::LAYOUT,
+    };
+    println!("{}, backend {backend}, {build} build", report::cpu_model());
+    println!("Nanoseconds, the median of {starts} starts of {rounds} rounds.\n");
+    println!("{}\n{}", report.table(layout), layout.notes);
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! A new process's first handshake, which pays for page faults and for seeding
+//! generators. The new process plays one side only, or it would pay for both.
+//! Its parent plays the other, and they trade lines of JSON over pipes.
+
+use std::env;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity, Provider, Side};
+use crate::harness::{Measurement, median, timed};
+
+const SAMPLES: usize = 5;
+
+pub fn measure(identity: &Identity) -> Result<Vec<Measurement>> {
+    let mut measurements = Vec::new();
+    for provider in Provider::ALL {
+        for side in Side::BOTH {
+            let samples: Result<Vec<_>> = (0..SAMPLES)
+                .map(|_| Ok(sample(side, provider, identity)?.as_nanos() as f64))
+                .collect();
+            measurements.push(Measurement {
+                label: super::label(DEFAULT_GROUP, side, "first-handshake", provider),
+                ns: median(&samples?),
+            });
+        }
+    }
+    Ok(measurements)
+}
+
+fn sample(side: Side, provider: Provider, identity: &Identity) -> Result<Duration> {
+    let mut child = Command::new(env::current_exe()?)
+        .args(["--role", "first-handshake"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let mut pipe = Pipe {
+        input: BufReader::new(child.stdout.take().expect("it is piped")),
+        output: child.stdin.take().expect("it is piped"),
+    };
+    let other_side = match side {
+        Side::Client => Side::Server,
+        Side::Server => Side::Client,
+    };
+    let config = Config::new(other_side, provider, None, identity)?;
+    pipe.send(&(side, provider, identity))?;
+    pipe.handshake(&config)?;
+    let spent = pipe.receive()?;
+    ensure!(child.wait()?.success(), "the new process failed");
+    Ok(spent)
+}
+
+/// The new process's part.
+pub fn play() -> Result<()> {
+    let mut pipe = Pipe {
+        input: io::stdin().lock(),
+        output: io::stdout().lock(),
+    };
+    let (side, provider, identity) = pipe.receive()?;
+    let mut spent = Duration::ZERO;
+    let config = timed(&mut spent, || Config::new(side, provider, None, &identity))?;
+    spent += pipe.handshake(&config)?;
+    pipe.send(&spent)
+}
+
+struct Pipe<R, W> {
+    input: R,
+    output: W,
+}
+
+impl<R: BufRead, W: Write> Pipe<R, W> {
+    fn send(&mut self, value: &impl Serialize) -> Result<()> {
+        Ok(writeln!(self.output, "{}", serde_json::to_string(value)?)?)
+    }
+
+    fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let mut line = String::new();
+        self.input.read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
+
+    /// Takes turns with the other process, which shares our core, so that
+    /// neither runs while the other's clock does.
+    fn handshake(&mut self, config: &Config) -> Result<Duration> {
+        let mut wire = match config {
+            Config::Client(..) => Vec::new(),
+            Config::Server(..) => self.receive()?,
+        };
+        let mut endpoint = Endpoint::new(config)?;
+        loop {
+            endpoint.answer(&mut wire)?;
+            if !wire.is_empty() {
+                self.send(&wire)?;
+            }
+            if !endpoint.is_handshaking() {
+                return endpoint.finish();
+            }
+            wire = self.receive()?;
+        }
+    }
+}

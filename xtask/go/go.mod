@@ -1,0 +1,3 @@
+module kemlane/interop
+
+go 1.25

@@ -1,0 +1,35 @@
+//! Builds and runs `bench/`, which has its own options.
+
+use std::process;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::workspace;
+
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub(crate) struct Options {
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let mut cargo = workspace::cargo();
+    cargo.args(["run", "--release", "--manifest-path", "bench/Cargo.toml"]);
+    if options
+        .arguments
+        .iter()
+        .any(|argument| argument == "--native")
+    {
+        cargo
+            .args(["--target-dir", "bench/target/native"])
+            .env("KEMLANE_BENCH_NATIVE", "1")
+            .env("RUSTFLAGS", "-C target-cpu=native")
+            .env("CFLAGS", "-march=native")
+            .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+            .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
+    }
+    let status = cargo.arg("--").args(&options.arguments).status()?;
+    process::exit(status.code().unwrap_or(1))
+}

@@ -1,0 +1,138 @@
+//! Other programs, run with a deadline and with their output kept for error messages.
+
+use std::fmt;
+use std::fs;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
+
+/// Far above what any step takes, Chromium's first start on a busy machine included.
+const DEADLINE: Duration = Duration::from_secs(90);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// Runs a command that must succeed.
+pub(crate) fn run(command: &mut Command) -> Result<Output> {
+    Process::start(command)?.succeed()
+}
+
+/// A running program. Dropping it kills it.
+pub(crate) struct Process {
+    command: String,
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Process {
+    pub(crate) fn start(command: &mut Command) -> Result<Self> {
+        Self::start_with_input(command, Stdio::null())
+    }
+
+    pub(crate) fn start_with_input(command: &mut Command, input: impl Into<Stdio>) -> Result<Self> {
+        let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
+        let child = command
+            .stdin(input)
+            .stdout(stdout.reopen()?)
+            .stderr(stderr.reopen()?)
+            .spawn()
+            .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        Ok(Self {
+            command: format!("{command:?}"),
+            child,
+            stdout,
+            stderr,
+        })
+    }
+
+    /// Waits for the program to exit, well or badly.
+    pub(crate) fn finish(mut self) -> Result<(ExitStatus, Output)> {
+        self.poll("exit", |status, output| Some((status?, output.clone())))
+    }
+
+    pub(crate) fn succeed(self) -> Result<Output> {
+        let (status, output) = self.finish()?;
+        ensure!(status.success(), "{status} from {output}");
+        Ok(output)
+    }
+
+    /// Waits until `find` has found something in the program's output.
+    pub(crate) fn wait_for<T>(
+        &mut self,
+        what: &str,
+        find: impl Fn(&Output) -> Option<T>,
+    ) -> Result<T> {
+        self.poll(&format!("print {what}"), |_, output| find(output))
+    }
+
+    fn poll<T>(
+        &mut self,
+        goal: &str,
+        reached: impl Fn(Option<ExitStatus>, &Output) -> Option<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            let status = self.child.try_wait()?;
+            let output = self.output()?;
+            match (reached(status, &output), status) {
+                (Some(result), _) => return Ok(result),
+                (None, Some(status)) => bail!("{status}, and it did not {goal}: {output}"),
+                (None, None) => ensure!(
+                    start.elapsed() < DEADLINE,
+                    "it did not {goal} in {DEADLINE:?}: {output}"
+                ),
+            }
+            sleep(POLL_INTERVAL);
+        }
+    }
+
+    fn output(&self) -> Result<Output> {
+        let read = |file| fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Output {
+            command: self.command.clone(),
+            stdout: read(&self.stdout)?,
+            stderr: read(&self.stderr)?,
+        })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Neither can fail in a way that leaves anything to do.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// What a program has printed.
+#[derive(Clone)]
+pub(crate) struct Output {
+    command: String,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Output {
+    /// The finished lines of both streams.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        [&self.stdout, &self.stderr]
+            .into_iter()
+            .flat_map(|text| text.split_inclusive('\n'))
+            .filter_map(|line| line.strip_suffix('\n'))
+    }
+
+    /// Fails unless one of the streams has `text`.
+    pub(crate) fn require(&self, text: &str) -> Result<()> {
+        let found = self.stdout.contains(text) || self.stderr.contains(text);
+        ensure!(found, "expected {text:?} from {self}");
+        Ok(())
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}{}", self.command, self.stdout, self.stderr)
+    }
+}

@@ -1,0 +1,55 @@
+//! The JSON of NIST's Automated Cryptographic Validation Protocol.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct VectorSet<C> {
+    pub(super) algorithm: String,
+    pub(super) mode: Option<String>,
+    pub(super) test_groups: Vec<TestGroup<C>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct TestGroup<C> {
+    pub(super) tg_id: u32,
+    pub(super) test_type: String,
+    pub(super) parameter_set: Option<String>,
+    pub(super) function: Option<String>,
+    pub(super) tests: Vec<C>,
+}
+
+/// Reads every vector set whose folder's name starts with `prefix`. There must be one.
+pub(super) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<VectorSet<C>>> {
+    let folders = super::entries(dir, |name| name.starts_with(prefix))?;
+    ensure!(
+        !folders.is_empty(),
+        "{} has no {prefix}* folder",
+        dir.display()
+    );
+    let files = folders
+        .iter()
+        .map(|folder| folder.join("internalProjection.json"));
+    files
+        .map(|file| read_set(&file).with_context(|| format!("cannot use {}", file.display())))
+        .collect()
+}
+
+fn read_set<C: DeserializeOwned>(file: &Path) -> Result<VectorSet<C>> {
+    let set: VectorSet<C> = serde_json::from_slice(&fs::read(file)?)?;
+    ensure!(!set.test_groups.is_empty(), "it has no groups");
+    for group in &set.test_groups {
+        ensure!(
+            !group.tests.is_empty(),
+            "group {} has no cases",
+            group.tg_id
+        );
+    }
+    Ok(set)
+}
