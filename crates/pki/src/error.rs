@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use kemlane_suite::Kem;
+
 use crate::input::MAX_FILE_MIB;
 
 /// A file that could not be read, understood or written.
@@ -55,6 +57,20 @@ pub(crate) enum Problem {
     UnusableCertificate(rustls::Error),
     #[error("none was found; install the system's CA certificates, or give --ca")]
     NoSystemRoots,
+
+    #[error("holds a key of another algorithm ({0}); make an ML-KEM key with `kemlane kem keygen`")]
+    NotKem(String),
+    #[error("the key is malformed ({0}); copy the file again")]
+    KeyEncoding(#[from] der::Error),
+    #[error("the key cannot be used: {0}")]
+    Kem(#[from] kemlane_suite::Error),
+    #[error("the key is damaged: {0}")]
+    Inconsistent(&'static str),
+    #[error(
+        "has {len} bytes, but an {kem} ciphertext has {}; give the raw bytes made for this key",
+        kem.ciphertext_len()
+    )]
+    CiphertextLength { kem: &'static Kem, len: usize },
 
     #[error("cannot make a certificate: {0}")]
     Issue(rcgen::Error),

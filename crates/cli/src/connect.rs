@@ -1,0 +1,182 @@
+//! `kemlane connect`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use kemlane_net::{Alpn, Groups, ProbeOptions, Report, Target, Traffic, probe};
+use kemlane_pki::{Certificate, IdentityFiles};
+use kemlane_suite::Group;
+use serde_json::json;
+
+use crate::args::{GroupArgs, duration};
+use crate::terminal::{escape, print};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The server; the port is 443 unless given, and a URL's path is requested as with --get
+    #[arg(value_name = "HOST:PORT|URL")]
+    target: Target,
+
+    /// Trust these certificates instead of the system's
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+
+    /// Client certificate chain
+    #[arg(long, value_name = "CHAIN", requires = "key")]
+    cert: Option<PathBuf>,
+
+    /// Private key of --cert
+    #[arg(long, value_name = "KEY", requires = "cert")]
+    key: Option<PathBuf>,
+
+    /// Name to ask for and verify [default: the host]
+    #[arg(long, value_name = "NAME")]
+    servername: Option<String>,
+
+    /// Request this path with HTTP/1.1, and report the status
+    #[arg(long, value_name = "PATH")]
+    get: Option<String>,
+
+    /// Application protocols to offer, such as h2,http/1.1
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    alpn: Vec<Alpn>,
+
+    #[command(flatten)]
+    groups: GroupArgs,
+
+    /// Limit on each step: connecting, the handshake, the request
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(default_value_t = ProbeOptions::DEFAULT_TIMEOUT.into())]
+    timeout: humantime::Duration,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
+    let mut options = ProbeOptions::default();
+    options.groups = args.groups.resolve()?;
+    options.server_name = args.servername;
+    options.ca_file = args.ca;
+    options.identity = args
+        .cert
+        .zip(args.key)
+        .map(|(chain, key)| IdentityFiles::new(chain, key));
+    options.alpn = args.alpn;
+    options.get = args.get.or(args.target.path);
+    options.timeout = *args.timeout;
+
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let report = runtime.block_on(probe(&args.target.endpoint, &options));
+    // A name lookup that timed out is still running, and must not hold up the exit.
+    runtime.shutdown_background();
+    let report = report?;
+
+    if args.json {
+        print(&format!("{:#}\n", as_json(&report, backend)))
+    } else {
+        let verdict = verdict(&report, &options.groups);
+        let table = as_table(&report, backend);
+        print(&format!("{} {verdict}\n\n{table}", args.target.endpoint))
+    }
+}
+
+fn verdict(report: &Report, offered: &Groups) -> String {
+    let group = group_name(report);
+    if report.negotiated.is_post_quantum() {
+        format!("is post-quantum: the key exchange was {group}.")
+    } else if offered.iter().next().is_some_and(Group::is_post_quantum) {
+        format!("is NOT post-quantum: offered a post-quantum key exchange, it chose {group}.")
+    } else {
+        format!("chose {group}, which is NOT post-quantum. To test the server, drop --groups.")
+    }
+}
+
+fn as_table(report: &Report, backend: &str) -> String {
+    let tls = &report.negotiated;
+    let traffic =
+        |Traffic { sent, received, .. }| format!("{sent} bytes sent, {received} received");
+    let certificate = |leaf: &Certificate| {
+        let (subject, issuer, expiry) = (leaf.subject(), leaf.issuer(), leaf.expiry());
+        format!("{subject}, issued by {issuer}, valid until {expiry}")
+    };
+    let time = format!(
+        "{:.1} ms to connect, {:.1} ms for the handshake",
+        milliseconds(report.connect_time),
+        milliseconds(report.handshake_time),
+    );
+    let response = report.response;
+    let rows = [
+        ("Address", Some(report.address.to_string())),
+        ("Protocol", Some(tls.protocol_title().into())),
+        ("Key exchange", Some(group_name(report).into())),
+        (
+            "Hello retry",
+            Some(if tls.retried { "yes" } else { "no" }.into()),
+        ),
+        ("Cipher suite", Some(tls.cipher_suite.clone())),
+        ("Authentication", Some(report.authentication.clone())),
+        (
+            "Certificate",
+            tls.peer_certificate.as_ref().map(certificate),
+        ),
+        ("ALPN", tls.alpn.clone()),
+        (
+            "ML-KEM backend",
+            tls.is_post_quantum().then(|| backend.into()),
+        ),
+        ("Time", Some(time)),
+        ("Handshake", Some(traffic(report.handshake_traffic))),
+        (
+            "HTTP status",
+            response.map(|r| format!("{}, {} bytes of body", r.status, r.body_len)),
+        ),
+        ("In all", response.map(|_| traffic(report.traffic))),
+    ];
+    let line =
+        |(label, value): (_, Option<String>)| Some(format!("{label:<16}{}\n", escape(&value?)));
+    rows.into_iter().filter_map(line).collect()
+}
+
+fn as_json(report: &Report, backend: &str) -> serde_json::Value {
+    let tls = &report.negotiated;
+    let mut json = json!({
+        "address": report.address,
+        "post_quantum": tls.is_post_quantum(),
+        "protocol": tls.protocol,
+        "group": group_name(report),
+        "retry": tls.retried,
+        "cipher_suite": tls.cipher_suite,
+        "authentication": report.authentication,
+        "certificate": tls.peer_certificate.as_ref().map(|leaf| json!({
+            "subject": leaf.subject(),
+            "issuer": leaf.issuer(),
+            "names": leaf.names(),
+            "not_after": leaf.expiry(),
+        })),
+        "alpn": tls.alpn,
+        "backend": backend,
+        "connect_ms": milliseconds(report.connect_time),
+        "handshake_ms": milliseconds(report.handshake_time),
+        "handshake_bytes_sent": report.handshake_traffic.sent,
+        "handshake_bytes_received": report.handshake_traffic.received,
+        "bytes_sent": report.traffic.sent,
+        "bytes_received": report.traffic.received,
+    });
+    if let Some(response) = report.response {
+        json["status"] = response.status.into();
+        json["body_bytes"] = response.body_len.into();
+    }
+    json
+}
+
+fn group_name(report: &Report) -> &'static str {
+    report.negotiated.group.map_or("none", Group::name)
+}
+
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}

@@ -1,0 +1,58 @@
+//! The `kemlane` command: argument parsing and printing.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod connect;
+mod kem;
+mod serve;
+mod signals;
+mod speed;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use kemlane_mlkem::Backend;
+
+use crate::args::UsageError;
+
+/// Post-quantum TLS on a fast ML-KEM
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+#[command(after_help = "Start with `kemlane serve`: it prints commands that connect to it.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve TLS: a status page, or a proxy to a TCP upstream
+    Serve(serve::Args),
+    /// Connect to a TLS server, and tell whether it is post-quantum
+    Connect(connect::Args),
+    /// Make ML-KEM keys, encapsulate and decapsulate
+    #[command(subcommand)]
+    Kem(kem::Command),
+    /// Time ML-KEM on this CPU
+    Speed,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse().command) else {
+        return ExitCode::SUCCESS;
+    };
+    terminal::report(&error);
+    ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let backend = Backend::selected()?.name();
+    match command {
+        Command::Serve(args) => serve::run(args, backend),
+        Command::Connect(args) => connect::run(args, backend),
+        Command::Kem(command) => kem::run(command),
+        Command::Speed => speed::run(backend),
+    }
+}

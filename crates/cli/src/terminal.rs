@@ -1,0 +1,30 @@
+//! Writing to the terminal, without letting a peer's text command it.
+
+use std::io::{self, Write};
+
+use anyhow::Context;
+
+/// Writes a result to stdout. A reader that has left, as `head` does, is no error.
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub(crate) fn report(error: &anyhow::Error) {
+    writeln!(io::stderr(), "error: {}", escape(&format!("{error:#}"))).ok();
+}
+
+/// Spells out control and invisible characters.
+pub(crate) fn escape(text: &str) -> String {
+    let spell = |c: char| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    text.chars().map(spell).collect()
+}

@@ -1,0 +1,14 @@
+//! The `kemlane` binary, driven as users drive it. All traffic stays on loopback.
+
+#![cfg(unix)]
+
+mod bad_clients;
+mod certificates;
+mod connect;
+mod groups;
+mod kem;
+mod lifecycle;
+mod page;
+mod proxy;
+mod support;
+mod usage;

@@ -1,0 +1,82 @@
+//! The status page, and the way to it from a bare `serve`.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::{Ca, Client, Run, Server, assert_has, get, kemlane};
+
+#[test]
+fn the_printed_command_connects_from_a_shell() {
+    let dir = TempDir::new().unwrap();
+    let mut command = kemlane(&dir, "serve --listen 127.0.0.1:0");
+    command.arg("--state-dir").arg("it's $HOME; \"here\"");
+    let server = Server::spawn(dir, command);
+    let printed = server.prints(" connect ");
+    let output = Command::new("sh").args(["-c", &printed]).succeeds();
+    assert_has(&output, &["is post-quantum", "X25519MLKEM768"]);
+}
+
+#[test]
+fn the_page_describes_the_connection() {
+    let server = Server::start("");
+    let ask = |head| get(&mut Client::new(&server).open(&server), head).unwrap();
+    let backend = kemlane_mlkem::Backend::selected().unwrap().name();
+    let facts = [
+        "is post-quantum",
+        "X25519MLKEM768",
+        "TLS_AES_256_GCM_SHA384",
+        "TLS 1.3",
+        backend,
+    ];
+
+    let text = ask("GET / HTTP/1.1");
+    assert_has(&text, &facts);
+    assert_has(&text, &["text/plain", "no-store"]);
+    let html = ask("GET /?x HTTP/1.1\r\nAccept: text/html,*/*");
+    assert_has(&html, &facts);
+    assert_has(&html, &["text/html", "</html>"]);
+
+    assert!(ask("HEAD / HTTP/1.1").ends_with("\r\n\r\n"));
+    assert!(ask("GET /other HTTP/1.1").starts_with("HTTP/1.1 404"));
+    assert!(ask("POST / HTTP/1.1").starts_with("HTTP/1.1 405"));
+}
+
+#[test]
+fn a_bad_request_is_logged() {
+    let server = Server::start("");
+    let answer = get(&mut Client::new(&server).open(&server), "\x01 nonsense").unwrap();
+    assert!(answer.starts_with("HTTP/1.1 400"));
+    server.logs_connection(&["outcome=client-error", "bad request"]);
+}
+
+#[test]
+fn a_peers_text_stays_text() {
+    let dir = TempDir::new().unwrap();
+    let name = "<b>\"\x1b[2J\n\u{202e}";
+    let ca = Ca::new(&dir, "ca");
+    ca.issue_with("client", "unused", |params, _| {
+        params.subject_alt_names.clear();
+        params
+            .distinguished_name
+            .push(rcgen::DnType::CommonName, name);
+    });
+    ca.issue_with("server", "localhost", |params, _| {
+        params
+            .distinguished_name
+            .push(rcgen::DnType::CommonName, name);
+    });
+    let server = Server::start_in(dir, "--cert server.pem --key server.key --client-ca ca.pem");
+
+    let mut stream = Client::new(&server)
+        .with_identity(&server, "client")
+        .open(&server);
+    let html = get(&mut stream, "GET / HTTP/1.1\r\nAccept: text/html").unwrap();
+    assert_has(&html, &[r#"&lt;b>\"\u{1b}[2J\n\u{202e}"#]);
+    server.logs_connection(&[r#"client="<b>\"\u{1b}[2J\n\u{202e}""#, "outcome=ok"]);
+    let report = server
+        .connect("--cert client.pem --key client.key")
+        .succeeds();
+    assert_has(&report, &["[2J"]);
+    assert!(!report.contains(['\x1b', '\u{202e}']));
+}

@@ -1,0 +1,252 @@
+//! `serve --upstream`.
+
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::Signal;
+use socket2::{Domain, SockRef, Socket, Type};
+
+use crate::support::{Client, Run, Server, Tls, accept, assert_reset, listener};
+
+fn start(args: &str) -> (Server, TcpListener) {
+    let (upstream, address) = listener();
+    (
+        Server::start(&format!("--upstream {address} {args}")),
+        upstream,
+    )
+}
+
+/// Both ends of a connection that has carried a greeting each way, the upstream's first.
+pub(crate) fn relayed(args: &str) -> (Server, Tls, TcpStream) {
+    let (server, upstream) = start(args);
+    let mut client = Client::new(&server).handshake(&server);
+    let mut upstream = accept(&upstream);
+    pass(b"220 ready", &mut upstream, &mut client);
+    pass(b"hello", &mut client, &mut upstream);
+    (server, client, upstream)
+}
+
+#[track_caller]
+pub(crate) fn pass(message: &[u8], from: &mut impl Write, to: &mut impl Read) {
+    from.write_all(message).unwrap();
+    let mut received = vec![0; message.len()];
+    to.read_exact(&mut received).unwrap();
+    assert_eq!(received, message);
+}
+
+pub(crate) fn half_close(client: &mut Tls) {
+    client.conn.send_close_notify();
+    client.flush().unwrap();
+}
+
+fn reset(socket: TcpStream) {
+    SockRef::from(&socket)
+        .set_linger(Some(Duration::ZERO))
+        .unwrap();
+}
+
+#[test]
+fn the_client_may_finish_first() {
+    let (server, mut client, mut upstream) = relayed("");
+    half_close(&mut client);
+    assert_eq!(io::read_to_string(&upstream).unwrap(), "");
+    upstream.write_all(b"answer").unwrap();
+    drop(upstream);
+    assert_eq!(io::read_to_string(client).unwrap(), "answer");
+    server.logs_connection(&["sni=\"localhost\"", "outcome=ok"]);
+}
+
+#[test]
+fn the_upstream_may_finish_first() {
+    let (server, mut client, upstream) = relayed("");
+    upstream.shutdown(Shutdown::Write).unwrap();
+    assert_eq!(io::read_to_string(&mut client).unwrap(), "");
+    client.write_all(b"more").unwrap();
+    half_close(&mut client);
+    drop(client);
+    // The proxy has closed its socket before the upstream reads: nothing may be lost by that.
+    server.logs_connection(&["outcome=ok"]);
+    assert_eq!(io::read_to_string(upstream).unwrap(), "more");
+}
+
+#[test]
+fn a_truncated_stream_resets_the_upstream() {
+    let (server, client, mut upstream) = relayed("");
+    client.sock.shutdown(Shutdown::Write).unwrap();
+    assert_reset(&mut upstream);
+    server.logs_connection(&["outcome=client-error", "without closing TLS"]);
+}
+
+#[test]
+fn a_forged_record_resets_the_upstream() {
+    let (server, mut client, mut upstream) = relayed("");
+    client
+        .sock
+        .write_all(&[&[23, 3, 3, 0, 32], &[0; 32][..]].concat())
+        .unwrap();
+    assert_reset(&mut upstream);
+    server.logs_connection(&["outcome=client-error", "cannot decrypt"]);
+}
+
+#[test]
+fn a_reset_is_passed_on_either_way() {
+    let (server, client, mut upstream) = relayed("");
+    reset(client.sock);
+    assert_reset(&mut upstream);
+    server.logs_connection(&["outcome=client-error"]);
+
+    let (server, mut client, upstream) = relayed("");
+    reset(upstream);
+    assert_reset(&mut client);
+    server.logs_connection(&["outcome=upstream-error"]);
+}
+
+#[test]
+fn a_reset_that_a_write_discovers_is_no_clean_end() {
+    let (server, mut client, upstream) = relayed("");
+    client
+        .sock
+        .set_write_timeout(Some(Duration::from_millis(200)))
+        .unwrap();
+    while client.write(&[0; 1 << 16]).is_ok() {}
+    reset(upstream);
+    server.logs_connection(&["outcome=upstream-error"]);
+    // Read beneath rustls, which would try to write first: no close_notify may have come.
+    assert_reset_without_data(client.sock);
+}
+
+fn assert_reset_without_data(mut socket: TcpStream) {
+    assert_eq!(
+        socket.read(&mut [0]).unwrap_err().kind(),
+        io::ErrorKind::ConnectionReset
+    );
+}
+
+#[test]
+fn a_killed_proxy_resets_both_sides() {
+    let (server, mut client, mut upstream) = relayed("");
+    server.signal(Signal::KILL);
+    assert_reset(&mut upstream);
+    assert_reset(&mut client);
+}
+
+#[test]
+fn the_upstream_hears_nothing_before_the_clients_finished() {
+    let (server, upstream) = start("");
+    let (mut client, hello) = Client::new(&server).open_with_hello(&server);
+    client.sock.write_all(&hello).unwrap();
+    client.sock.read_exact(&mut [0; 1200]).unwrap();
+    thread::sleep(Duration::from_millis(200));
+    drop(client);
+    server.logs_connection(&["outcome=handshake-failed"]);
+    upstream.set_nonblocking(true).unwrap();
+    assert_eq!(
+        upstream.accept().unwrap_err().kind(),
+        io::ErrorKind::WouldBlock
+    );
+}
+
+/// A port that is ours, with no listener yet.
+fn bound() -> (Socket, std::net::SocketAddr) {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    socket
+        .bind(&std::net::SocketAddr::from(([127, 0, 0, 1], 0)).into())
+        .unwrap();
+    let address = socket.local_addr().unwrap().as_socket().unwrap();
+    (socket, address)
+}
+
+#[test]
+fn an_upstream_that_is_down_resets_the_client() {
+    let (_port, address) = bound();
+    let server = Server::start(&format!("--upstream {address}"));
+    assert_reset(&mut Client::new(&server).handshake(&server));
+    server.logs_connection(&["outcome=upstream-error", "cannot connect"]);
+}
+
+/// Linux ignores a SYN while the listener's queue is full.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_upstream_that_does_not_answer_times_out() {
+    let (port, address) = bound();
+    port.listen(0).unwrap();
+    let _queued = TcpStream::connect(address).unwrap();
+    let server = Server::start(&format!("--upstream {address} --upstream-timeout 200ms"));
+    assert_reset(&mut Client::new(&server).handshake(&server));
+    server.logs_connection(&["outcome=upstream-error", "timed out"]);
+}
+
+#[test]
+fn traffic_either_way_holds_off_the_idle_timeout() {
+    let (server, mut client, mut upstream) = relayed("--idle-timeout 2");
+    for _ in 0..12 {
+        thread::sleep(Duration::from_millis(200));
+        pass(b"tick", &mut upstream, &mut client);
+    }
+    assert_reset(&mut client);
+    assert_reset(&mut upstream);
+    server.logs_connection(&["outcome=idle-timeout"]);
+}
+
+#[test]
+fn alpn_follows_the_servers_order() {
+    let (server, _upstream) = start("--alpn h2,http/1.1");
+    server
+        .connect("--alpn imap")
+        .fails(1, "none of the application protocols");
+    server.logs_connection(&["outcome=handshake-failed", "ALPN"]);
+    assert_eq!(server.report("--alpn http/1.1,h2")["alpn"], "h2");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_gibibyte_passes_each_way_intact_in_flat_memory() {
+    const BLOCK_LEN: usize = 1 << 16;
+    const BLOCKS: u64 = (1 << 30) / BLOCK_LEN as u64;
+
+    /// Blocks differ by their number, so that loss, repetition and reordering all show.
+    fn for_each_block(mut visit: impl FnMut(&[u8])) {
+        let mut block: Vec<u8> = (0..BLOCK_LEN).map(|i| (i % 251) as u8).collect();
+        for number in 0..BLOCKS {
+            block[..8].copy_from_slice(&number.to_le_bytes());
+            visit(&block);
+        }
+    }
+
+    fn transfer(from: &mut (impl Write + Send), to: &mut impl Read) {
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                for_each_block(|block| from.write_all(block).unwrap());
+                from.flush().unwrap();
+            });
+            // With the reader away, a proxy without back-pressure would swell.
+            thread::sleep(Duration::from_secs(1));
+            let mut received = vec![0; BLOCK_LEN];
+            for_each_block(|block| {
+                to.read_exact(&mut received).unwrap();
+                assert!(received == block);
+            });
+        });
+    }
+
+    let (server, mut client, mut upstream) = relayed("");
+    let peak_kib = || -> u64 {
+        let status = format!("/proc/{}/status", server.pid().as_raw_nonzero());
+        let status = std::fs::read_to_string(status).unwrap();
+        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        rest.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let before = peak_kib();
+    transfer(&mut client, &mut upstream);
+    transfer(&mut upstream, &mut client);
+    let after = peak_kib();
+    println!("peak memory: {before} KiB before, {after} KiB after");
+    assert!(after < before + 4096);
+
+    half_close(&mut client);
+    assert_eq!(io::read_to_string(upstream).unwrap(), "");
+    assert_eq!(io::read_to_string(client).unwrap(), "");
+    server.logs_connection(&["outcome=ok"]);
+}

@@ -1,0 +1,52 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+
+/// A CA that writes `NAME.pem` and `NAME.key` into a directory.
+pub(crate) struct Ca {
+    dir: PathBuf,
+    issuer: CertifiedIssuer<'static, KeyPair>,
+}
+
+impl Ca {
+    pub(crate) fn new(dir: impl AsRef<Path>, name: &str) -> Self {
+        let mut params = CertificateParams::new(["localhost".into()]).unwrap();
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+        let ca = Self {
+            dir: dir.as_ref().into(),
+            issuer,
+        };
+        ca.write(name, &ca.issuer.pem(), ca.issuer.key());
+        ca
+    }
+
+    /// A P-256 certificate for `host`, with `name` as its common name.
+    pub(crate) fn issue(&self, name: &str, host: &str) {
+        self.issue_with(name, host, |_, _| {});
+    }
+
+    pub(crate) fn issue_with(
+        &self,
+        name: &str,
+        host: &str,
+        edit: impl Fn(&mut CertificateParams, &mut KeyPair),
+    ) {
+        let mut key = KeyPair::generate().unwrap();
+        let mut params = CertificateParams::new([host.into()]).unwrap();
+        params.distinguished_name.push(DnType::CommonName, name);
+        edit(&mut params, &mut key);
+        self.write(
+            name,
+            &params.signed_by(&key, &self.issuer).unwrap().pem(),
+            &key,
+        );
+    }
+
+    fn write(&self, name: &str, certificate: &str, key: &KeyPair) {
+        fs::write(self.dir.join(format!("{name}.pem")), certificate).unwrap();
+        fs::write(self.dir.join(format!("{name}.key")), key.serialize_pem()).unwrap();
+    }
+}

@@ -1,0 +1,90 @@
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::sync::Arc;
+
+use kemlane_pki::{IdentityFiles, Roots};
+use kemlane_suite::Group;
+use rustls::client::{KeyShareSelection, KeyShareSelector};
+use rustls::crypto::SupportedKxGroup;
+use rustls::sign::SingleCertAndKey;
+use rustls::{ClientConfig, ClientConnection, StreamOwned, SupportedProtocolVersion};
+
+use super::Server;
+
+pub(crate) type Tls = StreamOwned<ClientConnection, TcpStream>;
+
+/// A blocking rustls client that sends one key share, and remembers sessions.
+pub(crate) struct Client(pub(crate) ClientConfig);
+
+impl Client {
+    pub(crate) fn new(server: &Server) -> Self {
+        Self::offering(server, "X25519MLKEM768 X25519", rustls::ALL_VERSIONS)
+    }
+
+    pub(crate) fn offering(
+        server: &Server,
+        groups: &str,
+        versions: &[&'static SupportedProtocolVersion],
+    ) -> Self {
+        let find = |name| kemlane_rustls::kx_group::find(Group::by_name(name).unwrap()).unwrap();
+        let mut provider = kemlane_rustls::provider();
+        provider.kx_groups = groups.split(' ').map(find).collect();
+        let mut config = ClientConfig::builder_with_provider(provider.into())
+            .with_protocol_versions(versions)
+            .unwrap()
+            .with_root_certificates(Roots::read(&server.ca_file()).unwrap().store())
+            .with_no_client_auth();
+        config.kx_selector = &FirstGroup;
+        Self(config)
+    }
+
+    pub(crate) fn with_identity(mut self, server: &Server, name: &str) -> Self {
+        let file = |extension| server.dir.path().join(name).with_extension(extension);
+        let identity = IdentityFiles::new(file("pem"), file("key")).load(self.0.crypto_provider());
+        self.0.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity.unwrap()));
+        self
+    }
+
+    /// A connection on which nothing has been sent yet.
+    pub(crate) fn open(&self, server: &Server) -> Tls {
+        let tls = ClientConnection::new(Arc::new(self.0.clone()), "localhost".try_into().unwrap());
+        StreamOwned::new(tls.unwrap(), server.tcp())
+    }
+
+    /// The same, with its ClientHello's record taken out for the caller to send.
+    pub(crate) fn open_with_hello(&self, server: &Server) -> (Tls, Vec<u8>) {
+        let (mut stream, mut hello) = (self.open(server), Vec::new());
+        stream.conn.write_tls(&mut hello).unwrap();
+        (stream, hello)
+    }
+
+    pub(crate) fn handshake(&self, server: &Server) -> Tls {
+        let mut stream = self.open(server);
+        stream.flush().unwrap();
+        stream
+    }
+
+    pub(crate) fn get(&self, server: &Server) -> io::Result<String> {
+        get(&mut self.open(server), "GET / HTTP/1.1")
+    }
+}
+
+/// The whole response to a request that starts with `head`.
+pub(crate) fn get(stream: &mut (impl Read + Write), head: &str) -> io::Result<String> {
+    stream
+        .write_all(format!("{head}\r\nHost: localhost\r\nConnection: close\r\n\r\n").as_bytes())?;
+    io::read_to_string(stream)
+}
+
+#[derive(Debug)]
+struct FirstGroup;
+
+impl KeyShareSelector for FirstGroup {
+    fn select_key_shares(
+        &self,
+        _: Option<usize>,
+        _: &[&'static dyn SupportedKxGroup],
+    ) -> KeyShareSelection {
+        KeyShareSelection::new().with(0)
+    }
+}

@@ -1,0 +1,165 @@
+//! The listener: accepting connections, reloading and draining.
+//!
+//! A connection goes through [`hello`], which reads what the client offers, then [`tls`], then
+//! [`page`] or [`proxy`]. [`connection`] leads it, and [`log`] writes its one line.
+
+mod certificates;
+mod client_auth;
+mod connection;
+mod hello;
+mod log;
+mod options;
+mod page;
+mod proxy;
+mod tls;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kemlane_mlkem::Backend;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use self::log::{Failure, LogLine};
+pub use self::options::{ClientAuth, Identities, Limits, ServerOptions, Service};
+use self::tls::Engine;
+use crate::error::{Cause, Error};
+use crate::meter::Metered;
+
+/// Connections that the kernel holds for us during a burst. It applies its own cap too.
+const BACKLOG: u32 = 4096;
+/// Out of descriptors or memory, `accept` fails at once until some connection ends.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+
+/// A TLS server that is listening, but not yet accepting.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    shared: Arc<Shared>,
+}
+
+/// What all connections of a server read.
+struct Shared {
+    options: ServerOptions,
+    backend: &'static str,
+    engine: watch::Sender<Arc<Engine>>,
+    draining: CancellationToken,
+}
+
+impl Server {
+    /// Reads the certificates and opens the port. Call it inside a tokio runtime.
+    pub fn bind(address: SocketAddr, options: ServerOptions) -> Result<Self, Error> {
+        let shared = Arc::new(Shared {
+            backend: Backend::selected().map_err(Cause::Backend)?.name(),
+            engine: watch::Sender::new(Arc::new(Engine::load(&options)?)),
+            draining: CancellationToken::new(),
+            options,
+        });
+        let (address, listener) = listen(address).map_err(|cause| Cause::Listen(address, cause))?;
+        Ok(Self {
+            listener,
+            address,
+            shared,
+        })
+    }
+
+    /// Where it listens, with the real port if port 0 was asked for.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// A handle that reloads the certificates while the server runs.
+    pub fn reloader(&self) -> Reloader {
+        Reloader(self.shared.clone())
+    }
+
+    /// Serves until `stop` completes, then closes the port and lets open connections finish,
+    /// for [`Limits::drain`] at most. Dropping the future cuts them at once.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let Self {
+            listener,
+            address,
+            shared,
+        } = self;
+        tracing::info!(%address, backend = %shared.backend, "listening");
+        let mut connections = JoinSet::new();
+        let accepting = async {
+            loop {
+                let (tcp, peer) = accept(&listener).await;
+                while connections.try_join_next().is_some() {}
+                admit(tcp, peer, &shared, &mut connections);
+            }
+        };
+        tokio::select! {
+            () = accepting => {}
+            () = stop => {}
+        }
+
+        drop(listener);
+        while connections.try_join_next().is_some() {}
+        tracing::info!(connections = connections.len(), "draining");
+        shared.draining.cancel();
+        let finished = async { while connections.join_next().await.is_some() {} };
+        if timeout(shared.options.limits.drain, finished)
+            .await
+            .is_err()
+        {
+            connections.shutdown().await;
+        }
+        tracing::info!("stopped");
+    }
+}
+
+/// Reloads a running [`Server`]'s certificates.
+#[derive(Clone)]
+pub struct Reloader(Arc<Shared>);
+
+impl Reloader {
+    /// Reads every certificate, key and CA file again, blocking while it does. New connections use
+    /// them, and no earlier session can be resumed. After an error, nothing has changed.
+    pub fn reload(&self) -> Result<(), Error> {
+        let engine = Engine::load(&self.0.options)?;
+        self.0.engine.send_replace(Arc::new(engine));
+        Ok(())
+    }
+}
+
+fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
+    let socket = match address {
+        SocketAddr::V4(_) => TcpSocket::new_v4()?,
+        SocketAddr::V6(_) => TcpSocket::new_v6()?,
+    };
+    // A restart must not wait out TIME_WAIT. On Windows the option would share the port instead.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+}
+
+async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok(accepted) => return accepted,
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                tracing::error!(reason = error.to_string(), "cannot accept");
+                sleep(ACCEPT_PAUSE).await;
+            }
+        }
+    }
+}
+
+fn admit(tcp: TcpStream, peer: SocketAddr, shared: &Arc<Shared>, connections: &mut JoinSet<()>) {
+    let socket = Metered::new(tcp);
+    let line = LogLine::new(peer, socket.meter.clone());
+    let limit = shared.options.limits.connections.get();
+    if connections.len() < limit {
+        connections.spawn(connection::run(socket, line, shared.clone()));
+    } else {
+        line.finish(Err(Failure::Overloaded(limit)));
+    }
+}

@@ -1,0 +1,162 @@
+//! The status page: HTML for browsers, plain text for everyone else.
+
+use std::convert::Infallible;
+use std::error::Error;
+use std::future::ready;
+use std::io;
+use std::pin::pin;
+
+use hyper::body::Incoming;
+use hyper::header::{self, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::{TokioIo, TokioTimer};
+
+use super::Shared;
+use super::log::Failure;
+use super::tls::TlsStream;
+use crate::Negotiated;
+use crate::explain::tls_error;
+
+const MAX_REQUEST_HEAD_LEN: usize = 64 << 10;
+const HTML: &str = "text/html; charset=utf-8";
+const TEXT: &str = "text/plain; charset=utf-8";
+const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+pub(super) async fn serve(
+    stream: TlsStream,
+    tls: &Negotiated,
+    shared: &Shared,
+) -> Result<(), Failure> {
+    let page = Page::new(tls, shared.backend);
+    let idle = shared.options.limits.idle;
+    let service = service_fn(|request| ready(Ok::<_, Infallible>(page.respond(&request))));
+    let mut connection = pin!(
+        http1::Builder::new()
+            .half_close(true)
+            .max_buf_size(MAX_REQUEST_HEAD_LEN)
+            .timer(TokioTimer::new())
+            .header_read_timeout(idle)
+            .serve_connection(TokioIo::new(stream), service)
+    );
+    let result = tokio::select! {
+        result = connection.as_mut() => result,
+        () = shared.draining.cancelled() => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    match result {
+        Err(error) if error.is_timeout() => Err(Failure::Idle(idle)),
+        Err(error) if !is_hang_up(&error) => Err(Failure::Client(format!("bad request: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+/// HTTP marks the ends of its own messages, and many clients leave without close_notify.
+fn is_hang_up(error: &hyper::Error) -> bool {
+    let cause = error
+        .source()
+        .and_then(|cause| cause.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| tls_error(cause).is_none())
+}
+
+struct Page {
+    class: &'static str,
+    verdict: &'static str,
+    meaning: &'static str,
+    facts: Vec<(&'static str, String)>,
+}
+
+impl Page {
+    fn new(tls: &Negotiated, backend: &str) -> Self {
+        let (class, verdict, meaning, backend) = if tls.is_post_quantum() {
+            (
+                "post-quantum",
+                "This connection is post-quantum",
+                "Its keys were agreed with ML-KEM, which is designed to keep a recording of it \
+                 secret from a future quantum computer.",
+                backend.into(),
+            )
+        } else {
+            (
+                "classical",
+                "This connection is not post-quantum",
+                "Its keys were agreed on an elliptic curve alone, so a future quantum computer \
+                 could decrypt a recording of it.",
+                format!("{backend} (not used)"),
+            )
+        };
+        let group = tls
+            .group
+            .map_or("none (resumed session)", |group| group.name());
+        let mut facts = vec![
+            ("Key exchange", group.into()),
+            ("Cipher suite", tls.cipher_suite.clone()),
+            ("Protocol", tls.protocol_title().into()),
+            ("Hello retry", if tls.retried { "yes" } else { "no" }.into()),
+            ("ML-KEM backend", backend),
+        ];
+        if let Some(certificate) = &tls.peer_certificate {
+            let names = certificate.names().join(", ");
+            facts.push(("Client", names.escape_debug().to_string()));
+        }
+        Self {
+            class,
+            verdict,
+            meaning,
+            facts,
+        }
+    }
+
+    fn respond(&self, request: &Request<Incoming>) -> Response<String> {
+        let accept = request.headers().get(header::ACCEPT);
+        let accept = accept.and_then(|accept| accept.to_str().ok());
+        let (status, content_type, body) = match (request.method(), request.uri().path()) {
+            (&Method::GET | &Method::HEAD, "/") => match accept {
+                Some(accept) if accept.contains("text/html") => (StatusCode::OK, HTML, self.html()),
+                _ => (StatusCode::OK, TEXT, self.text()),
+            },
+            (_, "/") => (StatusCode::METHOD_NOT_ALLOWED, TEXT, "Use GET.\n".into()),
+            _ => (
+                StatusCode::NOT_FOUND,
+                TEXT,
+                "The only page here is /.\n".into(),
+            ),
+        };
+
+        let mut response = Response::new(body);
+        *response.status_mut() = status;
+        let headers = [
+            (header::CONTENT_TYPE, content_type),
+            (header::ALLOW, "GET, HEAD"),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        ];
+        let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+        response.headers_mut().extend(headers);
+        response
+    }
+
+    fn text(&self) -> String {
+        let row = |(label, value): &(_, _)| format!("{label:<16}{value}\n");
+        let rows: String = self.facts.iter().map(row).collect();
+        format!("{}.\n\n{rows}", self.verdict)
+    }
+
+    fn html(&self) -> String {
+        let row = |(label, value): &(_, String)| {
+            let value = value.replace('&', "&amp;").replace('<', "&lt;");
+            format!("<div><dt>{label}</dt><dd>{value}</dd></div>\n")
+        };
+        let rows: String = self.facts.iter().map(row).collect();
+        // The rows go in last, so that a client's name is never searched for placeholders.
+        include_str!("page.html")
+            .replace("{class}", self.class)
+            .replace("{verdict}", self.verdict)
+            .replace("{meaning}", self.meaning)
+            .replace("{rows}", &rows)
+    }
+}

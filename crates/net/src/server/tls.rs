@@ -1,0 +1,121 @@
+//! The server's handshake, on rustls.
+//!
+//! rustls ranks groups by a table of its own, and retries the hello whenever its favourite came
+//! without a share. To choose for ourselves we keep one configuration for each group.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use kemlane_suite::Group;
+use rustls::ServerConfig;
+use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache, StoresServerSessions};
+use tokio_rustls::StartHandshake;
+
+use super::certificates::Certificates;
+use super::hello::{Hello, Offer};
+use super::log::Failure;
+use super::{ServerOptions, Service, client_auth};
+use crate::error::Cause;
+use crate::explain::explain;
+use crate::meter::Metered;
+use crate::{Alpn, Groups, Negotiated};
+
+pub(super) type TlsStream = tokio_rustls::server::TlsStream<Metered>;
+
+/// The most recent sessions can be resumed; each takes about 200 bytes.
+const SESSION_CACHE_LEN: usize = 4096;
+
+/// Everything that a reload replaces, the session cache included.
+pub(super) struct Engine {
+    groups: Groups,
+    by_group: HashMap<u16, Arc<ServerConfig>>,
+    /// For a client with no group in common, so that rustls sends it the right alert.
+    refusing: Arc<ServerConfig>,
+}
+
+impl Engine {
+    pub(super) fn load(options: &ServerOptions) -> Result<Self, Cause> {
+        let provider = Arc::new(kemlane_rustls::provider());
+        let certificates = Arc::new(Certificates::load(&options.identities, &provider)?);
+        let verifier = client_auth::verifier(options.client_auth.as_ref(), provider)?;
+        let alpn = alpn_protocols(&options.service);
+        // A resumed session skips the client's certificate, and begets further sessions: it would
+        // outlive that certificate's expiry.
+        let sessions: Arc<dyn StoresServerSessions> = match options.client_auth {
+            Some(_) => Arc::new(NoServerSessionStorage {}),
+            None => ServerSessionMemoryCache::new(SESSION_CACHE_LEN),
+        };
+
+        let config = |groups: &Groups| {
+            let mut config = groups
+                .configure(ServerConfig::builder_with_provider)?
+                .with_client_cert_verifier(verifier.clone())
+                .with_cert_resolver(certificates.clone());
+            config.alpn_protocols = alpn.clone();
+            config.session_storage = sessions.clone();
+            Ok::<_, Cause>(Arc::new(config))
+        };
+        let mut by_group = HashMap::new();
+        for group in options.groups.iter() {
+            by_group.insert(group.code_point(), config(&Groups::only(group))?);
+        }
+        Ok(Self {
+            groups: options.groups.clone(),
+            by_group,
+            refusing: config(&options.groups)?,
+        })
+    }
+
+    /// Completes the handshake, up to and including the client's Finished.
+    pub(super) async fn accept(
+        &self,
+        Hello { accepted, offer }: Hello,
+        socket: Metered,
+    ) -> Result<(TlsStream, Negotiated), Failure> {
+        let handshake = StartHandshake::from_parts(accepted, socket);
+        let Some(group) = self.choose(&offer) else {
+            handshake.into_stream(self.refusing.clone()).await.ok();
+            return Err(Failure::Refused(self.why_refused(&offer)));
+        };
+        let stream = handshake
+            .into_stream(self.by_group[&group.code_point()].clone())
+            .await
+            .map_err(|error| Failure::Handshake(explain(&error, "client")))?;
+
+        let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
+        // rustls forgets the retry when it goes on to resume a session.
+        negotiated.retried = offer.has_tls13() && !offer.shares.contains(&group.code_point());
+        Ok((stream, negotiated))
+    }
+
+    fn choose(&self, offer: &Offer) -> Option<&'static Group> {
+        let usable = |&code_point: &u16| {
+            offer.has_tls13()
+                || !Group::by_code_point(code_point).is_some_and(Group::is_post_quantum)
+        };
+        let listed: Vec<u16> = offer.groups.iter().copied().filter(usable).collect();
+        self.groups.choose(&listed, &offer.shares)
+    }
+
+    fn why_refused(&self, offer: &Offer) -> String {
+        let known = Group::all().iter();
+        let known = known.filter(|group| offer.groups.contains(&group.code_point()));
+        let offered = match known.map(Group::name).collect::<Vec<_>>().join(", ") {
+            _ if !offer.has_tls13() && self.groups.all_post_quantum() => "no TLS 1.3".into(),
+            names if names.is_empty() => "no group known here".into(),
+            names => format!("only {names}"),
+        };
+        if self.groups.all_post_quantum() {
+            format!("one of our post-quantum groups is required, and the client offers {offered}")
+        } else {
+            format!("no key exchange group in common: the client offers {offered}")
+        }
+    }
+}
+
+fn alpn_protocols(service: &Service) -> Vec<Vec<u8>> {
+    match service {
+        Service::StatusPage => vec![b"http/1.1".into(), b"http/1.0".into()],
+        Service::Proxy { alpn, .. } => alpn.iter().map(Alpn::to_bytes).collect(),
+    }
+}

@@ -1,0 +1,192 @@
+//! KEM keys as PKCS#8 and SubjectPublicKeyInfo (RFC 9935).
+
+use std::path::Path;
+
+use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier, OctetStringRef};
+use der::pem::LineEnding;
+use der::{Decode, Encode, EncodePem, Reader, SecretDocument, Tag, TagNumber, Tagged};
+use kemlane_suite::{Kem, Secret};
+use pkcs8::spki::SubjectPublicKeyInfoRef;
+use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef};
+use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
+
+use crate::document::{PKCS8_KEY, PRIVATE_KEYS, PUBLIC_KEYS};
+use crate::error::{Error, Problem};
+use crate::input;
+use crate::output::{Existing, Output, write_files};
+
+/// `seed [0] IMPLICIT OCTET STRING`.
+const SEED: Tag = Tag::ContextSpecific {
+    constructed: false,
+    number: TagNumber(0),
+};
+
+/// Writes the key pair that `seed` expands to as PEM, the private key in its seed form.
+pub fn write_kem_key_pair(
+    kem: &'static Kem,
+    seed: &[u8],
+    private_file: &Path,
+    public_file: &Path,
+    existing: Existing,
+) -> Result<(), Error> {
+    let (private, public) = encode_pair(kem, seed).map_err(|problem| problem.at(private_file))?;
+    let outputs = [
+        Output::secret(private_file, private.as_bytes()),
+        Output::public(public_file, public.as_bytes()),
+    ];
+    write_files(&outputs, &[], existing)
+}
+
+fn encode_pair(kem: &Kem, seed: &[u8]) -> Result<(Zeroizing<String>, String), Problem> {
+    let (encapsulation_key, _) = kem.key_pair_from_seed(seed)?;
+    let algorithm = AlgorithmIdentifierRef {
+        oid: ObjectIdentifier::new(kem.oid()).map_err(der::Error::from)?,
+        parameters: None,
+    };
+    let choice = Zeroizing::new(AnyRef::new(SEED, seed)?.to_der()?);
+    let private = PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(&choice)?);
+    let public = SubjectPublicKeyInfoRef {
+        algorithm,
+        subject_public_key: BitStringRef::from_bytes(&encapsulation_key)?,
+    };
+    let private = SecretDocument::encode_msg(&private)?.to_pem(PKCS8_KEY, LineEnding::LF)?;
+    Ok((private, public.to_pem(LineEnding::LF)?))
+}
+
+/// An encapsulation key that has passed its KEM's input checks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KemPublicKey {
+    kem: &'static Kem,
+    bytes: Vec<u8>,
+}
+
+impl KemPublicKey {
+    /// Reads a SubjectPublicKeyInfo.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        input::read(path, |file| {
+            let document = PUBLIC_KEYS.one(file)?;
+            let info = SubjectPublicKeyInfoRef::from_der(&document.der)?;
+            let bytes = info.subject_public_key.as_bytes();
+            let key = Self {
+                kem: kem_of(info.algorithm)?,
+                bytes: bytes
+                    .ok_or(Problem::malformed("key", "it is not whole bytes"))?
+                    .into(),
+            };
+            key.encapsulate()?;
+            Ok(key)
+        })
+    }
+
+    /// Its algorithm.
+    pub fn kem(&self) -> &'static Kem {
+        self.kem
+    }
+
+    /// A ciphertext, and the fresh secret that it carries.
+    pub fn encapsulate(&self) -> Result<(Vec<u8>, Secret), kemlane_suite::Error> {
+        self.kem.encapsulate(&self.bytes)
+    }
+}
+
+/// A decapsulation key that has been shown to work.
+pub struct KemPrivateKey {
+    expanded: Zeroizing<Vec<u8>>,
+    public: KemPublicKey,
+}
+
+impl KemPrivateKey {
+    /// Reads PKCS#8 that holds the seed, the expanded key, or both.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        input::read(path, Self::parse)
+    }
+
+    /// The public half.
+    pub fn public_key(&self) -> &KemPublicKey {
+        &self.public
+    }
+
+    /// The secret in the raw ciphertext at `path`.
+    ///
+    /// A damaged ciphertext of the right length is no error: it yields an unrelated secret.
+    pub fn decapsulate_file(&self, path: &Path) -> Result<Secret, Error> {
+        let kem = self.public.kem;
+        input::read(path, |ciphertext| match ciphertext.len() {
+            len if len == kem.ciphertext_len() => Ok(kem.decapsulate(&self.expanded, ciphertext)?),
+            len => Err(Problem::CiphertextLength { kem, len }),
+        })
+    }
+
+    fn parse(file: &[u8]) -> Result<Self, Problem> {
+        let document = PRIVATE_KEYS.one(file)?;
+        if document.label != PKCS8_KEY {
+            return Err(Problem::NotKem(document.label.into()));
+        }
+        let info = PrivateKeyInfoRef::from_der(&document.der)?;
+        let kem = kem_of(info.algorithm)?;
+        let expanded = expand(kem, info.private_key.as_bytes())?;
+        let public = KemPublicKey {
+            kem,
+            bytes: kem.encapsulation_key(&expanded)?,
+        };
+        if info
+            .public_key
+            .is_some_and(|stated| stated.as_bytes() != Some(&public.bytes))
+        {
+            return Err(Problem::Inconsistent("the public key in it is not its own"));
+        }
+
+        // The hash check covers only the public half of an expanded key (FIPS 203, section 7.1).
+        let (ciphertext, sent) = public.encapsulate()?;
+        let received = kem.decapsulate(&expanded, &ciphertext)?;
+        if !equal(sent.expose_secret(), received.expose_secret()) {
+            return Err(Problem::Inconsistent(
+                "its private half does not match its public half",
+            ));
+        }
+        Ok(Self { expanded, public })
+    }
+}
+
+/// The expanded key, from any alternative of the private key's CHOICE.
+fn expand(kem: &Kem, choice: &[u8]) -> Result<Zeroizing<Vec<u8>>, Problem> {
+    let from_seed = |seed| {
+        let (_, expanded) = kem.key_pair_from_seed(seed)?;
+        Ok(Zeroizing::new(expanded.expose_secret().to_vec()))
+    };
+    let choice = AnyRef::from_der(choice)?;
+    match choice.tag() {
+        SEED => from_seed(choice.value()),
+        Tag::OctetString => Ok(Zeroizing::new(choice.value().to_vec())),
+        _ => {
+            let (seed, stated) =
+                choice.sequence(|both| -> der::Result<(&OctetStringRef, &OctetStringRef)> {
+                    Ok((both.decode()?, both.decode()?))
+                })?;
+            let expanded = from_seed(seed.as_bytes())?;
+            if !equal(&expanded, stated.as_bytes()) {
+                return Err(Problem::Inconsistent(
+                    "its seed does not expand to its expanded key",
+                ));
+            }
+            Ok(expanded)
+        }
+    }
+}
+
+fn kem_of(algorithm: AlgorithmIdentifierRef<'_>) -> Result<&'static Kem, Problem> {
+    let oid = algorithm.oid.to_string();
+    let kem = Kem::by_oid(&oid).ok_or_else(|| Problem::NotKem(format!("OID {oid}")))?;
+    match algorithm.parameters {
+        None => Ok(kem),
+        Some(_) => Err(Problem::malformed(
+            "key",
+            "its algorithm must have no parameters",
+        )),
+    }
+}
+
+fn equal(a: &[u8], b: &[u8]) -> bool {
+    a.ct_eq(b).into()
+}

@@ -1,0 +1,178 @@
+use kemlane_pki::{Certificate, Error, IdentityFiles, Roots};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::pki_types::CertificateDer;
+use tempfile::TempDir;
+
+use crate::{assert_refused, save};
+
+fn issue() -> (
+    CertifiedIssuer<'static, KeyPair>,
+    rcgen::Certificate,
+    KeyPair,
+) {
+    let mut params = CertificateParams::default();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let ca = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+    let key = KeyPair::generate().unwrap();
+    let leaf = CertificateParams::new(["a.example".into()])
+        .unwrap()
+        .signed_by(&key, &ca);
+    (ca, leaf.unwrap(), key)
+}
+
+fn load(
+    chain: impl AsRef<[u8]>,
+    key: impl AsRef<[u8]>,
+) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let dir = TempDir::new().unwrap();
+    let files = IdentityFiles::new(save(&dir, "chain", chain), save(&dir, "key", key));
+    Ok(files.load(&default_provider())?.cert)
+}
+
+#[test]
+fn pem_is_read_however_it_was_saved() {
+    let (ca, leaf, key) = issue();
+    let pem = [leaf.pem(), key.serialize_pem(), ca.pem()].concat();
+    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
+        let text = format!("\u{feff}Größe\r\n{pem}");
+        text.encode_utf16().flat_map(to_bytes).collect()
+    };
+    let forms: [Vec<u8>; _] = [
+        pem.clone().into(),
+        pem.replace('\n', "\r\n").into(),
+        pem.replace('\n', "\r").into(),
+        pem.replace('\n', " ").into(),
+        pem.replace('\n', " \n\n\t  ").into(),
+        pem.replace('\n', "\n\u{a0}").into(),
+        pem.replace("-----BEGIN", "\u{feff}-----BEGIN").into(),
+        pem.replace("-----BEGIN", "Bag Attributes\n  subject=CN = x\n-----BEGIN")
+            .into(),
+        [b"0 s:caf\xe9\n", pem.trim_end().as_bytes()].concat(),
+        format!(
+            "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n{pem}"
+        )
+        .into(),
+        [ca.pem(), leaf.pem(), key.serialize_pem()].concat().into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    for form in forms {
+        assert_eq!(
+            load(&form, &form).unwrap(),
+            [leaf.der().clone(), ca.der().clone()]
+        );
+    }
+}
+
+#[test]
+fn der_is_read_with_pkcs8_or_sec1_keys() {
+    let (_, leaf, key) = issue();
+    let pkcs8 = pkcs8::PrivateKeyInfoRef::try_from(key.serialized_der()).unwrap();
+    for key in [key.serialized_der(), pkcs8.private_key.as_bytes()] {
+        assert_eq!(load(leaf.der(), key).unwrap(), [leaf.der().clone()]);
+    }
+}
+
+#[test]
+fn a_wrong_certificate_file_is_explained() {
+    let (_, leaf, key) = issue();
+    let (pem, der) = (leaf.pem(), leaf.der());
+    let cases: [(Vec<u8>, _); _] = [
+        (
+            key.serialize_pem().into(),
+            "chain: holds a private key, but a certificate is needed",
+        ),
+        (
+            key.serialize_der(),
+            "chain: holds a private key, but a certificate is needed",
+        ),
+        (
+            pem.replace("CERTIFICATE", "CERTIFICATE REQUEST").into(),
+            "labelled CERTIFICATE REQUEST",
+        ),
+        (pem.replace("CERTIFICATE", "PKCS7").into(), "openssl pkcs7"),
+        (b"\x30\x05\x02\x01\x03\x30\x00".into(), "openssl pkcs12"),
+        (pem[..200].into(), "cut short"),
+        ([&pem[..200], &pem].concat().into(), "cut short"),
+        (pem.replacen("MII", "M*I", 1).into(), "not valid base64"),
+        (
+            pem.replacen("MII", "AII", 1).into(),
+            "certificate is malformed",
+        ),
+        (pem.replace("CERTIFICATE", "\x1b[2J").into(), "neither PEM"),
+        (der[..der.len() - 1].into(), "neither PEM"),
+        (Vec::new(), "is empty"),
+        (vec![b' '; (16 << 20) + 1], "limit of 16 MiB"),
+    ];
+    for (file, message) in cases {
+        assert_refused(load(file, key.serialize_pem()), message);
+    }
+    let dir = TempDir::new().unwrap();
+    assert_refused(Roots::read(dir.path()), "is a directory");
+    assert_refused(
+        Roots::read(&dir.path().join("absent")),
+        "absent: cannot be read",
+    );
+}
+
+#[test]
+fn a_wrong_key_file_is_explained() {
+    let (ca, leaf, key) = issue();
+    let (pem, other) = (
+        key.serialize_pem(),
+        KeyPair::generate().unwrap().serialize_pem(),
+    );
+    let legacy = "-----BEGIN EC PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nAAAA\n-----END EC PRIVATE KEY-----";
+    let cases: [(Vec<u8>, _); _] = [
+        (
+            other.clone().into(),
+            "key: this key does not match the certificate",
+        ),
+        (
+            ca.key().serialize_pem().into(),
+            "does not match the certificate",
+        ),
+        ([&*pem, &other].concat().into(), "2 different private keys"),
+        (
+            leaf.pem().into(),
+            "holds a certificate, but a private key is needed",
+        ),
+        (
+            key.public_key_pem().into(),
+            "holds a public key, but a private key is needed",
+        ),
+        (
+            pem.replace("PRIVATE", "ENCRYPTED PRIVATE").into(),
+            "is encrypted",
+        ),
+        (legacy.into(), "is encrypted"),
+        (b"\x30\x04\x30\x00\x04\x00".into(), "is encrypted"),
+        (pem.replacen("MI", "AI", 1).into(), "cannot sign"),
+    ];
+    for (file, message) in cases {
+        assert_refused(load(leaf.pem() + &ca.pem(), file), message);
+    }
+}
+
+#[test]
+fn the_common_name_counts_only_without_alternative_names() {
+    let names = |alternatives| {
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, "Common");
+        params.subject_alt_names = alternatives;
+        let certificate = params.self_signed(&KeyPair::generate().unwrap()).unwrap();
+        Certificate::from_der(certificate.der()).unwrap().names()
+    };
+    assert_eq!(names(vec![]), ["Common"]);
+    let alternatives = vec![
+        SanType::DnsName("A.example".try_into().unwrap()),
+        SanType::URI("spiffe://example/A".try_into().unwrap()),
+        SanType::Rfc822Name("a@example".try_into().unwrap()),
+        SanType::IpAddress("::1".parse().unwrap()),
+    ];
+    assert_eq!(
+        names(alternatives),
+        ["a.example", "spiffe://example/A", "a@example", "::1"]
+    );
+}
