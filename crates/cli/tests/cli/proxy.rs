@@ -110,18 +110,17 @@ fn a_reset_that_a_write_discovers_is_no_clean_end() {
         .sock
         .set_write_timeout(Some(Duration::from_millis(200)))
         .unwrap();
-    while client.write(&[0; 1 << 16]).is_ok() {}
+    // Until every buffer on the way is full, and the proxy waits to write.
+    while client.conn.write_tls(&mut client.sock).is_ok() {
+        if !client.conn.wants_write() {
+            client.conn.writer().write_all(&[0; 1 << 14]).unwrap();
+        }
+    }
     reset(upstream);
     server.logs_connection(&["outcome=upstream-error"]);
     // Read beneath rustls, which would try to write first: no close_notify may have come.
-    assert_reset_without_data(client.sock);
-}
-
-fn assert_reset_without_data(mut socket: TcpStream) {
-    assert_eq!(
-        socket.read(&mut [0]).unwrap_err().kind(),
-        io::ErrorKind::ConnectionReset
-    );
+    let error = client.sock.read(&mut [0]).unwrap_err();
+    assert_eq!(error.kind(), io::ErrorKind::ConnectionReset);
 }
 
 #[test]

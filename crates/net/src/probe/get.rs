@@ -59,16 +59,14 @@ pub(super) async fn fetch(
     }
 }
 
-/// The failure of the stream beneath, if there was one: it says more than hyper's wrapper.
+/// A TLS failure beneath, if there was one: it says more than hyper's wrapper.
 fn cause(error: hyper::Error) -> io::Error {
-    match error
+    let beneath = error
         .source()
-        .and_then(|cause| cause.downcast_ref::<io::Error>())
-    {
-        Some(cause) => match tls_error(cause) {
-            Some(tls) => io::Error::new(cause.kind(), tls.clone()),
-            None => cause.kind().into(),
-        },
-        None => io::Error::other(format!("the answer is not complete HTTP/1.1 ({error})")),
+        .and_then(|cause| cause.downcast_ref::<io::Error>());
+    if let Some(tls) = beneath.and_then(tls_error) {
+        return io::Error::new(io::ErrorKind::InvalidData, tls.clone());
     }
+    let detail = beneath.map_or(error.to_string(), |cause| cause.kind().to_string());
+    io::Error::other(format!("the answer is not complete HTTP/1.1 ({detail})"))
 }

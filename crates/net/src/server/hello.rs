@@ -4,6 +4,8 @@
 //! So the same bytes are walked once more here. A misreading could only pick a group that rustls
 //! then finds no support or no share for, and so refuses or retries.
 
+use std::io;
+
 use rustls::server::{Accepted, Acceptor};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
@@ -48,51 +50,59 @@ pub(super) struct Offer {
 }
 
 pub(super) async fn read(socket: &mut Metered) -> Result<Hello, Failure> {
-    let broken = |error| Failure::Handshake(explain(&error, "client"));
     let mut acceptor = Acceptor::default();
     let mut records = Vec::new();
-    let mut consumed = 0;
-    while records.len() <= MAX_HELLO_LEN {
-        records.reserve(READ_LEN);
-        match (&mut *socket)
-            .take(READ_LEN as u64)
-            .read_buf(&mut records)
-            .await
-        {
-            Ok(0) | Err(_) if records.is_empty() => return Err(Failure::Silent),
-            Ok(0) => return Err(broken(std::io::ErrorKind::UnexpectedEof.into())),
-            Err(error) => return Err(broken(error)),
-            Ok(_) => {}
+    loop {
+        let mut fresh = read_more(socket, &mut records).await?;
+        while !fresh.is_empty() {
+            // Reading from a slice fails only when rustls's buffer is full.
+            acceptor.read_tls(&mut fresh).map_err(|_| too_large())?;
         }
-        while consumed < records.len() {
-            consumed += acceptor
-                .read_tls(&mut &records[consumed..])
-                .map_err(broken)?;
-        }
-        match acceptor.accept() {
-            Ok(None) => {}
+        let (answer, failure) = match acceptor.accept() {
+            Ok(None) => continue,
             Ok(Some(accepted)) => {
                 let offer = Offer::parse(&handshake_bytes(&records));
-                let malformed = || Failure::Handshake("the ClientHello is malformed".into());
-                return Ok(Hello {
-                    accepted,
-                    offer: offer.ok_or_else(malformed)?,
-                });
+                let offer = offer
+                    .ok_or_else(|| Failure::Handshake("the ClientHello is malformed".into()))?;
+                return Ok(Hello { accepted, offer });
             }
-            Err(_) if is_http(&records) => {
-                socket.write_all(USE_HTTPS).await.ok();
-                return Err(Failure::PlainHttp);
-            }
+            Err(_) if is_http(&records) => (USE_HTTPS.into(), Failure::PlainHttp),
             Err((error, mut alert)) => {
-                let mut bytes = Vec::new();
-                alert.write_all(&mut bytes).map_err(broken)?;
-                socket.write_all(&bytes).await.ok();
-                return Err(Failure::Handshake(explain_tls(&error, "client")));
+                let mut answer = Vec::new();
+                alert.write_all(&mut answer).ok();
+                (answer, Failure::Handshake(explain_tls(&error, "client")))
             }
-        }
+        };
+        socket.write_all(&answer).await.ok();
+        return Err(failure);
     }
-    let reason = format!("the ClientHello is larger than the limit of {MAX_HELLO_LEN} bytes");
-    Err(Failure::Handshake(reason))
+}
+
+/// Appends at least one byte to `records`, and returns the new ones.
+async fn read_more<'a>(
+    socket: &mut Metered,
+    records: &'a mut Vec<u8>,
+) -> Result<&'a [u8], Failure> {
+    let start = records.len();
+    if start >= MAX_HELLO_LEN {
+        return Err(too_large());
+    }
+    records.reserve(READ_LEN);
+    let error = match socket.take(READ_LEN as u64).read_buf(records).await {
+        Ok(0) => io::ErrorKind::UnexpectedEof.into(),
+        Ok(_) => return Ok(&records[start..]),
+        Err(error) => error,
+    };
+    Err(match start {
+        0 => Failure::Silent,
+        _ => Failure::Handshake(explain(&error, "client")),
+    })
+}
+
+fn too_large() -> Failure {
+    Failure::Handshake(format!(
+        "the ClientHello is larger than the limit of {MAX_HELLO_LEN} bytes"
+    ))
 }
 
 fn is_http(bytes: &[u8]) -> bool {

@@ -14,7 +14,11 @@ impl Ca {
         let mut params = CertificateParams::new(["localhost".into()]).unwrap();
         params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+        let issuer = CertifiedIssuer::self_signed(
+            params,
+            KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap(),
+        )
+        .unwrap();
         let ca = Self {
             dir: dir.as_ref().into(),
             issuer,
@@ -34,7 +38,7 @@ impl Ca {
         host: &str,
         edit: impl Fn(&mut CertificateParams, &mut KeyPair),
     ) {
-        let mut key = KeyPair::generate().unwrap();
+        let mut key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let mut params = CertificateParams::new([host.into()]).unwrap();
         params.distinguished_name.push(DnType::CommonName, name);
         edit(&mut params, &mut key);
