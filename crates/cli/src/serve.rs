@@ -10,7 +10,7 @@ use kemlane_net::{
     Alpn, ClientAuth, Endpoint, Identities, Limits, Reloader, Server, ServerOptions, Service,
 };
 use kemlane_pki::{IdentityFiles, Localhost, default_state_dir};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 
 use crate::args::{GroupArgs, UsageError, duration};
 use crate::signals::{Request, Signals};
@@ -166,18 +166,12 @@ async fn serve(server: Server, mut signals: Signals) {
         }
     });
 
-    let (stop, stopped) = oneshot::channel();
-    let second_stop = async {
+    let reload_until_stopped = async || {
         while signals.next().await == Request::Reload {
             reload.try_send(()).ok();
         }
-        stop.send(()).ok();
-        while signals.next().await != Request::Stop {}
     };
-    tokio::select! {
-        () = server.run(async { stopped.await.unwrap_or(()) }) => {}
-        () = second_stop => {}
-    }
+    server.run(reload_until_stopped).await;
 }
 
 fn reload_and_log(reloader: &Reloader) {

@@ -30,9 +30,10 @@ pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
         Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => {
             "sent an invalid key share (of the wrong length, or out of range)"
         }
-        Error::PeerIncompatible(PeerIncompatible::Tls12NotOffered) => {
-            "speaks nothing newer than TLS 1.1"
-        }
+        Error::PeerIncompatible(
+            PeerIncompatible::Tls12NotOffered
+            | PeerIncompatible::SignatureAlgorithmsExtensionRequired,
+        ) => "is too old: TLS 1.2 with signature_algorithms is the least we accept",
         Error::NoCertificatesPresented => "sent no certificate, and one is required",
         Error::NoApplicationProtocol => "offered no application protocol that we serve (ALPN)",
         Error::InvalidCertificate(error) => {
@@ -53,6 +54,9 @@ fn explain_certificate(error: &CertificateError) -> String {
         BadSignature => "is not signed by the trusted CA of that name".into(),
         Expired | ExpiredContext { .. } => "has expired".into(),
         NotValidYet | NotValidYetContext { .. } => "is not valid yet; check the clocks".into(),
+        NotValidForNameContext { presented, .. } if presented.is_empty() => {
+            "has no subjectAltName, and a common name alone is not accepted".into()
+        }
         NotValidForNameContext { expected, .. } => {
             format!("is not valid for the name {}", expected.to_str())
         }

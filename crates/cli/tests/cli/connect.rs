@@ -96,6 +96,13 @@ fn a_wrong_name_or_an_expired_certificate_is_refused() {
     assert_has(&server.logs("WARN"), &["CN=old", "2001-01-01"]);
     server.connect("").fails(1, "has expired");
 
+    ca.issue_with("old", "localhost", |params, _| {
+        params.subject_alt_names.clear()
+    });
+    server.signal(rustix::process::Signal::HUP);
+    server.logs("reloaded");
+    server.connect("").fails(1, "has no subjectAltName");
+
     let server = Server::start("");
     server
         .connect("--servername other.example")

@@ -217,7 +217,9 @@ fn advise(error: &io::Error, options: &ProbeOptions) -> String {
 
     let advice = match tls_error(error) {
         Some(InvalidCertificate(UnknownIssuer)) => "; name its CA's certificate with --ca",
-        Some(InvalidCertificate(NotValidForNameContext { .. })) => {
+        Some(InvalidCertificate(NotValidForNameContext { presented, .. }))
+            if !presented.is_empty() =>
+        {
             "; ask for another with --servername"
         }
         Some(AlertReceived(CertificateRequired)) => "; give one with --cert and --key",

@@ -22,7 +22,7 @@ use kemlane_mlkem::Backend;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use self::log::{Failure, LogLine};
@@ -78,9 +78,9 @@ impl Server {
         Reloader(self.shared.clone())
     }
 
-    /// Serves until `stop` completes, then closes the port and lets open connections finish,
-    /// for [`Limits::drain`] at most. Dropping the future cuts them at once.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
+    /// Serves until `stop` returns, then closes the port and lets open connections finish. Those
+    /// left are cut when [`Limits::drain`] has passed, or `stop` returns a second time.
+    pub async fn run(self, mut stop: impl AsyncFnMut()) {
         let Self {
             listener,
             address,
@@ -97,7 +97,7 @@ impl Server {
         };
         tokio::select! {
             () = accepting => {}
-            () = stop => {}
+            () = stop() => {}
         }
 
         drop(listener);
@@ -105,12 +105,12 @@ impl Server {
         tracing::info!(connections = connections.len(), "draining");
         shared.draining.cancel();
         let finished = async { while connections.join_next().await.is_some() {} };
-        if timeout(shared.options.limits.drain, finished)
-            .await
-            .is_err()
-        {
-            connections.shutdown().await;
+        tokio::select! {
+            () = finished => {}
+            () = sleep(shared.options.limits.drain) => {}
+            () = stop() => {}
         }
+        connections.shutdown().await;
         tracing::info!("stopped");
     }
 }
