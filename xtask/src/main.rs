@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod interop;
 mod process;
 mod vectors;
 mod workspace;
@@ -17,11 +18,14 @@ enum Task {
     Bench(bench::Options),
     /// Check every backend against public test data
     Vectors(vectors::Options),
+    /// Check the release binary against OpenSSL, curl, Go and Chromium
+    Interop(interop::Tools),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Vectors(options) => vectors::run(&options),
+        Task::Interop(tools) => interop::run(&tools),
     }
 }

@@ -58,13 +58,15 @@ impl Process {
         Ok(output)
     }
 
-    /// Waits until `find` has found something in the program's output.
-    pub(crate) fn wait_for<T>(
+    /// Waits for a line, on either stream, in which `find` finds something.
+    pub(crate) fn wait_for_line<T>(
         &mut self,
         what: &str,
-        find: impl Fn(&Output) -> Option<T>,
+        find: impl Fn(&str) -> Option<T>,
     ) -> Result<T> {
-        self.poll(&format!("print {what}"), |_, output| find(output))
+        self.poll(&format!("print {what}"), |_, output| {
+            output.lines().find_map(&find)
+        })
     }
 
     fn poll<T>(
@@ -116,7 +118,7 @@ pub(crate) struct Output {
 
 impl Output {
     /// The finished lines of both streams.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+    fn lines(&self) -> impl Iterator<Item = &str> {
         [&self.stdout, &self.stderr]
             .into_iter()
             .flat_map(|text| text.split_inclusive('\n'))

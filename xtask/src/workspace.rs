@@ -1,6 +1,5 @@
 //! Where the project is, and how to build it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -15,17 +14,6 @@ pub(crate) fn root() -> &'static Path {
 pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root());
-    // `cargo run` sets these for xtask. Build scripts watch some of them, so passing
-    // them on would rebuild AWS-LC after every build from a shell, and back again.
-    for (name, _) in env::vars_os() {
-        let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_"];
-        if prefixes
-            .iter()
-            .any(|prefix| name.to_string_lossy().starts_with(prefix))
-        {
-            cargo.env_remove(name);
-        }
-    }
     cargo
 }
 

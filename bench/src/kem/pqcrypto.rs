@@ -10,11 +10,11 @@ use super::Operation::{Decaps, Encaps, Keygen};
 use super::{Entry, Level, MAX_CT_LEN, MAX_DK_LEN, MAX_EK_LEN};
 
 macro_rules! enter_set {
-    ($entry:ident, $set:literal, $backend:literal) => {{
+    ($entry:ident, $set:literal, $backend:literal, $infix:literal) => {{
         unsafe extern "C" {
-            #[link_name = concat!("PQCLEAN_", $set, "_", $backend, "_crypto_kem_keypair_derand")]
+            #[link_name = concat!("PQCLEAN_", $set, "_", $backend, $infix, "_keypair_derand")]
             fn keygen(ek: *mut u8, dk: *mut u8, seed: *const u8) -> c_int;
-            #[link_name = concat!("PQCLEAN_", $set, "_", $backend, "_crypto_kem_enc_derand")]
+            #[link_name = concat!("PQCLEAN_", $set, "_", $backend, $infix, "_enc_derand")]
             fn encaps(ct: *mut u8, secret: *mut u8, ek: *const u8, m: *const u8) -> c_int;
             #[link_name = concat!("PQCLEAN_", $set, "_", $backend, "_crypto_kem_dec")]
             fn decaps(secret: *mut u8, ct: *const u8, dk: *const u8) -> c_int;
@@ -49,11 +49,11 @@ macro_rules! enter_set {
 }
 
 macro_rules! enter_backend {
-    ($entry:ident, $backend:literal) => {
+    ($entry:ident, $backend:literal, $infix:literal) => {
         match $entry.level {
-            Level::MlKem512 => enter_set!($entry, "MLKEM512", $backend),
-            Level::MlKem768 => enter_set!($entry, "MLKEM768", $backend),
-            Level::MlKem1024 => enter_set!($entry, "MLKEM1024", $backend),
+            Level::MlKem512 => enter_set!($entry, "MLKEM512", $backend, $infix),
+            Level::MlKem768 => enter_set!($entry, "MLKEM768", $backend, $infix),
+            Level::MlKem1024 => enter_set!($entry, "MLKEM1024", $backend, $infix),
         }
     };
 }
@@ -63,12 +63,12 @@ pub(super) fn enter(entry: &mut Entry) {
     cfg_select! {
         all(target_arch = "x86_64", not(windows), not(target_os = "macos")) => {
             if is_x86_feature_detected!("avx2") {
-                enter_backend!(entry, "AVX2")
+                enter_backend!(entry, "AVX2", "_crypto_kem")
             } else {
-                enter_backend!(entry, "CLEAN")
+                enter_backend!(entry, "CLEAN", "_crypto_kem")
             }
         }
-        target_arch = "aarch64" => { enter_backend!(entry, "AARCH64") }
-        _ => { enter_backend!(entry, "CLEAN") }
+        target_arch = "aarch64" => { enter_backend!(entry, "AARCH64", "") }
+        _ => { enter_backend!(entry, "CLEAN", "_crypto_kem") }
     }
 }

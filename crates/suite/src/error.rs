@@ -43,3 +43,22 @@ pub(crate) enum Cause {
     #[error(transparent)]
     MlKem(#[from] MlKemError),
 }
+
+#[cfg(test)]
+mod tests {
+    use kemlane_mlkem::BackendError;
+
+    use super::*;
+
+    #[test]
+    fn our_own_failures_are_not_blamed_on_the_input() {
+        for cause in [
+            Cause::Randomness(getrandom::Error::UNSUPPORTED),
+            Cause::CurveKeyGeneration("P-256"),
+            Cause::MlKem(MlKemError::Randomness),
+            Cause::MlKem(BackendError::Unknown.into()),
+        ] {
+            assert!(!Error(cause).is_invalid_input());
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The release binary against programs that we did not write, all on loopback.
+
+mod clients;
+mod openssl;
+mod server;
+
+use std::io;
+use std::path::{self, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use crate::{process, workspace};
+
+const GROUPS: [&str; 6] = [
+    "X25519MLKEM768",
+    "SecP256r1MLKEM768",
+    "SecP384r1MLKEM1024",
+    "MLKEM512",
+    "MLKEM768",
+    "MLKEM1024",
+];
+const KEMS: [&str; 3] = ["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"];
+
+#[derive(Args)]
+pub(crate) struct Tools {
+    /// OpenSSL 3.5 or later
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        env = "KEMLANE_OPENSSL",
+        default_value = "openssl"
+    )]
+    #[arg(value_parser = program)]
+    openssl: PathBuf,
+    /// A curl on OpenSSL 3.5 or later
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        env = "KEMLANE_CURL",
+        default_value = "curl"
+    )]
+    curl: PathBuf,
+    /// A curl on an OpenSSL without ML-KEM, such as Debian 12's
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        env = "KEMLANE_OLD_CURL",
+        default_value = "/usr/bin/curl"
+    )]
+    old_curl: PathBuf,
+    /// Go 1.25 or later
+    #[arg(long, value_name = "PROGRAM", env = "KEMLANE_GO", default_value = "go")]
+    go: PathBuf,
+    /// Chromium or Chrome, 131 or later
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        env = "KEMLANE_CHROMIUM",
+        default_value = "chromium"
+    )]
+    chromium: PathBuf,
+}
+
+/// OpenSSL runs in a temporary folder, where a relative path would lead nowhere.
+fn program(name: &str) -> io::Result<PathBuf> {
+    match name.contains(path::is_separator) {
+        true => path::absolute(name),
+        false => Ok(name.into()),
+    }
+}
+
+impl Tools {
+    fn print_versions(&self) -> Result<()> {
+        for (flag, program, argument) in [
+            ("--openssl", &self.openssl, "version"),
+            ("--curl", &self.curl, "--version"),
+            ("--old-curl", &self.old_curl, "--version"),
+            ("--go", &self.go, "version"),
+            ("--chromium", &self.chromium, "--version"),
+        ] {
+            let version = process::run(Command::new(program).arg(argument))
+                .with_context(|| format!("install the program, or give its path with {flag}"))?;
+            let words: Vec<_> = version.stdout.split_whitespace().take(5).collect();
+            println!("{flag:<11}{}", words.join(" "));
+        }
+        process::run(Command::new(&self.openssl).args(["list", "-kem-algorithms"]))?
+            .require("ML-KEM-768")
+            .context("this OpenSSL has no ML-KEM; give the path of 3.5 or later with --openssl")
+    }
+}
+
+pub(crate) fn run(tools: &Tools) -> Result<()> {
+    tools.print_versions()?;
+    let kemlane = &workspace::release_binary()?;
+    let screenshot = &workspace::root().join("target/interop/chromium.png");
+    let Tools {
+        openssl,
+        curl,
+        old_curl,
+        go,
+        chromium,
+    } = tools;
+
+    let mut failures = 0;
+    let mut check = |what: &str, result: Result<()>| match result {
+        Ok(()) => println!("ok      {what}"),
+        Err(error) => {
+            println!("FAILED  {what}: {error:#}");
+            failures += 1;
+        }
+    };
+    for group in GROUPS {
+        check(
+            &format!("OpenSSL client, {group}"),
+            openssl::client(kemlane, openssl, group),
+        );
+        check(
+            &format!("OpenSSL server, {group}"),
+            openssl::server(kemlane, openssl, group),
+        );
+    }
+    check(
+        "OpenSSL client with an X25519 share is retried onto the hybrid",
+        openssl::retried_client(kemlane, openssl),
+    );
+    check(
+        "OpenSSL server with X25519 alone needs no retry",
+        openssl::classical_server(kemlane, openssl),
+    );
+    for kem in KEMS {
+        check(
+            &format!("OpenSSL key files, {kem}"),
+            openssl::key_files(kemlane, openssl, kem),
+        );
+    }
+    check("curl, X25519MLKEM768", clients::curl(kemlane, curl));
+    check("Go, X25519MLKEM768", clients::go(kemlane, go));
+    check(
+        "Chromium, X25519MLKEM768",
+        clients::chromium(kemlane, chromium, screenshot),
+    );
+    check(
+        "old curl, a classical group with no retry",
+        clients::old_curl(kemlane, old_curl),
+    );
+    check(
+        "old curl is refused under --require-pq",
+        clients::old_curl_refused(kemlane, old_curl),
+    );
+
+    ensure!(failures == 0, "{failures} of the checks failed");
+    println!("Chromium's screenshot is {}", screenshot.display());
+    Ok(())
+}

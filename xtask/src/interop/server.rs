@@ -1,0 +1,69 @@
+//! A `kemlane serve` on a free port, with the certificate that it makes for itself.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+
+use crate::process::Process;
+
+pub(super) struct Server {
+    process: Process,
+    state: TempDir,
+    pub(super) address: SocketAddr,
+}
+
+impl Server {
+    pub(super) fn start(kemlane: &Path, flags: &[&str]) -> Result<Self> {
+        let state = TempDir::new()?;
+        let mut command = Command::new(kemlane);
+        command
+            .args(["serve", "--listen", "127.0.0.1:0"])
+            .args(flags);
+        command
+            .arg("--state-dir")
+            .arg(state.path())
+            .env("NO_COLOR", "1");
+        let mut process = Process::start(&mut command)?;
+        let address = process.wait_for_line("its address", |line| {
+            line.strip_prefix("Listening on ")?
+                .split(',')
+                .next()?
+                .parse()
+                .ok()
+        })?;
+        Ok(Self {
+            process,
+            state,
+            address,
+        })
+    }
+
+    pub(super) fn url(&self) -> String {
+        format!("https://{}/", self.address)
+    }
+
+    pub(super) fn ca_file(&self) -> PathBuf {
+        self.state.path().join("localhost-ca.pem")
+    }
+
+    /// Fails unless the first connection that ended well was logged with these fields.
+    pub(super) fn require_logged(&mut self, fields: &str) -> Result<()> {
+        let line = self.wait_for_log("outcome=ok")?;
+        for field in fields.split(' ') {
+            ensure!(
+                line.split(' ').any(|word| word == field),
+                "expected {field} in {line}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns the first line of the log that has `text`.
+    pub(super) fn wait_for_log(&mut self, text: &str) -> Result<String> {
+        self.process
+            .wait_for_line(text, |line| line.contains(text).then(|| line.into()))
+    }
+}
