@@ -63,16 +63,16 @@ pub(crate) fn run<const N: usize, J: Jobs>(permutation: impl Permutation<N>, job
     let mut states = States::<N>::new();
     let mut running: [Option<(J::Job, usize)>; N] = [None; N];
     loop {
-        let mut keep = [u64::MAX; N];
-        for (slot, keep) in running.iter_mut().zip(&mut keep) {
+        let mut fresh = 0;
+        for (lane, slot) in running.iter_mut().enumerate() {
             if slot.is_none() {
                 let Some(job) = jobs.start() else { break };
                 *slot = Some((job, 0));
-                *keep = 0;
+                fresh |= 1 << lane;
             }
         }
-        if keep != [u64::MAX; N] {
-            states.clear_lanes(keep);
+        if fresh != 0 {
+            states.clear_lanes(fresh);
         }
 
         let (mut busy, mut last_busy) = (0, 0);

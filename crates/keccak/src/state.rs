@@ -24,9 +24,10 @@ impl<const N: usize> States<N> {
         }
     }
 
-    /// Zeroes each lane whose `keep` is 0, and leaves those whose `keep` is all ones.
+    /// Zeroes each lane whose bit is set in `lanes`.
     #[inline(always)]
-    pub(crate) fn clear_lanes(&mut self, keep: [u64; N]) {
+    pub(crate) fn clear_lanes(&mut self, lanes: u64) {
+        let keep: [u64; N] = core::array::from_fn(|lane| (lanes >> lane & 1).wrapping_sub(1));
         for vector in &mut self.words {
             for (word, keep) in vector.iter_mut().zip(keep) {
                 *word &= keep;

@@ -1,21 +1,25 @@
 //! Parsed keys, which keep the matrix and `H(ek)` between operations.
 
-#[cfg(feature = "alloc")]
-use alloc::boxed::Box;
 use core::fmt;
 
 use rand_core::TryCryptoRng;
 use zeroize::ZeroizeOnDrop;
 
 use crate::secret::{Secret, Zero};
+use crate::stored::Stored;
 use crate::{Backend, Error, ExpandedKey, ParameterSet, Seed, SharedSecret};
 
 /// A public key that has passed FIPS 203's checks. It takes 4 to 12 KiB.
 #[derive(Clone)]
 pub struct EncapsulationKey<P: ParameterSet> {
+    data: Stored<PublicData<P>>,
+    backend: Backend,
+}
+
+#[derive(Clone)]
+struct PublicData<P: ParameterSet> {
     parsed: P::Public,
     bytes: P::EncapsulationKeyBytes,
-    backend: Backend,
 }
 
 impl<P: ParameterSet> EncapsulationKey<P> {
@@ -26,7 +30,7 @@ impl<P: ParameterSet> EncapsulationKey<P> {
 
     /// The bytes to send or store.
     pub fn as_bytes(&self) -> &P::EncapsulationKeyBytes {
-        &self.bytes
+        &self.data.bytes
     }
 
     /// Makes a fresh secret and its ciphertext.
@@ -40,23 +44,25 @@ impl<P: ParameterSet> EncapsulationKey<P> {
     #[inline(always)]
     pub(crate) fn from_bytes_on(backend: Backend, bytes: &[u8]) -> Result<Self, Error> {
         let mut key = Self::empty(backend);
-        P::parse_public(backend, bytes, &mut key.parsed)?;
-        key.bytes.as_mut().copy_from_slice(bytes);
+        P::parse_public(backend, bytes, &mut key.data.parsed)?;
+        key.data.bytes.as_mut().copy_from_slice(bytes);
         Ok(key)
     }
 
     #[inline(always)]
     pub(crate) fn encapsulate_with(&self, m: &[u8; 32]) -> (P::Ciphertext, SharedSecret) {
         let mut c = P::Ciphertext::ZERO;
-        let secret = P::encapsulate_parsed(self.backend, &self.parsed, m, c.as_mut());
+        let secret = P::encapsulate_parsed(self.backend, &self.data.parsed, m, c.as_mut());
         (c, secret)
     }
 
     #[inline(always)]
     fn empty(backend: Backend) -> Self {
         Self {
-            parsed: P::EMPTY_PUBLIC,
-            bytes: Zero::ZERO,
+            data: Stored::new(|| PublicData {
+                parsed: P::EMPTY_PUBLIC,
+                bytes: Zero::ZERO,
+            }),
             backend,
         }
     }
@@ -64,7 +70,7 @@ impl<P: ParameterSet> EncapsulationKey<P> {
 
 impl<P: ParameterSet> PartialEq for EncapsulationKey<P> {
     fn eq(&self, other: &Self) -> bool {
-        self.bytes == other.bytes
+        self.data.bytes == other.data.bytes
     }
 }
 
@@ -77,12 +83,10 @@ impl<P: ParameterSet> fmt::Debug for EncapsulationKey<P> {
 }
 
 /// A private key, with its public key. It takes 5 to 14 KiB, and wipes on drop.
-///
-/// Moving it may leave an unwiped copy behind, as with any Rust value. `generate_boxed` avoids that.
 #[derive(Clone)]
 pub struct DecapsulationKey<P: ParameterSet> {
     public: EncapsulationKey<P>,
-    private: P::Private,
+    private: Stored<P::Private>,
 }
 
 impl<P: ParameterSet> DecapsulationKey<P> {
@@ -91,13 +95,12 @@ impl<P: ParameterSet> DecapsulationKey<P> {
         Self::from_seed(&Seed::generate(rng)?)
     }
 
-    /// Makes a fresh key in place on the heap, so that it never lies on the stack.
+    #[doc(hidden)]
     #[cfg(feature = "alloc")]
-    pub fn generate_boxed<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Box<Self>, Error> {
-        let seed = Seed::generate(rng)?;
-        let mut key = Self::empty_boxed(Backend::selected()?);
-        key.fill(&seed);
-        Ok(key)
+    pub fn generate_boxed<R: TryCryptoRng + ?Sized>(
+        rng: &mut R,
+    ) -> Result<alloc::boxed::Box<Self>, Error> {
+        Self::generate(rng).map(Into::into)
     }
 
     /// Derives the key that `seed` stands for.
@@ -115,9 +118,9 @@ impl<P: ParameterSet> DecapsulationKey<P> {
 
     /// The key in FIPS 203's byte form.
     pub fn to_expanded(&self) -> ExpandedKey<P> {
-        let mut dk = ExpandedKey::<P>(Secret::ZERO);
-        let (backend, ek) = (self.public.backend, self.public.bytes.as_ref());
-        P::encode_private(backend, self.parts(), ek, (*dk.0).as_mut());
+        let mut dk = ExpandedKey::empty();
+        let (backend, ek) = (self.public.backend, self.public.data.bytes.as_ref());
+        P::encode_private(backend, self.parts(), ek, dk.bytes_mut());
         dk
     }
 
@@ -134,41 +137,33 @@ impl<P: ParameterSet> DecapsulationKey<P> {
     #[inline(always)]
     pub(crate) fn from_seed_on(backend: Backend, seed: &Seed) -> Self {
         let mut key = Self::empty(backend);
-        key.fill(seed);
+        let PublicData { parsed, bytes } = &mut *key.public.data;
+        P::generate_parsed(backend, &seed.0, bytes.as_mut(), (parsed, &mut key.private));
         key
     }
 
     #[inline(always)]
     pub(crate) fn from_expanded_on(backend: Backend, bytes: &[u8]) -> Result<Self, Error> {
         let mut key = Self::empty(backend);
-        let ek = P::parse_private(backend, bytes, (&mut key.public.parsed, &mut key.private))?;
-        key.public.bytes.as_mut().copy_from_slice(ek);
+        let ek = P::parse_private(
+            backend,
+            bytes,
+            (&mut key.public.data.parsed, &mut key.private),
+        )?;
+        key.public.data.bytes.as_mut().copy_from_slice(ek);
         Ok(key)
     }
 
-    fn fill(&mut self, seed: &Seed) {
-        let Self { public, private } = self;
-        let parts = (&mut public.parsed, private);
-        P::generate_parsed(public.backend, &seed.0, public.bytes.as_mut(), parts);
-    }
-
     fn parts(&self) -> (&P::Public, &P::Private) {
-        (&self.public.parsed, &self.private)
+        (&self.public.data.parsed, &self.private)
     }
 
     #[inline(always)]
     fn empty(backend: Backend) -> Self {
         Self {
             public: EncapsulationKey::empty(backend),
-            private: P::EMPTY_PRIVATE,
+            private: Stored::new(|| P::EMPTY_PRIVATE),
         }
-    }
-
-    /// Not inlined, so that any temporary has left the stack before key generation starts.
-    #[cfg(feature = "alloc")]
-    #[inline(never)]
-    fn empty_boxed(backend: Backend) -> Box<Self> {
-        Box::write(Box::new_uninit(), Self::empty(backend))
     }
 }
 

@@ -23,13 +23,13 @@
 //! Every way in runs the input checks of FIPS 203 §7.2 and §7.3. A ciphertext of the right length
 //! is never an error: a forged one yields a secret that its sender cannot know (implicit rejection).
 //!
-//! Nothing allocates. An optimised build needs at most 20 KiB of stack per operation, beside the
-//! key that the caller holds.
+//! An optimised build needs at most 20 KiB of stack per operation. Without `alloc` nothing
+//! allocates, and an operation that returns a key needs room for two copies of it as well.
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`] |
-//! | `alloc` | `DecapsulationKey::generate_boxed` |
+//! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`]; implies `alloc` |
+//! | `alloc` | keys on the heap, where moving one leaves no copy of its secrets |
 //! | `kem` | the RustCrypto `kem` traits |
 //! | `hazmat` | the caller's own coins and backend, for known-answer tests |
 #![no_std]
@@ -50,6 +50,7 @@ mod kernels;
 mod keys;
 mod params;
 mod secret;
+mod stored;
 
 pub use error::Error;
 pub use kemlane_keccak::{Backend, BackendError};

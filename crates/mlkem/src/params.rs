@@ -54,12 +54,9 @@ pub(crate) fn key_pair_on<P: ParameterSet>(
     backend: Backend,
     seed: &Seed,
 ) -> (P::EncapsulationKeyBytes, ExpandedKey<P>) {
-    let mut pair = (
-        P::EncapsulationKeyBytes::ZERO,
-        ExpandedKey::<P>(Secret::ZERO),
-    );
-    P::generate_bytes(backend, &seed.0, pair.0.as_mut(), (*pair.1.0).as_mut());
-    pair
+    let mut dk = ExpandedKey::empty();
+    P::generate_bytes(backend, &seed.0, dk.bytes_mut());
+    dk.into_pair()
 }
 
 #[inline(always)]
@@ -70,7 +67,13 @@ pub(crate) fn encapsulate_on<P: ParameterSet>(
 ) -> Result<(P::Ciphertext, SharedSecret), Error> {
     let mut c = P::Ciphertext::ZERO;
     let secret = P::encapsulate_bytes(backend, ek, m, c.as_mut())?;
-    Ok((c, secret))
+    deliver(&c, secret)
+}
+
+/// Not inlined, so that its copies of `c` do not add to the frame of the encapsulation.
+#[inline(never)]
+fn deliver<C: Copy>(c: &C, secret: SharedSecret) -> Result<(C, SharedSecret), Error> {
+    Ok((*c, secret))
 }
 
 /// A byte array.
@@ -88,7 +91,7 @@ pub trait Sealed {
     const EMPTY_PUBLIC: Self::Public;
     const EMPTY_PRIVATE: Self::Private;
 
-    fn generate_bytes(on: Backend, seed: &[u8; 64], ek: &mut [u8], dk: &mut [u8]);
+    fn generate_bytes(on: Backend, seed: &[u8; 64], dk: &mut [u8]);
     fn encapsulate_bytes(
         on: Backend,
         ek: &[u8],
@@ -143,8 +146,8 @@ macro_rules! parameter_set {
             const EMPTY_PUBLIC: Self::Public = fips203::PublicKey::EMPTY;
             const EMPTY_PRIVATE: Self::Private = fips203::PrivateKey::EMPTY;
 
-            fn generate_bytes(on: Backend, seed: &[u8; 64], ek: &mut [u8], dk: &mut [u8]) {
-                dispatch!(on, fips203::generate_bytes::<$k>, seed, ek, dk)
+            fn generate_bytes(on: Backend, seed: &[u8; 64], dk: &mut [u8]) {
+                dispatch!(on, fips203::generate_bytes::<$k>, seed, dk)
             }
 
             fn encapsulate_bytes(

@@ -7,6 +7,7 @@ use rand_core::TryCryptoRng;
 use subtle::ConstantTimeEq;
 use zeroize::ZeroizeOnDrop;
 
+use crate::stored::Stored;
 use crate::{Error, ParameterSet};
 
 /// Plain data with an all-zero value. Public only so that the sealed trait can name it.
@@ -30,7 +31,6 @@ impl<T: Zero, const N: usize> Zero for [T; N] {
 /// Secret data. It is wiped by one `memset`: `Zeroize` stores element by element, which here
 /// would take longer than the arithmetic.
 #[derive(Clone)]
-#[repr(align(32))]
 pub(crate) struct Secret<T: Zero>(T);
 
 impl<T: Zero> Secret<T> {
@@ -118,13 +118,37 @@ impl PartialEq for SharedSecret {
 impl Eq for SharedSecret {}
 
 /// A decapsulation key in FIPS 203's byte form, `dk_PKE ‖ ek ‖ H(ek) ‖ z`.
-#[derive(Clone, Debug)]
-pub struct ExpandedKey<P: ParameterSet>(pub(crate) Secret<P::ExpandedKeyBytes>);
+#[derive(Clone)]
+pub struct ExpandedKey<P: ParameterSet>(Stored<Secret<P::ExpandedKeyBytes>>);
 
 impl<P: ParameterSet> ExpandedKey<P> {
     /// The key's [`ParameterSet::DECAPSULATION_KEY_LEN`] bytes.
     pub fn expose_secret(&self) -> &[u8] {
-        (*self.0).as_ref()
+        (**self.0).as_ref()
+    }
+
+    /// Pairs this with a copy of the encapsulation key inside it.
+    #[inline(never)] // Its temporaries must not add to the frame of key generation.
+    pub(crate) fn into_pair(self) -> (P::EncapsulationKeyBytes, Self) {
+        let mut ek = P::EncapsulationKeyBytes::ZERO;
+        let start = P::DECAPSULATION_KEY_LEN - 64 - P::ENCAPSULATION_KEY_LEN;
+        ek.as_mut()
+            .copy_from_slice(&self.expose_secret()[start..][..P::ENCAPSULATION_KEY_LEN]);
+        (ek, self)
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self(Stored::new(|| Secret::ZERO))
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        (**self.0).as_mut()
+    }
+}
+
+impl<P: ParameterSet> fmt::Debug for ExpandedKey<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ExpandedKey").field(&*self.0).finish()
     }
 }
 

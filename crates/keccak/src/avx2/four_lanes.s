@@ -17,16 +17,11 @@
         vpor    \v, \v, ymm15
     .elseif (\n & 7) == 0
         vpshufb \v, \v, [rdx + {byte_rotations} + 4 * \n]
-    .elseif {multiply} && (\n < 16 || \n > 48)
-        // Multiplying by 2^(n mod 16) splits each 16 bits into those that stay and those that carry.
-        // At these distances one of the two parts is already in place.
-        vpmulhuw ymm15, \v, [rdx + {powers_of_two} + 32 * (\n & 15)]
-        vpmullw  \v, \v, [rdx + {powers_of_two} + 32 * (\n & 15)]
-        .if \n < 16
-            vpshufb ymm15, ymm15, [rdx + {byte_rotations} + 4 * 16]
-        .else
-            vpshufb \v, \v, [rdx + {byte_rotations} + 4 * 48]
-        .endif
+    .elseif {multiply} && \n < 16
+        // Multiplying by 2^n splits each 16 bits into those that stay and those that move up by 16.
+        vpmulhuw ymm15, \v, [rdx + {powers_of_two} + 32 * \n]
+        vpmullw \v, \v, [rdx + {powers_of_two} + 32 * \n]
+        vpshufb ymm15, ymm15, [rdx + {byte_rotations} + 4 * 16]
         vpor    \v, \v, ymm15
     .else
         vpsrlq  ymm15, \v, 64 - \n
@@ -35,12 +30,13 @@
     .endif
 .endm
 
-// \c = the parity of column \x, whose word y = 4 is \top.
+// \c = the parity of column \x. Its word y = 4, \top, is the last to be ready.
 .macro parity c, x, top
-    vpxor   \c, \top, [rdi + 32 * (\x + 0)]
+    vmovdqa \c, [rdi + 32 * (\x + 0)]
     vpxor   \c, \c, [rdi + 32 * (\x + 5)]
     vpxor   \c, \c, [rdi + 32 * (\x + 10)]
     vpxor   \c, \c, [rdi + 32 * (\x + 15)]
+    vpxor   \c, \c, \top
 .endm
 
 // \d = \left ^ (\right <<< 1)

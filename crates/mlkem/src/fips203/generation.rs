@@ -8,8 +8,9 @@ use core::array::from_fn;
 use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
+use super::keys::Expansion;
 use super::sampling::{Entry, Noise};
-use super::{Layout, PrivateKey, PublicKey, encode_private};
+use super::{Layout, PrivateKey, PublicKey};
 use crate::kernels::{Kernels, Poly};
 use crate::secret::Secret;
 
@@ -17,12 +18,13 @@ use crate::secret::Secret;
 pub(crate) fn generate_bytes<const K: usize>(
     kernels: impl Kernels,
     seed: &[u8; 64],
-    ek: &mut [u8],
     dk: &mut [u8],
 ) {
-    let (mut public, mut private) = (PublicKey::<K>::EMPTY, PrivateKey::EMPTY);
-    generate(kernels, seed, ek, &mut public, &mut private);
-    encode_private(kernels, &public, &private, ek, dk);
+    let (mut expansion, mut private) = (Expansion::<K>::EMPTY, PrivateKey::EMPTY);
+    let mut scratch = Scratch::EMPTY;
+    let outputs = (&mut dk[Layout::<K>::EK_IN_DK], &mut expansion, &mut private);
+    kernels.run(&mut Generation::new(kernels, seed, outputs, &mut scratch));
+    private.encode(kernels, &expansion.h, dk);
 }
 
 #[inline(never)]
@@ -33,37 +35,30 @@ pub(crate) fn generate<const K: usize>(
     public: &mut PublicKey<K>,
     private: &mut PrivateKey<K>,
 ) {
-    let [d, z] = from_fn(|i| &seed.as_chunks().0[i]);
-    *private.z = *z;
-    kernels.run(&mut Generation {
-        kernels,
-        d,
-        ek: &mut ek[..Layout::<K>::EK_LEN],
-        public,
-        s_hat: &mut private.s_hat,
-        secrets: &mut Secrets {
-            rho_and_sigma: Secret::ZERO,
-            noise: Noise::FOR_KEY_GENERATION,
-            s_twisted: Secret::ZERO,
-            e_hat: Secret::ZERO,
-        },
-        g: State::Waiting,
-        entries_started: 0,
-        entries_done: [0; K],
-        nonces_started: 0,
-        nonces_done: 0,
-        rows_done: 0,
-        h: State::Waiting,
-        h_blocks: 0,
-        h_sponge: [0; 25],
-    });
+    let mut scratch = Scratch::EMPTY;
+    let outputs = (&mut *ek, &mut public.expansion, private);
+    kernels.run(&mut Generation::new(kernels, seed, outputs, &mut scratch));
+    public.decode_t(kernels, ek);
 }
 
-struct Secrets<const K: usize> {
+#[repr(C, align(64))]
+pub(super) struct Scratch<const K: usize> {
+    s_twisted: Secret<[Poly; K]>,
+    t_and_e: Secret<[Poly; 2]>,
     rho_and_sigma: Secret<[[u8; 32]; 2]>,
     noise: Noise<K>,
-    s_twisted: Secret<[Poly; K]>,
-    e_hat: Secret<Poly>,
+    /// H gives up its lane when it catches up with the rows, and waits here.
+    h_sponge: [u64; 25],
+}
+
+impl<const K: usize> Scratch<K> {
+    pub(super) const EMPTY: Self = Self {
+        s_twisted: Secret::ZERO,
+        t_and_e: Secret::ZERO,
+        rho_and_sigma: Secret::ZERO,
+        noise: Noise::FOR_KEY_GENERATION,
+        h_sponge: [0; 25],
+    };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,13 +68,13 @@ enum State {
     Done,
 }
 
-struct Generation<'a, B, const K: usize> {
+pub(super) struct Generation<'a, B, const K: usize> {
     kernels: B,
     d: &'a [u8; 32],
     ek: &'a mut [u8],
-    public: &'a mut PublicKey<K>,
+    expansion: &'a mut Expansion<K>,
     s_hat: &'a mut [Poly; K],
-    secrets: &'a mut Secrets<K>,
+    scratch: &'a mut Scratch<K>,
 
     g: State,
     entries_started: usize,
@@ -91,19 +86,44 @@ struct Generation<'a, B, const K: usize> {
     rows_done: usize,
     h: State,
     h_blocks: usize,
-    /// H gives up its lane when it catches up with the rows, and waits here.
-    h_sponge: [u64; 25],
 }
 
 #[derive(Clone, Copy)]
-enum Job {
+pub(super) enum Job {
     G,
     Matrix(Entry),
     Prf(u8),
     H,
 }
 
-impl<B: Kernels, const K: usize> Generation<'_, B, K> {
+impl<'a, B: Kernels, const K: usize> Generation<'a, B, K> {
+    #[inline(always)]
+    pub(super) fn new(
+        kernels: B,
+        seed: &'a [u8; 64],
+        (ek, expansion, private): (&'a mut [u8], &'a mut Expansion<K>, &'a mut PrivateKey<K>),
+        scratch: &'a mut Scratch<K>,
+    ) -> Self {
+        let [d, z] = from_fn(|i| &seed.as_chunks().0[i]);
+        *private.z = *z;
+        Self {
+            kernels,
+            d,
+            ek: &mut ek[..Layout::<K>::EK_LEN],
+            expansion,
+            s_hat: &mut private.s_hat,
+            scratch,
+            g: State::Waiting,
+            entries_started: 0,
+            entries_done: [0; K],
+            nonces_started: 0,
+            nonces_done: 0,
+            rows_done: 0,
+            h: State::Waiting,
+            h_blocks: 0,
+        }
+    }
+
     /// Whether the next block of ek has been written.
     #[inline(always)]
     fn h_has_input(&self) -> bool {
@@ -127,27 +147,23 @@ impl<B: Kernels, const K: usize> Generation<'_, B, K> {
     /// `t̂[i] = Â[i] ∘ ŝ + ê[i]`, and its encoding.
     #[inline(never)]
     fn compute_row(&mut self, i: usize) {
-        let (kernels, secrets) = (self.kernels, &mut *self.secrets);
+        let (kernels, scratch) = (self.kernels, &mut *self.scratch);
         if i == 0 {
             for (j, s) in self.s_hat.iter_mut().enumerate() {
-                kernels.sample_noise(secrets.noise.get(j), s);
+                kernels.sample_noise(scratch.noise.get(j), s);
                 kernels.ntt_of_noise(s);
                 kernels.canonicalise(s);
-                kernels.twist(s, &mut secrets.s_twisted[j]);
+                kernels.twist(s, &mut scratch.s_twisted[j]);
             }
         }
-        kernels.sample_noise(secrets.noise.get(K + i), &mut secrets.e_hat);
-        kernels.ntt_of_noise(&mut secrets.e_hat);
+        let [t, e] = &mut *scratch.t_and_e;
+        kernels.sample_noise(scratch.noise.get(K + i), e);
+        kernels.ntt_of_noise(e);
 
-        let (row, t) = (&self.public.a_hat[i], &mut self.public.t_hat[i]);
-        kernels.inner_product(
-            from_fn(|j| row[j].poly()),
-            self.s_hat,
-            &secrets.s_twisted,
-            t,
-        );
+        let row = from_fn(|j| self.expansion.a_hat[i][j].poly());
+        kernels.inner_product(row, self.s_hat, &scratch.s_twisted, t);
         kernels.times_r(t);
-        kernels.add(t, &secrets.e_hat);
+        kernels.add(t, e);
         kernels.canonicalise(t);
         kernels.encode(t, &mut self.ek.as_chunks_mut().0[i]);
     }
@@ -184,14 +200,14 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
 
     #[inline(always)]
     fn absorb<const N: usize>(&mut self, job: Job, block: usize, lane: &mut Lane<'_, N>) {
-        let [rho, sigma] = &*self.secrets.rho_and_sigma;
+        let [rho, sigma] = &*self.scratch.rho_and_sigma;
         match job {
             Job::G => lane.absorb(Sha3_512, 0, self.d, &[K as u8]),
             Job::Matrix(entry) => entry.absorb(rho, block, lane),
             Job::Prf(n) => Noise::<K>::absorb(sigma, n, block, lane),
             Job::H => {
                 if block == 0 && self.h_blocks > 0 {
-                    (0..25).for_each(|i| lane.xor_word(i, self.h_sponge[i]));
+                    (0..25).for_each(|i| lane.xor_word(i, self.scratch.h_sponge[i]));
                 }
                 lane.absorb(Sha3_256, self.h_blocks, &[], self.ek);
             }
@@ -202,14 +218,14 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
     fn squeeze<const N: usize>(&mut self, job: &mut Job, block: usize, lane: &Lane<N>) -> Progress {
         match job {
             Job::G => {
-                let seeds = &mut self.secrets.rho_and_sigma;
+                let seeds = &mut self.scratch.rho_and_sigma;
                 lane.squeeze(seeds.as_flattened_mut());
                 self.ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
                 self.g = State::Done;
                 Progress::Done
             }
             Job::Matrix(entry) => {
-                let progress = entry.squeeze(self.kernels, lane, &mut self.public.a_hat);
+                let progress = entry.squeeze(self.kernels, lane, &mut self.expansion.a_hat);
                 if progress == Progress::Done {
                     self.entries_done[usize::from(entry.row)] += 1;
                     self.advance();
@@ -217,7 +233,7 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
                 progress
             }
             Job::Prf(n) => {
-                let progress = self.secrets.noise.squeeze(*n, block, lane);
+                let progress = self.scratch.noise.squeeze(*n, block, lane);
                 if progress == Progress::Done {
                     self.nonces_done |= 1 << *n;
                     self.advance();
@@ -225,7 +241,7 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
                 progress
             }
             Job::H if self.h_blocks == Sha3_256.last_block(Layout::<K>::EK_LEN) => {
-                lane.squeeze(&mut self.public.h);
+                lane.squeeze(&mut self.expansion.h);
                 self.h = State::Done;
                 Progress::Done
             }
@@ -234,7 +250,7 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
                 if self.h_has_input() {
                     return Progress::Continue;
                 }
-                (self.h, self.h_sponge) = (State::Waiting, from_fn(|i| lane.word(i)));
+                (self.h, self.scratch.h_sponge) = (State::Waiting, from_fn(|i| lane.word(i)));
                 Progress::Done
             }
         }

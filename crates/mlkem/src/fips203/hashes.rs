@@ -11,9 +11,10 @@
 use kemlane_keccak::Function::{Sha3_256, Sha3_512, Shake256};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
+use super::Layout;
+use super::keys::Expansion;
 use super::layout::EkParts;
 use super::sampling::{Entry, Noise};
-use super::{Layout, PublicKey};
 use crate::kernels::Kernels;
 use crate::secret::Secret;
 
@@ -34,7 +35,7 @@ impl<const K: usize> Derived<K> {
 /// The hashes that one operation needs. Add them, then [`run`](Self::run).
 pub(super) struct Hashes<'a, B, const K: usize> {
     kernels: B,
-    expansion: Option<(EkParts<'a>, &'a mut PublicKey<K>)>,
+    expansion: Option<(EkParts<'a>, &'a mut Expansion<K>)>,
     derivation: Option<(&'a [u8; 32], &'a mut Derived<K>)>,
     rejection: Option<(&'a [u8; 32], &'a [u8], &'a mut [u8; 32])>,
     /// G's second input, once it is known.
@@ -66,7 +67,7 @@ impl<'a, B: Kernels, const K: usize> Hashes<'a, B, K> {
 
     /// Fills in `key`'s Â and H(ek).
     #[inline(always)]
-    pub(super) fn expanding(mut self, ek: EkParts<'a>, key: &'a mut PublicKey<K>) -> Self {
+    pub(super) fn expanding(mut self, ek: EkParts<'a>, key: &'a mut Expansion<K>) -> Self {
         self.expansion = Some((ek, key));
         (self.h_ready, self.entries) = (true, 0..K * K);
         self

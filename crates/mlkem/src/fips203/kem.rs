@@ -3,7 +3,9 @@
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::hashes::{Derived, Hashes};
+use super::keys::{Expansion, check_modulus};
 use super::layout::DkParts;
+use super::pke::Recipient;
 use super::{Layout, PrivateKey, PublicKey, pke};
 use crate::kernels::Kernels;
 use crate::secret::Secret;
@@ -17,8 +19,10 @@ pub(crate) fn encapsulate<const K: usize>(
 ) -> SharedSecret {
     let mut derived = Derived::EMPTY;
     let hashes = Hashes::new(kernels);
-    hashes.deriving(m, Some(&key.h), &mut derived).run();
-    finish_encapsulation(kernels, key, m, &derived, c)
+    hashes
+        .deriving(m, Some(&key.expansion.h), &mut derived)
+        .run();
+    finish_encapsulation(kernels, Recipient::Parsed(key), m, &derived, c)
 }
 
 #[inline(never)] // One backend's frame must not add to another's.
@@ -29,16 +33,17 @@ pub(crate) fn encapsulate_bytes<const K: usize>(
     c: &mut [u8],
 ) -> Result<SharedSecret, Error> {
     let ek = Layout::<K>::split_ek(ek)?;
-    let (mut key, mut derived) = (PublicKey::<K>::EMPTY, Derived::EMPTY);
-    key.decode_t(kernels, ek)?;
-    let hashes = Hashes::new(kernels).expanding(ek, &mut key);
+    let (mut expansion, mut derived) = (Expansion::<K>::EMPTY, Derived::EMPTY);
+    check_modulus(kernels, ek, &mut expansion)?;
+    let hashes = Hashes::new(kernels).expanding(ek, &mut expansion);
     hashes.deriving(m, None, &mut derived).run();
-    Ok(finish_encapsulation(kernels, &key, m, &derived, c))
+    let key = Recipient::Once(&mut expansion, ek);
+    Ok(finish_encapsulation(kernels, key, m, &derived, c))
 }
 
 fn finish_encapsulation<const K: usize>(
     kernels: impl Kernels,
-    key: &PublicKey<K>,
+    key: Recipient<K>,
     m: &[u8; 32],
     derived: &Derived<K>,
     c: &mut [u8],
@@ -60,10 +65,11 @@ pub(crate) fn decapsulate<const K: usize>(
     pke::decrypt(kernels, private, c, &mut m);
     let (mut derived, mut secret) = (Derived::EMPTY, SharedSecret::ZERO);
     Hashes::new(kernels)
-        .deriving(&m, Some(&public.h), &mut derived)
+        .deriving(&m, Some(&public.expansion.h), &mut derived)
         .rejecting(&private.z, c, &mut secret.0)
         .run();
-    accept_if_reencrypts(kernels, public, &m, &derived, c, &mut secret.0);
+    let key = Recipient::Parsed(public);
+    accept_if_reencrypts(kernels, key, &m, &derived, c, &mut secret.0);
     Ok(secret)
 }
 
@@ -99,16 +105,17 @@ fn verify_from_bytes<const K: usize>(
     c: &[u8],
     m: &[u8; 32],
 ) -> Result<SharedSecret, Error> {
-    let mut public = PublicKey::<K>::EMPTY;
-    public.decode_t(kernels, dk.ek)?;
+    let mut expansion = Expansion::<K>::EMPTY;
+    check_modulus(kernels, dk.ek, &mut expansion)?;
     let (mut derived, mut secret) = (Derived::EMPTY, SharedSecret::ZERO);
     Hashes::new(kernels)
-        .expanding(dk.ek, &mut public)
+        .expanding(dk.ek, &mut expansion)
         .deriving(m, Some(dk.h), &mut derived)
         .rejecting(dk.z, c, &mut secret.0)
         .run();
-    public.check_hash(dk)?;
-    accept_if_reencrypts(kernels, &public, m, &derived, c, &mut secret.0);
+    expansion.check_hash(dk)?;
+    let key = Recipient::Once(&mut expansion, dk.ek);
+    accept_if_reencrypts(kernels, key, m, &derived, c, &mut secret.0);
     Ok(secret)
 }
 
@@ -116,7 +123,7 @@ fn verify_from_bytes<const K: usize>(
 #[inline(always)]
 fn accept_if_reencrypts<const K: usize>(
     kernels: impl Kernels,
-    key: &PublicKey<K>,
+    key: Recipient<K>,
     m: &[u8; 32],
     derived: &Derived<K>,
     c: &[u8],

@@ -8,30 +8,20 @@ use crate::Error;
 use crate::kernels::{Encoded, Kernels, Poly};
 use crate::secret::{Secret, Zero};
 
-/// Public only so that the sealed trait can name it.
+/// What hashing adds to an encapsulation key.
 #[derive(Clone)]
 #[repr(C, align(64))]
-pub struct PublicKey<const K: usize> {
-    pub(super) t_hat: [Poly; K],
+pub(super) struct Expansion<const K: usize> {
     pub(super) a_hat: Matrix<K>,
     /// H(ek).
     pub(super) h: [u8; 32],
 }
 
-impl<const K: usize> PublicKey<K> {
-    pub(crate) const EMPTY: Self = Self {
-        t_hat: Zero::ZERO,
+impl<const K: usize> Expansion<K> {
+    pub(super) const EMPTY: Self = Self {
         a_hat: Zero::ZERO,
         h: Zero::ZERO,
     };
-
-    /// Decodes t̂, with the modulus check of §7.2.
-    pub(super) fn decode_t(&mut self, kernels: impl Kernels, ek: EkParts) -> Result<(), Error> {
-        match decode_vector(kernels, ek.t_hat, &mut self.t_hat) {
-            true => Ok(()),
-            false => Err(Error::CoefficientOutOfRange),
-        }
-    }
 
     /// §7.3, the hash check. Both sides are public.
     pub(super) fn check_hash(&self, dk: DkParts) -> Result<(), Error> {
@@ -44,6 +34,27 @@ impl<const K: usize> PublicKey<K> {
 
 /// Public only so that the sealed trait can name it.
 #[derive(Clone)]
+#[repr(C, align(64))]
+pub struct PublicKey<const K: usize> {
+    pub(super) t_hat: [Poly; K],
+    pub(super) expansion: Expansion<K>,
+}
+
+impl<const K: usize> PublicKey<K> {
+    pub(crate) const EMPTY: Self = Self {
+        t_hat: Zero::ZERO,
+        expansion: Expansion::EMPTY,
+    };
+
+    /// Decodes t̂ from the front of a checked `ek`.
+    pub(super) fn decode_t(&mut self, kernels: impl Kernels, ek: &[u8]) {
+        decode_vector(kernels, ek.as_chunks().0, self.t_hat.each_mut());
+    }
+}
+
+/// Public only so that the sealed trait can name it.
+#[derive(Clone)]
+#[repr(C, align(64))]
 pub struct PrivateKey<const K: usize> {
     pub(super) s_hat: Secret<[Poly; K]>,
     pub(super) z: Secret<[u8; 32]>,
@@ -55,20 +66,44 @@ impl<const K: usize> PrivateKey<K> {
         z: Secret::ZERO,
     };
 
+    /// ŝ gets no modulus check, whose result would be a secret. ByteDecode₁₂ reduces it.
     pub(super) fn decode(&mut self, kernels: impl Kernels, dk: DkParts) {
-        // Whether ŝ was in range is a secret, and ByteDecode₁₂ has reduced it.
-        let _ = decode_vector(kernels, dk.s_hat, &mut self.s_hat);
+        decode_vector(kernels, dk.s_hat, self.s_hat.each_mut());
         *self.z = *dk.z;
+    }
+
+    /// Algorithm 16, line 3, around the ek that `dk` already holds.
+    pub(super) fn encode(&self, kernels: impl Kernels, h: &[u8; 32], dk: &mut [u8]) {
+        for (poly, out) in self.s_hat.iter().zip(dk.as_chunks_mut().0) {
+            kernels.encode(poly, out);
+        }
+        let h_and_z = &mut dk[Layout::<K>::EK_IN_DK.end..];
+        h_and_z[..32].copy_from_slice(h);
+        h_and_z[32..].copy_from_slice(&*self.z);
     }
 }
 
-fn decode_vector<const K: usize>(
+pub(super) fn decode_vector<const K: usize>(
     kernels: impl Kernels,
     encoded: &[Encoded],
-    out: &mut [Poly; K],
-) -> bool {
-    let polys = encoded.iter().zip(out);
-    polys.fold(true, |ok, (bytes, out)| ok & kernels.decode(bytes, out))
+    out: [&mut Poly; K],
+) {
+    for (bytes, out) in encoded.iter().zip(out) {
+        kernels.decode(bytes, out);
+    }
+}
+
+/// §7.2, the modulus check. It overwrites `scratch`'s matrix.
+pub(super) fn check_modulus<const K: usize>(
+    kernels: impl Kernels,
+    ek: EkParts,
+    scratch: &mut Expansion<K>,
+) -> Result<(), Error> {
+    let scratch = scratch.a_hat[0][0].poly_mut();
+    match ek.t_hat.iter().all(|bytes| kernels.decode(bytes, scratch)) {
+        true => Ok(()),
+        false => Err(Error::CoefficientOutOfRange),
+    }
 }
 
 pub(crate) fn parse_public<const K: usize>(
@@ -77,8 +112,10 @@ pub(crate) fn parse_public<const K: usize>(
     public: &mut PublicKey<K>,
 ) -> Result<(), Error> {
     let ek = Layout::<K>::split_ek(ek)?;
-    public.decode_t(kernels, ek)?;
-    Hashes::new(kernels).expanding(ek, public).run();
+    check_modulus(kernels, ek, &mut public.expansion)?;
+    public.decode_t(kernels, ek.whole);
+    let hashes = Hashes::new(kernels);
+    hashes.expanding(ek, &mut public.expansion).run();
     Ok(())
 }
 
@@ -91,12 +128,11 @@ pub(crate) fn parse_private<'a, const K: usize>(
 ) -> Result<&'a [u8], Error> {
     let dk = Layout::<K>::split_dk(dk)?;
     parse_public(kernels, dk.ek.whole, public)?;
-    public.check_hash(dk)?;
+    public.expansion.check_hash(dk)?;
     private.decode(kernels, dk);
     Ok(dk.ek.whole)
 }
 
-/// Algorithm 16, line 3.
 pub(crate) fn encode_private<const K: usize>(
     kernels: impl Kernels,
     public: &PublicKey<K>,
@@ -104,13 +140,6 @@ pub(crate) fn encode_private<const K: usize>(
     ek: &[u8],
     dk: &mut [u8],
 ) {
-    let (s_hat, mut rest) = dk.split_at_mut(Layout::<K>::VECTOR_LEN);
-    for (poly, out) in private.s_hat.iter().zip(s_hat.as_chunks_mut().0) {
-        kernels.encode(poly, out);
-    }
-    for part in [ek, &public.h, &*private.z] {
-        let out;
-        (out, rest) = rest.split_at_mut(part.len());
-        out.copy_from_slice(part);
-    }
+    dk[Layout::<K>::EK_IN_DK].copy_from_slice(ek);
+    private.encode(kernels, &public.expansion.h, dk);
 }

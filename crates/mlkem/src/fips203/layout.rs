@@ -1,5 +1,7 @@
 //! The parameters of FIPS 203 table 2, and where each part lies in a key or ciphertext.
 
+use core::ops::Range;
+
 use crate::Error;
 use crate::kernels::Encoded;
 
@@ -31,6 +33,7 @@ impl<const K: usize> Layout<K> {
     pub(crate) const EK_LEN: usize = Self::VECTOR_LEN + 32;
     pub(crate) const DK_LEN: usize = Self::VECTOR_LEN + Self::EK_LEN + 64;
     pub(crate) const CIPHERTEXT_LEN: usize = 32 * (Self::D_U * K + Self::D_V);
+    pub(super) const EK_IN_DK: Range<usize> = Self::VECTOR_LEN..Self::VECTOR_LEN + Self::EK_LEN;
 
     /// §7.2, the type check.
     pub(super) fn split_ek(ek: &[u8]) -> Result<EkParts<'_>, Error> {
@@ -51,7 +54,7 @@ impl<const K: usize> Layout<K> {
         match dk.as_chunks() {
             ([.., h, z], _) if actual == expected => Ok(DkParts {
                 s_hat: dk[..Self::VECTOR_LEN].as_chunks().0,
-                ek: Self::split_ek(&dk[Self::VECTOR_LEN..][..Self::EK_LEN])?,
+                ek: Self::split_ek(&dk[Self::EK_IN_DK])?,
                 h,
                 z,
             }),

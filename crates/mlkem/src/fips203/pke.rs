@@ -2,13 +2,16 @@
 
 use core::array::from_fn;
 
-use super::sampling::Noise;
+use super::keys::{Expansion, decode_vector};
+use super::layout::EkParts;
+use super::sampling::{Matrix, Noise};
 use super::{Layout, PrivateKey, PublicKey};
-use crate::kernels::{Kernels, Poly};
+use crate::kernels::{Aligned, Kernels, Poly, Uniform};
 use crate::secret::Secret;
 
 /// A vector in the NTT domain, ready to be multiplied by many others.
-pub(super) struct Multiplicand<const K: usize> {
+#[repr(C, align(64))]
+struct Multiplicand<const K: usize> {
     plain: Secret<[Poly; K]>,
     twisted: Secret<[Poly; K]>,
 }
@@ -26,11 +29,38 @@ impl<const K: usize> Multiplicand<K> {
     }
 }
 
+/// The key that [`encrypt`] uses.
+pub(super) enum Recipient<'a, const K: usize> {
+    Parsed(&'a PublicKey<K>),
+    /// For one use. Once Â has served, t̂ is decoded over it, which keeps the stack within budget.
+    Once(&'a mut Expansion<K>, EkParts<'a>),
+}
+
+impl<'a, const K: usize> Recipient<'a, K> {
+    fn a_hat(&self) -> &Matrix<K> {
+        match self {
+            Self::Parsed(key) => &key.expansion.a_hat,
+            Self::Once(expansion, _) => &expansion.a_hat,
+        }
+    }
+
+    fn into_t_hat(self, kernels: impl Kernels) -> [&'a Poly; K] {
+        match self {
+            Self::Parsed(key) => key.t_hat.each_ref(),
+            Self::Once(expansion, ek) => {
+                let row = &mut expansion.a_hat[0];
+                decode_vector(kernels, ek.t_hat, row.each_mut().map(Uniform::poly_mut));
+                row.each_ref().map(Uniform::poly)
+            }
+        }
+    }
+}
+
 /// Algorithm 14, from line 9: the matrix and the PRF outputs are given.
 #[inline(never)] // Its frame must not add to that of the hashing.
 pub(super) fn encrypt<const K: usize>(
     kernels: impl Kernels,
-    key: &PublicKey<K>,
+    key: Recipient<K>,
     m: &[u8; 32],
     noise: &Noise<K>,
     c: &mut [u8],
@@ -41,13 +71,13 @@ pub(super) fn encrypt<const K: usize>(
         kernels.ntt_of_noise(&mut y_hat.plain[i]);
         kernels.twist(&y_hat.plain[i], &mut y_hat.twisted[i]);
     }
-    let mut polys = Secret::<[Poly; 2]>::ZERO;
-    let [sum, term] = &mut *polys;
+    let mut polys = Aligned(Secret::<[Poly; 2]>::ZERO);
+    let [sum, term] = &mut *polys.0;
     let (c1, c2) = c.split_at_mut(32 * Layout::<K>::D_U * K);
 
     // u = NTT⁻¹(Âᵀ ∘ ŷ) + e₁
     for (i, out) in c1.chunks_exact_mut(32 * Layout::<K>::D_U).enumerate() {
-        y_hat.product(kernels, from_fn(|j| key.a_hat[j][i].poly()), sum);
+        y_hat.product(kernels, from_fn(|j| key.a_hat()[j][i].poly()), sum);
         kernels.sample_noise(noise.get(K + i), term);
         kernels.add(sum, term);
         match Layout::<K>::D_U {
@@ -57,7 +87,7 @@ pub(super) fn encrypt<const K: usize>(
     }
 
     // v = NTT⁻¹(t̂ᵀ ∘ ŷ) + e₂ + μ
-    y_hat.product(kernels, key.t_hat.each_ref(), sum);
+    y_hat.product(kernels, key.into_t_hat(kernels), sum);
     kernels.sample_noise(noise.get(2 * K), term);
     kernels.add(sum, term);
     kernels.decompress::<1>(m, term);
@@ -88,8 +118,8 @@ pub(super) fn decrypt<const K: usize>(
     }
 
     // w = v - NTT⁻¹(ŝᵀ ∘ NTT(u))
-    let mut polys = Secret::<[Poly; 2]>::ZERO;
-    let [w, product] = &mut *polys;
+    let mut polys = Aligned(Secret::<[Poly; 2]>::ZERO);
+    let [w, product] = &mut *polys.0;
     match Layout::<K>::D_V {
         4 => kernels.decompress::<4>(c2, w),
         _ => kernels.decompress::<5>(c2, w),

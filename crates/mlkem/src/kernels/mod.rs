@@ -44,6 +44,11 @@ impl Uniform {
     pub(crate) fn poly(&self) -> &Poly {
         &self.0.as_chunks().0[0]
     }
+
+    #[inline(always)]
+    pub(crate) fn poly_mut(&mut self) -> &mut Poly {
+        &mut self.0.as_chunks_mut().0[0]
+    }
 }
 
 pub(crate) trait Kernels: Lanes {
@@ -124,7 +129,8 @@ pub(crate) trait Kernels: Lanes {
 
     /// `f *= R`, which cancels [`Kernels::inner_product`]'s division. Out: `|f| ≤ q`.
     fn times_r(self, f: &mut Poly) {
-        self.vectorised(|| *f = f.map(|x| const { Factor::new(R) }.times(x)));
+        const FACTOR: Factor = Factor::new(R);
+        self.vectorised(|| f.iter_mut().for_each(|x| *x = FACTOR.times(*x)));
     }
 
     /// Out: `0 ≤ f < q`.
@@ -133,9 +139,9 @@ pub(crate) trait Kernels: Lanes {
     }
 }
 
-/// A table that no vector load has to fetch from two cache lines.
+/// Data that no vector load has to fetch from two cache lines.
 #[repr(align(64))]
-struct Aligned<T>(T);
+pub(crate) struct Aligned<T>(pub(crate) T);
 
 /// In debug builds, checks a kernel's stated range.
 #[track_caller]

@@ -74,7 +74,8 @@ impl Kernels for Portable {
     fn inverse_ntt(self, f: &mut Poly) {
         debug_assert_within(f, PRODUCT_BOUND);
         // Scaling first leaves |f| < q. Each layer at most doubles that, and 8q fits.
-        *f = f.map(|x| const { Factor::new(INVERSE_OF_128 * R) }.times(x));
+        const SCALE: Factor = Factor::new(INVERSE_OF_128 * R);
+        f.iter_mut().for_each(|x| *x = SCALE.times(*x));
         inverse_ntt_layer::<2>(f);
         inverse_ntt_layer::<4>(f);
         inverse_ntt_layer::<8>(f);

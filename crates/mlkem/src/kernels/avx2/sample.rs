@@ -30,7 +30,7 @@ pub(super) fn uniform<const N: usize>(
     // The halves hold words (0, 1) and (2, 1) of three. Candidate j starts at byte 3j / 2.
     const SPREAD: [u8; 32] = table![|i| (3 * (i / 2) / 2 + i % 2) as u8 % 16; 32];
     let scales = opaque(_mm256_set1_epi32(0x0001_0010));
-    for first in (0..21).step_by(3) {
+    for first in [0, 3, 6, 9, 12, 15, 18] {
         let word = |i: usize| opaque(_mm256_set1_epi64x(block.word(first + i) as i64));
         let words = _mm256_blend_epi32::<0b0000_0011>(word(1), word(0));
         let words = opaque(_mm256_blend_epi32::<0b0011_0000>(words, word(2)));
