@@ -60,8 +60,8 @@ impl Certificate {
         validity.not_after.to_string()
     }
 
-    /// Its DNS, URI, email and IP alternative names, with DNS names in lower case. Only without
-    /// that extension does the common name count, since name constraints do not bind it.
+    /// Its DNS, URI, email and IP alternative names. Only without that extension does the common
+    /// name count, since name constraints do not bind it.
     pub fn names(&self) -> Vec<String> {
         let tbs = self.parsed.tbs_certificate();
         match tbs.get_extension::<SubjectAltName>() {
@@ -72,6 +72,21 @@ impl Certificate {
             }
             Err(_) => Vec::new(),
         }
+    }
+
+    /// Whether `wanted` is one of its [names](Self::names). DNS names match in any letter case,
+    /// and a wildcard matches only itself.
+    pub fn is_named(&self, wanted: &str) -> bool {
+        let is_wanted_host = |name: &GeneralName| match name {
+            GeneralName::DnsName(host) => host.as_str().eq_ignore_ascii_case(wanted),
+            _ => false,
+        };
+        let alternatives = self
+            .parsed
+            .tbs_certificate()
+            .get_extension::<SubjectAltName>();
+        matches!(alternatives, Ok(Some((_, names))) if names.0.iter().any(is_wanted_host))
+            || self.names().iter().any(|name| name == wanted)
     }
 
     pub(crate) fn der(&self) -> &CertificateDer<'static> {
@@ -89,10 +104,9 @@ impl Certificate {
 
 fn name_as_text(name: &GeneralName) -> Option<String> {
     match name {
-        GeneralName::DnsName(name) => Some(name.as_str().to_ascii_lowercase()),
-        GeneralName::UniformResourceIdentifier(name) | GeneralName::Rfc822Name(name) => {
-            Some(name.to_string())
-        }
+        GeneralName::DnsName(name)
+        | GeneralName::UniformResourceIdentifier(name)
+        | GeneralName::Rfc822Name(name) => Some(name.to_string()),
         GeneralName::IpAddress(octets) => {
             let v4 = <[u8; 4]>::try_from(octets.as_bytes()).map(IpAddr::from);
             let v6 = <[u8; 16]>::try_from(octets.as_bytes()).map(IpAddr::from);

@@ -51,7 +51,7 @@ pub(crate) enum Problem {
 
     #[error("this key cannot sign for TLS; use ECDSA, Ed25519, ML-DSA or RSA of 2048 to 8192 bits")]
     CannotSign,
-    #[error("this key does not match the certificate in {}; give the key it was issued for", .0.display())]
+    #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),
     #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
     UnusableCertificate(rustls::Error),

@@ -1,7 +1,7 @@
 //! Key and certificate files.
 //!
 //! Every file that a user gives to Kemlane is read here, as PEM or DER, and every file that
-//! Kemlane makes is written here, atomically. An [`Error`] names the file, the cause and the remedy.
+//! Kemlane makes is written here, atomically. An [`Error`] names the file and the cause.
 
 #![forbid(unsafe_code)]
 

@@ -13,7 +13,7 @@ fn start(args: &str) -> (Server, Ca) {
     let ca = Ca::new(&dir, "ca");
     ca.issue("server", "localhost");
     let clients = Ca::new(&dir, "clients");
-    clients.issue("alice", "Alice.example");
+    clients.issue("alice", "alice.example");
     clients.issue("bob", "bob.example");
     clients.issue("alice.example", "impostor.example");
     clients.issue_with("expired", "alice.example", |params, _| {
@@ -92,7 +92,7 @@ fn a_client_ca_admits_only_its_own_valid_certificates() {
 #[test]
 fn allow_client_admits_only_the_named() {
     let (server, ca) =
-        start("--client-ca clients.pem --allow-client alice.example --allow-client c");
+        start("--client-ca clients.pem --allow-client Alice.example --allow-client c");
     server.connect(&files("alice")).succeeds();
     server.logs_connection(&["client=\"alice.example\"", "outcome=ok"]);
     server

@@ -45,7 +45,7 @@ impl Certificates {
 }
 
 impl ResolvesServerCert for Certificates {
-    /// The first whose signatures the client can verify, preferring those for the name it asked for.
+    /// The first whose signatures the client can verify, preferring those for its SNI name.
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         if let [only] = &self.0[..] {
             return Some(only.clone());

@@ -51,11 +51,10 @@ impl ClientCertVerifier for NamedClients {
     ) -> Result<ClientCertVerified, Error> {
         let verified = self.chains.verify_client_cert(leaf, intermediates, now)?;
         let leaf = Certificate::from_der(leaf).ok_or(CertificateError::BadEncoding)?;
-        let names = leaf.names();
-        if names.iter().any(|name| self.allowed.contains(name)) {
+        if self.allowed.iter().any(|name| leaf.is_named(name)) {
             return Ok(verified);
         }
-        Err(CertificateError::Other(OtherError(Arc::new(NotAllowed(names)))).into())
+        Err(CertificateError::Other(OtherError(Arc::new(NotAllowed(leaf.names())))).into())
     }
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {

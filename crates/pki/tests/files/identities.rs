@@ -123,7 +123,8 @@ fn a_wrong_key_file_is_explained() {
         key.serialize_pem(),
         KeyPair::generate().unwrap().serialize_pem(),
     );
-    let legacy = "-----BEGIN EC PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nAAAA\n-----END EC PRIVATE KEY-----";
+    let legacy = "-----BEGIN EC PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n\
+        AAAA\n-----END EC PRIVATE KEY-----";
     let cases: [(Vec<u8>, _); _] = [
         (
             other.clone().into(),
@@ -157,22 +158,31 @@ fn a_wrong_key_file_is_explained() {
 
 #[test]
 fn the_common_name_counts_only_without_alternative_names() {
-    let names = |alternatives| {
+    let certificate = |alternatives| {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, "Common");
         params.subject_alt_names = alternatives;
         let certificate = params.self_signed(&KeyPair::generate().unwrap()).unwrap();
-        Certificate::from_der(certificate.der()).unwrap().names()
+        Certificate::from_der(certificate.der()).unwrap()
     };
-    assert_eq!(names(vec![]), ["Common"]);
+    assert_eq!(certificate(vec![]).names(), ["Common"]);
     let alternatives = vec![
         SanType::DnsName("A.example".try_into().unwrap()),
         SanType::URI("spiffe://example/A".try_into().unwrap()),
         SanType::Rfc822Name("a@example".try_into().unwrap()),
         SanType::IpAddress("::1".parse().unwrap()),
     ];
+    let certificate = certificate(alternatives);
+    for (name, matches) in [
+        ("a.EXAMPLE", true),
+        ("spiffe://example/A", true),
+        ("spiffe://example/a", false),
+        ("Common", false),
+    ] {
+        assert_eq!(certificate.is_named(name), matches, "{name}");
+    }
     assert_eq!(
-        names(alternatives),
-        ["a.example", "spiffe://example/A", "a@example", "::1"]
+        certificate.names(),
+        ["A.example", "spiffe://example/A", "a@example", "::1"]
     );
 }
