@@ -4,10 +4,12 @@ use core::fmt;
 
 #[cfg(target_arch = "x86_64")]
 use crate::avx2::Avx2;
+#[cfg(target_arch = "x86_64")]
+use crate::avx512::Avx512;
 use crate::portable::Portable;
 
 /// Every backend's name, on any architecture.
-const NAMES: [&str; 2] = ["portable", "avx2"];
+const NAMES: [&str; 4] = ["portable", "avx2", "avx512", "neon"];
 
 /// An instruction set that this CPU and its operating system support. Only detection makes one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +22,8 @@ pub enum Token {
     Portable(Portable),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
 }
 
 /// Why the backend that was asked for cannot be used.
@@ -61,6 +65,8 @@ impl Backend {
             Some(Token::Portable(Portable)),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Token::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(Token::Avx512),
         ];
         detected.into_iter().flatten().map(Self)
     }
@@ -71,6 +77,8 @@ impl Backend {
             Token::Portable(_) => "portable",
             #[cfg(target_arch = "x86_64")]
             Token::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => "avx512",
         }
     }
 

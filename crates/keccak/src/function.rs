@@ -4,9 +4,9 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Function {
-    /// SHA3-256. The digest is the first 32 bytes of output.
+    /// SHA3-256.
     Sha3_256,
-    /// SHA3-512. The digest is the first 64 bytes of output.
+    /// SHA3-512.
     Sha3_512,
     /// SHAKE128.
     Shake128,
@@ -26,8 +26,18 @@ impl Function {
 
     /// The number of the block that holds the padding of a `len`-byte message.
     /// Output can be read once that block has been permuted.
+    #[inline(always)]
     pub const fn last_block(self, len: usize) -> usize {
         len / self.rate()
+    }
+
+    /// `None` for the extendable-output functions.
+    pub(crate) const fn digest_len(self) -> Option<usize> {
+        match self {
+            Self::Sha3_256 => Some(32),
+            Self::Sha3_512 => Some(64),
+            Self::Shake128 | Self::Shake256 => None,
+        }
     }
 
     /// The domain bits and the first bit of pad10*1, as in FIPS 202 table 6.

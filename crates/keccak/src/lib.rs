@@ -16,18 +16,22 @@
 //! ```
 #![no_std]
 
-#[cfg(feature = "std")]
+#[cfg(any(feature = "std", test))]
 extern crate std;
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
 mod backend;
 mod function;
 mod many;
 mod portable;
 mod scheduler;
 mod state;
+mod together;
 
 pub use backend::{Backend, BackendError};
 pub use function::Function;
@@ -39,9 +43,12 @@ pub use many::hash_many;
 pub mod lanes {
     #[cfg(target_arch = "x86_64")]
     pub use crate::avx2::Avx2;
+    #[cfg(target_arch = "x86_64")]
+    pub use crate::avx512::Avx512;
     #[doc(hidden)]
     pub use crate::backend::Token;
     pub use crate::portable::Portable;
     pub use crate::scheduler::{Jobs, Lanes, Progress};
     pub use crate::state::Lane;
+    pub use crate::together::Together;
 }

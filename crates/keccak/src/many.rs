@@ -5,7 +5,14 @@ use crate::lanes::{Jobs, Lane, Lanes, Progress};
 use crate::{Backend, Function};
 
 /// Hashes each `(message, output)` pair, filling the whole output. Lengths may all differ.
+///
+/// # Panics
+/// If the output for a SHA-3 function is not the size of its digest.
 pub fn hash_many(backend: Backend, function: Function, pairs: &mut [(&[u8], &mut [u8])]) {
+    if let Some(len) = function.digest_len() {
+        let fits = pairs.iter().all(|(_, output)| output.len() == len);
+        assert!(fits, "a {function:?} digest has {len} bytes");
+    }
     let jobs = &mut Messages {
         function,
         pairs,
@@ -15,6 +22,8 @@ pub fn hash_many(backend: Backend, function: Function, pairs: &mut [(&[u8], &mut
         Token::Portable(lanes) => lanes.run(jobs),
         #[cfg(target_arch = "x86_64")]
         Token::Avx2(lanes) => lanes.run(jobs),
+        #[cfg(target_arch = "x86_64")]
+        Token::Avx512(lanes) => lanes.run(jobs),
     }
 }
 
@@ -24,32 +33,39 @@ struct Messages<'a, 'm, 'o> {
     started: usize,
 }
 
-impl Jobs for Messages<'_, '_, '_> {
-    type Job = usize;
+#[derive(Clone, Copy)]
+struct Message {
+    index: usize,
+    squeezed: usize,
+}
 
-    fn start(&mut self) -> Option<usize> {
-        self.pairs.get(self.started)?;
+impl Jobs for Messages<'_, '_, '_> {
+    type Job = Message;
+
+    fn start(&mut self) -> Option<Message> {
+        let index = self.started;
+        self.pairs.get(index)?;
         self.started += 1;
-        Some(self.started - 1)
+        Some(Message { index, squeezed: 0 })
     }
 
-    fn absorb<const N: usize>(&mut self, job: usize, block: usize, lane: &mut Lane<'_, N>) {
-        lane.absorb(self.function, block, &[], self.pairs[job].0);
+    fn absorb<const N: usize>(&mut self, job: Message, block: usize, lane: &mut Lane<'_, N>) {
+        lane.absorb(self.function, block, &[], self.pairs[job.index].0);
     }
 
     fn squeeze<const N: usize>(
         &mut self,
-        job: &mut usize,
+        job: &mut Message,
         block: usize,
         lane: &Lane<'_, N>,
     ) -> Progress {
-        let (message, output) = &mut self.pairs[*job];
-        let Some(squeezed) = block.checked_sub(self.function.last_block(message.len())) else {
+        let ((message, output), rate) = (&mut self.pairs[job.index], self.function.rate());
+        if (block + 1) * rate <= message.len() {
             return Progress::Continue;
-        };
-        let rate = self.function.rate();
-        let end = output.len().min((squeezed + 1) * rate);
-        lane.squeeze(&mut output[squeezed * rate..end]);
+        }
+        let end = output.len().min(job.squeezed + rate);
+        lane.squeeze(&mut output[job.squeezed..end]);
+        job.squeezed = end;
         Progress::done_if(end == output.len())
     }
 }

@@ -34,21 +34,31 @@ pub(crate) const RHO: [u32; WORDS] = {
 pub struct Portable;
 
 impl Lanes for Portable {
+    const WIDTH: usize = 1;
+
     fn run(self, jobs: &mut impl Jobs) {
-        scheduler::run(self, jobs);
+        let mut plain = Plain::NEW;
+        scheduler::run(&mut plain, jobs);
     }
 }
 
-impl Permutation<1> for Portable {
-    fn permute_all(self, states: &mut States<1>) {
-        for [even, odd] in ROUND_CONSTANTS.as_chunks().0 {
-            round(&states.words, &mut states.spare, *even);
-            round(&states.spare, &mut states.words, *odd);
-        }
-    }
+pub(crate) struct Plain {
+    /// Holds the odd rounds, so that they are wiped too.
+    spare: States<1>,
+}
 
-    fn permute_one(self, states: &mut States<1>, _lane: usize) {
-        self.permute_all(states);
+impl Plain {
+    pub(crate) const NEW: Self = Self {
+        spare: States::ZERO,
+    };
+}
+
+impl Permutation<1> for Plain {
+    fn permute(&mut self, states: &mut States<1>, _busy: u32) {
+        for [even, odd] in ROUND_CONSTANTS.as_chunks().0 {
+            round(&states.0, &mut self.spare.0, *even);
+            round(&self.spare.0, &mut states.0, *odd);
+        }
     }
 }
 
@@ -71,25 +81,20 @@ fn round(from: &Words<1>, to: &mut Words<1>, constant: u64) {
     out[0] ^= constant;
 }
 
-/// Checks a backend's permutations, lane by lane, against the portable one.
+/// Checks a backend's permutation against the plain one, for every set of busy lanes.
 #[cfg(test)]
-pub(crate) fn assert_agrees<const N: usize>(permutation: impl Permutation<N>) {
-    let mut states = States::<N>::new();
-    for (i, word) in (1u64..).zip(states.words.as_flattened_mut()) {
+pub(crate) fn assert_agrees<const N: usize>(permutation: &mut impl Permutation<N>) {
+    let mut states = States::<N>::ZERO;
+    for (i, word) in (1u64..).zip(states.0.as_flattened_mut()) {
         *word = i.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
-    let lane_of = |states: &States<N>, lane: usize| states.words.map(|vector| [vector[lane]]);
-    let permuted = |words: Words<1>| {
-        let mut state = States::new();
-        state.words = words;
-        Portable.permute_all(&mut state);
-        state.words
-    };
-    for lane in (0..N).cycle().take(4 * N) {
-        let expected: [_; N] = core::array::from_fn(|i| permuted(lane_of(&states, i)));
-        permutation.permute_all(&mut states);
-        assert_eq!(core::array::from_fn(|i| lane_of(&states, i)), expected);
-        permutation.permute_one(&mut states, lane);
-        assert_eq!(lane_of(&states, lane), permuted(expected[lane]));
+    for busy in 1..1 << N {
+        let before = states.0;
+        permutation.permute(&mut states, busy);
+        for lane in (0..N).filter(|lane| busy >> lane & 1 == 1) {
+            let (mut plain, mut expected) = (Plain::NEW, States(before.map(|v| [v[lane]])));
+            plain.permute(&mut expected, 1);
+            assert_eq!(states.0.map(|v| [v[lane]]), expected.0, "{busy:b}");
+        }
     }
 }

@@ -45,22 +45,23 @@ pub trait Jobs {
 
 /// A backend that can run [`Jobs`]. Holding one proves that the CPU supports it.
 pub trait Lanes: Copy {
+    /// How many sponges advance at once.
+    const WIDTH: usize;
+
     /// Runs `jobs` to the end, and wipes the sponges.
     fn run(self, jobs: &mut impl Jobs);
 }
 
 /// Keccak-f\[1600\] on `N` lanes.
-pub(crate) trait Permutation<const N: usize>: Copy {
-    fn permute_all(self, states: &mut States<N>);
-
-    /// Permutes at least `lane`, the cheapest way there is.
-    fn permute_one(self, states: &mut States<N>, lane: usize);
+pub(crate) trait Permutation<const N: usize> {
+    /// Permutes the lanes whose bits are set in `busy`, the cheapest way there is. The others may change.
+    fn permute(&mut self, states: &mut States<N>, busy: u32);
 }
 
 /// The body of [`Lanes::run`], inlined so that it is compiled with the backend's instructions.
 #[inline(always)]
-pub(crate) fn run<const N: usize, J: Jobs>(permutation: impl Permutation<N>, jobs: &mut J) {
-    let mut states = States::<N>::new();
+pub(crate) fn run<const N: usize, J: Jobs>(permutation: &mut impl Permutation<N>, jobs: &mut J) {
+    let mut states = States::<N>::ZERO;
     let mut running: [Option<(J::Job, usize)>; N] = [None; N];
     loop {
         let mut fresh = 0;
@@ -75,18 +76,17 @@ pub(crate) fn run<const N: usize, J: Jobs>(permutation: impl Permutation<N>, job
             states.clear_lanes(fresh);
         }
 
-        let (mut busy, mut last_busy) = (0, 0);
+        let mut busy = 0;
         for (lane, slot) in running.iter().enumerate() {
             if let Some((job, block)) = *slot {
                 jobs.absorb(job, block, &mut states.lane(lane));
-                (busy, last_busy) = (busy + 1, lane);
+                busy |= 1 << lane;
             }
         }
-        match busy {
-            0 => return,
-            1 => permutation.permute_one(&mut states, last_busy),
-            _ => permutation.permute_all(&mut states),
+        if busy == 0 {
+            return;
         }
+        permutation.permute(&mut states, busy);
 
         for (lane, slot) in running.iter_mut().enumerate() {
             if let Some((job, block)) = slot {

@@ -9,26 +9,17 @@ pub(crate) type Words<const N: usize> = [[u64; N]; WORDS];
 
 /// Wiped on drop.
 #[repr(C, align(64))]
-pub(crate) struct States<const N: usize> {
-    pub(crate) words: Words<N>,
-    /// Where a permutation may keep its odd rounds, so that they are wiped too.
-    pub(crate) spare: Words<N>,
-}
+pub(crate) struct States<const N: usize>(pub(crate) Words<N>);
 
 impl<const N: usize> States<N> {
-    #[inline(always)]
-    pub(crate) fn new() -> Self {
-        Self {
-            words: [[0; N]; WORDS],
-            spare: [[0; N]; WORDS],
-        }
-    }
+    pub(crate) const ZERO: Self = Self([[0; N]; WORDS]);
 
     /// Zeroes each lane whose bit is set in `lanes`.
     #[inline(always)]
-    pub(crate) fn clear_lanes(&mut self, lanes: u64) {
-        let keep: [u64; N] = core::array::from_fn(|lane| (lanes >> lane & 1).wrapping_sub(1));
-        for vector in &mut self.words {
+    pub(crate) fn clear_lanes(&mut self, lanes: u32) {
+        let keep: [u64; N] =
+            core::array::from_fn(|lane| (u64::from(lanes) >> lane & 1).wrapping_sub(1));
+        for vector in &mut self.0 {
             for (word, keep) in vector.iter_mut().zip(keep) {
                 *word &= keep;
             }
@@ -38,7 +29,7 @@ impl<const N: usize> States<N> {
     #[inline(always)]
     pub(crate) fn lane(&mut self, index: usize) -> Lane<'_, N> {
         Lane {
-            words: &mut self.words,
+            words: &mut self.0,
             index,
         }
     }
@@ -47,8 +38,7 @@ impl<const N: usize> States<N> {
 impl<const N: usize> Drop for States<N> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.words = [[0; N]; WORDS];
-        self.spare = [[0; N]; WORDS];
+        self.0 = [[0; N]; WORDS];
         zeroize::optimization_barrier(self);
     }
 }

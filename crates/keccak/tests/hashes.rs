@@ -39,3 +39,14 @@ fn every_length_agrees_alone_and_sharing_lanes() {
         }
     }
 }
+
+#[test]
+#[should_panic = "a Sha3_256 digest has 32 bytes"]
+fn a_digest_of_another_size_is_refused() {
+    let pair = (&b""[..], &mut [0; 33][..]);
+    hash_many(
+        Backend::selected().unwrap(),
+        Function::Sha3_256,
+        &mut [pair],
+    );
+}

@@ -3,6 +3,7 @@
 //! **Whoever can guess `m` knows the secret.** FIPS 203 §3.3 reserves these interfaces for testing.
 
 use crate::params::{encapsulate_on, key_pair_on};
+use crate::sealed::On;
 use crate::{
     Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet, Seed,
     SharedSecret,
@@ -31,7 +32,7 @@ pub fn decapsulate<P: ParameterSet>(
     expanded_key: &[u8],
     ciphertext: &[u8],
 ) -> Result<SharedSecret, Error> {
-    P::decapsulate_bytes(backend, expanded_key, ciphertext)
+    P::decapsulate_bytes(On(backend), expanded_key, ciphertext)
 }
 
 /// [`EncapsulationKey::encapsulate`] with `m` as its randomness.
@@ -64,4 +65,52 @@ pub fn decapsulation_key_from_expanded<P: ParameterSet>(
     bytes: &[u8],
 ) -> Result<DecapsulationKey<P>, Error> {
     DecapsulationKey::from_expanded_on(backend, bytes)
+}
+
+/// The [batches](crate::batch) with the caller's own coins and backend.
+#[cfg(feature = "alloc")]
+pub mod batch {
+    use alloc::vec::Vec;
+
+    use super::{
+        Backend, DecapsulationKey, EncapsulationKey, Error, ParameterSet, Seed, SharedSecret,
+    };
+    use crate::batch::{self, KeyPair, Sent};
+
+    /// [`batch::generate`] on `backend`, from `seeds`.
+    pub fn generate<P: ParameterSet>(backend: Backend, seeds: &[Seed]) -> Vec<DecapsulationKey<P>> {
+        batch::generate_on(backend, seeds.iter().map(Seed::expose_secret))
+    }
+
+    /// [`batch::key_pairs_from_seeds`] on `backend`.
+    pub fn key_pairs_from_seeds<P: ParameterSet>(
+        backend: Backend,
+        seeds: &[Seed],
+    ) -> Vec<KeyPair<P>> {
+        batch::key_pairs_on(backend, seeds)
+    }
+
+    /// [`batch::encapsulate`] on `backend`, for each `(encapsulation key, m)`.
+    pub fn encapsulate<P: ParameterSet>(
+        backend: Backend,
+        items: &[(impl AsRef<[u8]>, [u8; 32])],
+    ) -> Vec<Result<Sent<P>, Error>> {
+        batch::encapsulate_on::<P>(backend, items.iter().map(|(ek, m)| (ek.as_ref(), m)))
+    }
+
+    /// [`batch::encapsulate_to`], once for each `m`.
+    pub fn encapsulate_to<P: ParameterSet>(
+        key: &EncapsulationKey<P>,
+        messages: &[[u8; 32]],
+    ) -> Result<Vec<Sent<P>>, Error> {
+        batch::encapsulate_parsed(key, messages)
+    }
+
+    /// [`batch::decapsulate`] on `backend`.
+    pub fn decapsulate<P: ParameterSet>(
+        backend: Backend,
+        items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<SharedSecret, Error>> {
+        batch::decapsulate_on::<P>(backend, items)
+    }
 }

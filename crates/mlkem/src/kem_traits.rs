@@ -8,7 +8,7 @@ use hybrid_array::sizes::{U32, U64, U768, U800, U1088, U1184, U1568};
 use kem::{Ciphertext, InvalidKey, Key, SharedKey};
 use rand_core::{CryptoRng, TryCryptoRng};
 
-use crate::secret::Secret;
+use crate::secret::{Held, Secret};
 use crate::{Backend, DecapsulationKey, EncapsulationKey, MlKem512, MlKem768, MlKem1024};
 use crate::{ParameterSet, Seed};
 
@@ -19,7 +19,7 @@ fn backend() -> Backend {
 /// Panics if `KEMLANE_BACKEND` cannot be honoured. [`Backend::selected`] tells beforehand.
 impl<P: ParameterSet> kem::Generate for DecapsulationKey<P> {
     fn try_generate_from_rng<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, R::Error> {
-        let mut seed = Seed(Secret::ZERO);
+        let mut seed = Seed(Held::zero());
         rng.try_fill_bytes(&mut *seed.0)?;
         Ok(Self::from_seed_on(backend(), &seed))
     }

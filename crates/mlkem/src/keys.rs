@@ -5,18 +5,17 @@ use core::fmt;
 use rand_core::TryCryptoRng;
 use zeroize::ZeroizeOnDrop;
 
-use crate::secret::{Secret, Zero};
+use crate::sealed::On;
+use crate::secret::{Secret, Zero, randomise};
 use crate::stored::Stored;
 use crate::{Backend, Error, ExpandedKey, ParameterSet, Seed, SharedSecret};
 
 /// A public key that has passed FIPS 203's checks. It takes 4 to 12 KiB.
-#[derive(Clone)]
 pub struct EncapsulationKey<P: ParameterSet> {
     data: Stored<PublicData<P>>,
     backend: Backend,
 }
 
-#[derive(Clone)]
 struct PublicData<P: ParameterSet> {
     parsed: P::Public,
     bytes: P::EncapsulationKeyBytes,
@@ -38,13 +37,15 @@ impl<P: ParameterSet> EncapsulationKey<P> {
         &self,
         rng: &mut R,
     ) -> Result<(P::Ciphertext, SharedSecret), Error> {
-        Ok(self.encapsulate_with(&*Secret::random(rng)?))
+        let mut m = Secret::<[u8; 32]>::ZERO;
+        randomise(&mut *m, rng)?;
+        Ok(self.encapsulate_with(&m))
     }
 
     #[inline(always)]
     pub(crate) fn from_bytes_on(backend: Backend, bytes: &[u8]) -> Result<Self, Error> {
         let mut key = Self::empty(backend);
-        P::parse_public(backend, bytes, &mut key.data.parsed)?;
+        P::parse_public(On(backend), bytes, &mut key.data.parsed)?;
         key.data.bytes.as_mut().copy_from_slice(bytes);
         Ok(key)
     }
@@ -52,8 +53,16 @@ impl<P: ParameterSet> EncapsulationKey<P> {
     #[inline(always)]
     pub(crate) fn encapsulate_with(&self, m: &[u8; 32]) -> (P::Ciphertext, SharedSecret) {
         let mut c = P::Ciphertext::ZERO;
-        let secret = P::encapsulate_parsed(self.backend, &self.data.parsed, m, c.as_mut());
+        let secret = P::encapsulate_parsed(On(self.backend()), self.parsed(), m, c.as_mut());
         (c, secret)
+    }
+
+    pub(crate) fn parsed(&self) -> &P::Public {
+        &self.data.parsed
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.backend
     }
 
     #[inline(always)]
@@ -65,6 +74,15 @@ impl<P: ParameterSet> EncapsulationKey<P> {
             }),
             backend,
         }
+    }
+}
+
+impl<P: ParameterSet> Clone for EncapsulationKey<P> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::empty(self.backend);
+        copy.data.parsed = self.data.parsed;
+        copy.data.bytes = self.data.bytes;
+        copy
     }
 }
 
@@ -83,7 +101,6 @@ impl<P: ParameterSet> fmt::Debug for EncapsulationKey<P> {
 }
 
 /// A private key, with its public key. It takes 5 to 14 KiB, and wipes on drop.
-#[derive(Clone)]
 pub struct DecapsulationKey<P: ParameterSet> {
     public: EncapsulationKey<P>,
     private: Stored<P::Private>,
@@ -93,14 +110,6 @@ impl<P: ParameterSet> DecapsulationKey<P> {
     /// Makes a fresh key. For a key that will be stored, keep a [`Seed`] and use [`Self::from_seed`].
     pub fn generate<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, Error> {
         Self::from_seed(&Seed::generate(rng)?)
-    }
-
-    #[doc(hidden)]
-    #[cfg(feature = "alloc")]
-    pub fn generate_boxed<R: TryCryptoRng + ?Sized>(
-        rng: &mut R,
-    ) -> Result<alloc::boxed::Box<Self>, Error> {
-        Self::generate(rng).map(Into::into)
     }
 
     /// Derives the key that `seed` stands for.
@@ -120,7 +129,7 @@ impl<P: ParameterSet> DecapsulationKey<P> {
     pub fn to_expanded(&self) -> ExpandedKey<P> {
         let mut dk = ExpandedKey::empty();
         let (backend, ek) = (self.public.backend, self.public.data.bytes.as_ref());
-        P::encode_private(backend, self.parts(), ek, dk.bytes_mut());
+        P::encode_private(On(backend), self.parts(), ek, dk.bytes_mut());
         dk
     }
 
@@ -131,38 +140,48 @@ impl<P: ParameterSet> DecapsulationKey<P> {
 
     /// Recovers the secret. The only error is a ciphertext of the wrong length.
     pub fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
-        P::decapsulate_parsed(self.public.backend, self.parts(), ciphertext)
+        P::decapsulate_parsed(On(self.public.backend), self.parts(), ciphertext)
     }
 
     #[inline(always)]
     pub(crate) fn from_seed_on(backend: Backend, seed: &Seed) -> Self {
         let mut key = Self::empty(backend);
-        let PublicData { parsed, bytes } = &mut *key.public.data;
-        P::generate_parsed(backend, &seed.0, bytes.as_mut(), (parsed, &mut key.private));
+        let (ek, public, private) = key.parts_mut();
+        P::generate_parsed(On(backend), &seed.0, ek, (public, private));
         key
     }
 
     #[inline(always)]
     pub(crate) fn from_expanded_on(backend: Backend, bytes: &[u8]) -> Result<Self, Error> {
         let mut key = Self::empty(backend);
-        let ek = P::parse_private(
-            backend,
-            bytes,
-            (&mut key.public.data.parsed, &mut key.private),
-        )?;
-        key.public.data.bytes.as_mut().copy_from_slice(ek);
+        let (ek, public, private) = key.parts_mut();
+        ek.copy_from_slice(P::parse_private(On(backend), bytes, (public, private))?);
         Ok(key)
     }
 
-    fn parts(&self) -> (&P::Public, &P::Private) {
+    pub(crate) fn parts_mut(&mut self) -> (&mut [u8], &mut P::Public, &mut P::Private) {
+        let PublicData { parsed, bytes } = &mut *self.public.data;
+        (bytes.as_mut(), parsed, &mut self.private)
+    }
+
+    pub(crate) fn parts(&self) -> (&P::Public, &P::Private) {
         (&self.public.data.parsed, &self.private)
     }
 
     #[inline(always)]
-    fn empty(backend: Backend) -> Self {
+    pub(crate) fn empty(backend: Backend) -> Self {
         Self {
             public: EncapsulationKey::empty(backend),
             private: Stored::new(|| P::EMPTY_PRIVATE),
+        }
+    }
+}
+
+impl<P: ParameterSet> Clone for DecapsulationKey<P> {
+    fn clone(&self) -> Self {
+        Self {
+            public: self.public.clone(),
+            private: Stored::copy_of(&self.private, || P::EMPTY_PRIVATE),
         }
     }
 }

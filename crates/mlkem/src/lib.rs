@@ -18,18 +18,20 @@
 //! | use a peer's key once | [`ParameterSet::encapsulate`], from its bytes |
 //! | use a peer's key again and again | [`EncapsulationKey`], which keeps the matrix and `H(ek)` |
 //! | hold a private key | [`DecapsulationKey`], which does too |
+//! | do many operations at once | the `batch` module |
 //! | store a private key | its 64-byte [`Seed`] |
 //!
 //! Every way in runs the input checks of FIPS 203 §7.2 and §7.3. A ciphertext of the right length
 //! is never an error: a forged one yields a secret that its sender cannot know (implicit rejection).
 //!
-//! An optimised build needs at most 20 KiB of stack per operation. Without `alloc` nothing
-//! allocates, and an operation that returns a key needs room for two copies of it as well.
+//! A release build (`opt-level = 3`) needs at most 20 KiB of stack per operation, and wipes
+//! its secret buffers. Without `alloc` nothing allocates, but keys and secrets are then ordinary values:
+//! moving one needs stack for it, and may leave a copy that is not wiped.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`]; implies `alloc` |
-//! | `alloc` | keys on the heap, where moving one leaves no copy of its secrets |
+//! | `alloc` | batches; keys and secrets on the heap |
 //! | `kem` | the RustCrypto `kem` traits |
 //! | `hazmat` | the caller's own coins and backend, for known-answer tests |
 #![no_std]
@@ -39,6 +41,8 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+#[cfg(feature = "alloc")]
+pub mod batch;
 mod error;
 mod field;
 mod fips203;
@@ -49,7 +53,10 @@ mod kem_traits;
 mod kernels;
 mod keys;
 mod params;
+mod sealed;
 mod secret;
+#[cfg(feature = "alloc")]
+mod slot;
 mod stored;
 
 pub use error::Error;

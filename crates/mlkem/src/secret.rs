@@ -30,21 +30,28 @@ impl<T: Zero, const N: usize> Zero for [T; N] {
 
 /// Secret data. It is wiped by one `memset`: `Zeroize` stores element by element, which here
 /// would take longer than the arithmetic.
-#[derive(Clone)]
 pub(crate) struct Secret<T: Zero>(T);
 
 impl<T: Zero> Secret<T> {
     pub(crate) const ZERO: Self = Self(T::ZERO);
 }
 
-impl<const N: usize> Secret<[u8; N]> {
-    pub(crate) fn random<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, Error> {
-        let mut secret = Self::ZERO;
-        match rng.try_fill_bytes(&mut secret.0) {
-            Ok(()) => Ok(secret),
-            Err(_) => Err(Error::Randomness),
-        }
+impl<T: Zero> Clone for Secret<T> {
+    fn clone(&self) -> Self {
+        Self(self.0)
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.0 = source.0;
+    }
+}
+
+/// Fills `out` where it lies: a secret that is returned may leave a copy behind.
+pub(crate) fn randomise<R: TryCryptoRng + ?Sized>(
+    out: &mut [u8],
+    rng: &mut R,
+) -> Result<(), Error> {
+    rng.try_fill_bytes(out).map_err(|_| Error::Randomness)
 }
 
 impl<T: Zero> Deref for Secret<T> {
@@ -69,7 +76,36 @@ impl<T: Zero> Drop for Secret<T> {
     }
 }
 
-impl<T: Zero> fmt::Debug for Secret<T> {
+/// Secret bytes that are handed to the caller.
+pub(crate) struct Held<T: Zero>(Stored<Secret<T>>);
+
+impl<T: Zero> Held<T> {
+    pub(crate) fn zero() -> Self {
+        Self(Stored::new(|| Secret::ZERO))
+    }
+}
+
+impl<T: Zero> Clone for Held<T> {
+    fn clone(&self) -> Self {
+        Self(Stored::copy_of(&self.0, || Secret::ZERO))
+    }
+}
+
+impl<T: Zero> Deref for Held<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Zero> DerefMut for Held<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: Zero> fmt::Debug for Held<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<redacted>")
     }
@@ -77,17 +113,21 @@ impl<T: Zero> fmt::Debug for Secret<T> {
 
 /// The 64 bytes `d ‖ z` that determine a key pair (FIPS 203 §7.1): the form in which to store one.
 #[derive(Clone, Debug)]
-pub struct Seed(pub(crate) Secret<[u8; 64]>);
+pub struct Seed(pub(crate) Held<[u8; 64]>);
 
 impl Seed {
     /// Draws a fresh seed.
     pub fn generate<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, Error> {
-        Secret::random(rng).map(Self)
+        let mut seed = Held::<[u8; 64]>::zero();
+        randomise(&mut *seed, rng)?;
+        Ok(Self(seed))
     }
 
     /// Loads a stored seed. The bytes must have been uniformly random, and serve one parameter set.
     pub fn from_bytes(bytes: &[u8; 64]) -> Self {
-        Self(Secret(*bytes))
+        let mut seed = Held::zero();
+        *seed = *bytes;
+        Self(seed)
     }
 
     /// The bytes to store.
@@ -98,11 +138,9 @@ impl Seed {
 
 /// The 32-byte key that both sides end up with. `==` takes constant time.
 #[derive(Clone, Debug)]
-pub struct SharedSecret(pub(crate) Secret<[u8; 32]>);
+pub struct SharedSecret(pub(crate) Held<[u8; 32]>);
 
 impl SharedSecret {
-    pub(crate) const ZERO: Self = Self(Secret::ZERO);
-
     /// The key's bytes.
     pub fn expose_secret(&self) -> &[u8; 32] {
         &self.0
@@ -118,37 +156,31 @@ impl PartialEq for SharedSecret {
 impl Eq for SharedSecret {}
 
 /// A decapsulation key in FIPS 203's byte form, `dk_PKE ‖ ek ‖ H(ek) ‖ z`.
-#[derive(Clone)]
-pub struct ExpandedKey<P: ParameterSet>(Stored<Secret<P::ExpandedKeyBytes>>);
+#[derive(Clone, Debug)]
+pub struct ExpandedKey<P: ParameterSet>(Held<P::ExpandedKeyBytes>);
 
 impl<P: ParameterSet> ExpandedKey<P> {
     /// The key's [`ParameterSet::DECAPSULATION_KEY_LEN`] bytes.
     pub fn expose_secret(&self) -> &[u8] {
-        (**self.0).as_ref()
+        (*self.0).as_ref()
     }
 
     /// Pairs this with a copy of the encapsulation key inside it.
     #[inline(never)] // Its temporaries must not add to the frame of key generation.
     pub(crate) fn into_pair(self) -> (P::EncapsulationKeyBytes, Self) {
         let mut ek = P::EncapsulationKeyBytes::ZERO;
-        let start = P::DECAPSULATION_KEY_LEN - 64 - P::ENCAPSULATION_KEY_LEN;
-        ek.as_mut()
-            .copy_from_slice(&self.expose_secret()[start..][..P::ENCAPSULATION_KEY_LEN]);
+        let end = P::DECAPSULATION_KEY_LEN - 64;
+        let inside = &self.expose_secret()[end - P::ENCAPSULATION_KEY_LEN..end];
+        ek.as_mut().copy_from_slice(inside);
         (ek, self)
     }
 
     pub(crate) fn empty() -> Self {
-        Self(Stored::new(|| Secret::ZERO))
+        Self(Held::zero())
     }
 
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
-        (**self.0).as_mut()
-    }
-}
-
-impl<P: ParameterSet> fmt::Debug for ExpandedKey<P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ExpandedKey").field(&*self.0).finish()
+        (*self.0).as_mut()
     }
 }
 

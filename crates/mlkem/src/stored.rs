@@ -1,14 +1,13 @@
-//! Where keys live: on the heap if there is one.
+//! Where keys and secrets live: on the heap if there is one.
 //!
-//! Keys take up to 14 KiB, and moving a Rust value may copy it. A boxed key costs no stack, and
-//! leaves no unwiped copy behind.
+//! Moving a Rust value may copy it, and nothing wipes the place that it left. Moving a box copies
+//! only a pointer. That also keeps keys of up to 14 KiB off the stack.
 
 #[cfg(feature = "alloc")]
 type Place<T> = alloc::boxed::Box<T>;
 #[cfg(not(feature = "alloc"))]
 type Place<T> = T;
 
-#[derive(Clone)]
 pub(crate) struct Stored<T>(Place<T>);
 
 impl<T> Stored<T> {
@@ -23,6 +22,15 @@ impl<T> Stored<T> {
     #[inline(always)]
     pub(crate) fn new(empty: impl FnOnce() -> T) -> Self {
         Self(empty())
+    }
+}
+
+impl<T: Clone> Stored<T> {
+    /// A copy that is made in place, where `Clone` would go by way of the stack.
+    pub(crate) fn copy_of(original: &T, empty: impl FnOnce() -> T) -> Self {
+        let mut copy = Self::new(empty);
+        T::clone_from(&mut copy, original);
+        copy
     }
 }
 

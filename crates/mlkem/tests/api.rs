@@ -3,7 +3,7 @@
 use getrandom::SysRng;
 use kemlane_mlkem::{
     Backend, BackendError, DecapsulationKey, EncapsulationKey, Error, MlKem512, MlKem768,
-    MlKem1024, ParameterSet, Seed, hazmat,
+    MlKem1024, ParameterSet, Seed, batch, hazmat,
 };
 use rand_core::{TryCryptoRng, TryRng, UnwrapErr};
 
@@ -27,6 +27,8 @@ for_every_set!(
     a_damaged_expanded_key_is_refused,
     a_failing_generator_is_an_error,
     secrets_are_fresh_and_never_print,
+    each_item_of_a_batch_has_its_own_randomness,
+    a_slot_gives_its_key_once,
     the_kem_traits_interoperate
 );
 
@@ -128,8 +130,12 @@ fn a_failing_generator_is_an_error<P: ParameterSet>() {
         Seed::generate(&mut BrokenRng).err(),
         P::encapsulate(&ek, &mut BrokenRng).err(),
         parsed.encapsulate(&mut BrokenRng).err(),
+        batch::generate::<P, _>(2, &mut BrokenRng).err(),
+        batch::encapsulate::<P, _>(&[&ek], &mut BrokenRng).err(),
+        batch::encapsulate_to(&parsed, 2, &mut BrokenRng).err(),
+        batch::KeySlot::<P>::fill(&mut [batch::KeySlot::EMPTY], &mut BrokenRng).err(),
     ];
-    assert_eq!(errors, [Some(Error::Randomness); 4]);
+    assert_eq!(errors, [Some(Error::Randomness); 8]);
 }
 
 fn secrets_are_fresh_and_never_print<P: ParameterSet>() {
@@ -149,6 +155,43 @@ fn secrets_are_fresh_and_never_print<P: ParameterSet>() {
             P::NAME
         )
     );
+}
+
+fn each_item_of_a_batch_has_its_own_randomness<P: ParameterSet>() {
+    let keys = batch::generate::<P, _>(9, &mut SysRng).unwrap();
+    let (key, ek) = (&keys[0], keys[0].encapsulation_key());
+    let mut sent = batch::encapsulate_to(ek, 9, &mut SysRng).unwrap();
+    let from_bytes = batch::encapsulate::<P, _>(&[ek.as_bytes(); 9], &mut SysRng).unwrap();
+    sent.extend(from_bytes.into_iter().map(Result::unwrap));
+
+    let mut distinct = std::collections::HashSet::new();
+    for (c, secret) in &sent {
+        assert_eq!(&key.decapsulate(c.as_ref()).unwrap(), secret);
+        distinct.insert(*secret.expose_secret());
+    }
+    for key in &keys {
+        let dk = key.to_expanded();
+        let h_and_z = &dk.expose_secret()[P::DECAPSULATION_KEY_LEN - 64..];
+        distinct.extend(h_and_z.as_chunks::<32>().0);
+    }
+    assert_eq!(distinct.len(), 4 * 9);
+}
+
+fn a_slot_gives_its_key_once<P: ParameterSet>() {
+    let mut slots: Vec<_> = (0..5).map(|_| batch::KeySlot::<P>::EMPTY).collect();
+    assert!(slots[0].take().is_none());
+    batch::KeySlot::fill(&mut slots, &mut SysRng).unwrap();
+    slots[2].clear();
+
+    let keys: Vec<_> = slots.iter_mut().filter_map(batch::KeySlot::take).collect();
+    assert_eq!(keys.len(), 4);
+    assert!(slots.iter_mut().all(|slot| slot.take().is_none()));
+    for pair in keys.windows(2) {
+        let ek = pair[1].encapsulation_key();
+        assert_ne!(pair[0].encapsulation_key(), ek);
+        let (c, secret) = P::encapsulate(ek.as_bytes().as_ref(), &mut SysRng).unwrap();
+        assert_eq!(pair[1].decapsulate(c.as_ref()).unwrap(), secret);
+    }
 }
 
 fn the_kem_traits_interoperate<P: ParameterSet + kem::FromSeed>() {

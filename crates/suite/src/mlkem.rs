@@ -56,7 +56,7 @@ impl<P: ParameterSet> Adapter for MlKem<P> {
     }
 
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
-        Ok(DecapsulationKey::<P>::generate_boxed(coins)?)
+        Ok(Box::new(DecapsulationKey::<P>::generate(coins)?))
     }
 }
 

@@ -39,44 +39,42 @@ fn is_zen_1_or_2() -> bool {
 }
 
 impl Lanes for Avx2 {
+    const WIDTH: usize = 4;
+
     #[inline]
     fn run(self, jobs: &mut impl Jobs) {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn run(avx2: Avx2, jobs: &mut impl Jobs) {
-            scheduler::run(avx2, jobs);
+            let spare = States::ZERO;
+            scheduler::run(&mut Assembly { avx2, spare }, jobs);
         }
         // SAFETY: `self` proves the features.
         unsafe { run(self, jobs) }
     }
 }
 
-impl Permutation<4> for Avx2 {
-    #[inline(always)]
-    fn permute_all(self, states: &mut States<4>) {
-        let (words, spare) = (&raw mut states.words, &raw mut states.spare);
-        // SAFETY: `self` proves AVX2. Both buffers are 25 vectors, 32-byte aligned, and borrowed mutably.
-        unsafe {
-            match self.rotate_by_multiplying {
-                true => four_lanes::<1>(words.cast(), spare.cast(), &CONSTANTS),
-                false => four_lanes::<0>(words.cast(), spare.cast(), &CONSTANTS),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn permute_one(self, states: &mut States<4>, lane: usize) {
-        self.permute_lane(states, lane);
-    }
+struct Assembly {
+    avx2: Avx2,
+    /// Holds the odd rounds, so that they are wiped too.
+    spare: States<4>,
 }
 
-impl Avx2 {
-    /// Permutes one lane where it lies, with scalar instructions.
+impl Permutation<4> for Assembly {
     #[inline(always)]
-    pub(crate) fn permute_lane<const N: usize>(self, states: &mut States<N>, lane: usize) {
-        let words = states.words.as_flattened_mut()[lane % N..].as_mut_ptr();
-        let spare = states.spare.as_flattened_mut()[lane % N..].as_mut_ptr();
-        // SAFETY: `self` proves BMI1 and BMI2. Each pointer has 25 words at a stride of `N`, borrowed mutably.
-        unsafe { one_lane::<N>(words, spare, &ROUND_CONSTANTS) }
+    fn permute(&mut self, states: &mut States<4>, busy: u32) {
+        let [words, spare] = [states, &mut self.spare].map(|s| s.0.as_mut_ptr().cast::<u64>());
+        let lane = busy.trailing_zeros() as usize % 4;
+        // SAFETY: `self.avx2` proves the features. Both buffers are borrowed mutably, and are 25
+        // aligned vectors. A lone lane is permuted where it lies, one word from each vector.
+        unsafe {
+            if busy.is_power_of_two() {
+                one_lane(words.add(lane), spare.add(lane), &ROUND_CONSTANTS);
+            } else if self.avx2.rotate_by_multiplying {
+                four_lanes::<1>(words, spare, &CONSTANTS);
+            } else {
+                four_lanes::<0>(words, spare, &CONSTANTS);
+            }
+        }
     }
 }
 
@@ -123,12 +121,12 @@ unsafe extern "sysv64" fn four_lanes<const MULTIPLY: u8>(
 }
 
 #[unsafe(naked)]
-unsafe extern "sysv64" fn one_lane<const N: usize>(
+unsafe extern "sysv64" fn one_lane(
     words: *mut u64,
     spare: *mut u64,
     round_constants: &[u64; ROUNDS],
 ) {
-    naked_asm!(include_str!("one_lane.s"), stride = const 8 * N)
+    naked_asm!(include_str!("one_lane.s"))
 }
 
 #[cfg(test)]
@@ -138,11 +136,17 @@ mod tests {
     #[test]
     fn both_rotation_methods_agree_with_the_portable_permutation() {
         let detected = Avx2::detect();
-        assert_eq!(detected.is_some(), features::get());
+        let expected =
+            std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("bmi2");
+        assert_eq!(detected.is_some(), expected);
         for rotate_by_multiplying in detected.iter().flat_map(|_| [false, true]) {
-            crate::portable::assert_agrees(Avx2 {
-                rotate_by_multiplying,
-            });
+            let (avx2, spare) = (
+                Avx2 {
+                    rotate_by_multiplying,
+                },
+                States::ZERO,
+            );
+            crate::portable::assert_agrees(&mut Assembly { avx2, spare });
         }
     }
 }

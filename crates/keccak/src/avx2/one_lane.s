@@ -1,4 +1,4 @@
-// Keccak-f[1600] on one lane of interleaved states, with BMI1 and BMI2.
+// Keccak-f[1600] on one lane of four interleaved states, with BMI1 and BMI2.
 //
 //   rdi        the buffer that this round reads, pointing at its middle word for shorter offsets
 //   rsi        the buffer that it writes; the two swap after each round
@@ -8,15 +8,15 @@
 //   rax        scratch
 
 .macro load reg, x, y
-    mov     \reg, [rdi + {stride} * (\x + 5 * \y - 12)]
+    mov     \reg, [rdi + 32 * (\x + 5 * \y - 12)]
 .endm
 
 .macro mix reg, x, y
-    xor     \reg, [rdi + {stride} * (\x + 5 * \y - 12)]
+    xor     \reg, [rdi + 32 * (\x + 5 * \y - 12)]
 .endm
 
 .macro store x, y, reg
-    mov     [rsi + {stride} * (\x + 5 * \y - 12)], \reg
+    mov     [rsi + 32 * (\x + 5 * \y - 12)], \reg
 .endm
 
 // \d = \left ^ (\right <<< 1)
@@ -59,8 +59,8 @@
 .irp reg, rbx, rbp, r12, r13, r14, r15
     push    \reg
 .endr
-    add     rdi, 12 * {stride}
-    add     rsi, 12 * {stride}
+    add     rdi, 12 * 32
+    add     rsi, 12 * 32
     lea     rcx, [rdx + 8 * 24]
     load    r8, 0, 4
     load    r9, 1, 4
@@ -129,12 +129,15 @@
     cmp     rdx, rcx
     jne     2b
 
+.irp reg, eax, r8d, r9d, r10d, r11d
+    xor     \reg, \reg // Leaves no state in the registers.
+.endr
 .irp reg, r15, r14, r13, r12, rbp, rbx
     pop     \reg
 .endr
     ret
 
-// Macros are global to the assembler, and this file is included more than once.
+// Macros are global to the assembler.
 .irp name, load, mix, store, theta, fetch, chi, chi_plane
     .purgem \name
 .endr

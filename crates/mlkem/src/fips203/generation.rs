@@ -10,36 +10,9 @@ use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
 use super::keys::Expansion;
 use super::sampling::{Entry, Noise};
-use super::{Layout, PrivateKey, PublicKey};
+use super::{Layout, PrivateKey};
 use crate::kernels::{Kernels, Poly};
 use crate::secret::Secret;
-
-#[inline(never)] // One backend's frame must not add to another's.
-pub(crate) fn generate_bytes<const K: usize>(
-    kernels: impl Kernels,
-    seed: &[u8; 64],
-    dk: &mut [u8],
-) {
-    let (mut expansion, mut private) = (Expansion::<K>::EMPTY, PrivateKey::EMPTY);
-    let mut scratch = Scratch::EMPTY;
-    let outputs = (&mut dk[Layout::<K>::EK_IN_DK], &mut expansion, &mut private);
-    kernels.run(&mut Generation::new(kernels, seed, outputs, &mut scratch));
-    private.encode(kernels, &expansion.h, dk);
-}
-
-#[inline(never)]
-pub(crate) fn generate<const K: usize>(
-    kernels: impl Kernels,
-    seed: &[u8; 64],
-    ek: &mut [u8],
-    public: &mut PublicKey<K>,
-    private: &mut PrivateKey<K>,
-) {
-    let mut scratch = Scratch::EMPTY;
-    let outputs = (&mut *ek, &mut public.expansion, private);
-    kernels.run(&mut Generation::new(kernels, seed, outputs, &mut scratch));
-    public.decode_t(kernels, ek);
-}
 
 #[repr(C, align(64))]
 pub(super) struct Scratch<const K: usize> {

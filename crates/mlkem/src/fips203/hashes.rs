@@ -18,17 +18,20 @@ use super::sampling::{Entry, Noise};
 use crate::kernels::Kernels;
 use crate::secret::Secret;
 
-/// Everything that is derived from the message m.
+/// The secret outputs of the hashes.
 pub(super) struct Derived<const K: usize> {
     /// `(K, r) = G(m ‖ h)`.
     pub(super) key_and_coins: Secret<[[u8; 32]; 2]>,
     pub(super) noise: Noise<K>,
+    /// `J(z ‖ c)`.
+    pub(super) rejection_key: Secret<[u8; 32]>,
 }
 
 impl<const K: usize> Derived<K> {
     pub(super) const EMPTY: Self = Self {
         key_and_coins: Secret::ZERO,
         noise: Noise::FOR_ENCRYPTION,
+        rejection_key: Secret::ZERO,
     };
 }
 
@@ -37,7 +40,7 @@ pub(super) struct Hashes<'a, B, const K: usize> {
     kernels: B,
     expansion: Option<(EkParts<'a>, &'a mut Expansion<K>)>,
     derivation: Option<(&'a [u8; 32], &'a mut Derived<K>)>,
-    rejection: Option<(&'a [u8; 32], &'a [u8], &'a mut [u8; 32])>,
+    rejection: Option<(&'a [u8; 32], &'a [u8])>,
     /// G's second input, once it is known.
     h: Option<[u8; 32]>,
     // The jobs that are ready and have not started.
@@ -86,10 +89,10 @@ impl<'a, B: Kernels, const K: usize> Hashes<'a, B, K> {
         self
     }
 
-    /// The implicit-rejection key J(z ‖ c).
+    /// J(z ‖ c), which goes beside the outputs of [`Self::deriving`].
     #[inline(always)]
-    pub(super) fn rejecting(mut self, z: &'a [u8; 32], c: &'a [u8], out: &'a mut [u8; 32]) -> Self {
-        (self.rejection, self.j_ready) = (Some((z, c, out)), true);
+    pub(super) fn rejecting(mut self, z: &'a [u8; 32], c: &'a [u8]) -> Self {
+        (self.rejection, self.j_ready) = (Some((z, c)), true);
         self
     }
 
@@ -138,7 +141,7 @@ impl<B: Kernels, const K: usize> Jobs for Hashes<'_, B, K> {
                 lane.absorb(Sha3_256, block, &[], ek.whole);
             }
             Job::J => {
-                let (z, c, _) = self.rejection.as_ref().expect(ADDED);
+                let (z, c) = self.rejection.as_ref().expect(ADDED);
                 lane.absorb(Shake256, block, *z, c);
             }
             Job::G => {
@@ -172,8 +175,8 @@ impl<B: Kernels, const K: usize> Jobs for Hashes<'_, B, K> {
                 Progress::Continue
             }
             Job::J => {
-                let (_, _, out) = self.rejection.as_mut().expect(ADDED);
-                lane.squeeze(*out);
+                let (_, derived) = self.derivation.as_mut().expect(ADDED);
+                lane.squeeze(&mut *derived.rejection_key);
                 Progress::Done
             }
             Job::G => {

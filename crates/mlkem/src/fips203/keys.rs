@@ -9,7 +9,7 @@ use crate::kernels::{Encoded, Kernels, Poly};
 use crate::secret::{Secret, Zero};
 
 /// What hashing adds to an encapsulation key.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(super) struct Expansion<const K: usize> {
     pub(super) a_hat: Matrix<K>,
@@ -24,8 +24,8 @@ impl<const K: usize> Expansion<K> {
     };
 
     /// §7.3, the hash check. Both sides are public.
-    pub(super) fn check_hash(&self, dk: DkParts) -> Result<(), Error> {
-        match self.h == *dk.h {
+    pub(super) fn check_hash(&self, h: &[u8; 32]) -> Result<(), Error> {
+        match self.h == *h {
             true => Ok(()),
             false => Err(Error::KeyHashMismatch),
         }
@@ -33,7 +33,7 @@ impl<const K: usize> Expansion<K> {
 }
 
 /// Public only so that the sealed trait can name it.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct PublicKey<const K: usize> {
     pub(super) t_hat: [Poly; K],
@@ -53,11 +53,23 @@ impl<const K: usize> PublicKey<K> {
 }
 
 /// Public only so that the sealed trait can name it.
-#[derive(Clone)]
 #[repr(C, align(64))]
 pub struct PrivateKey<const K: usize> {
     pub(super) s_hat: Secret<[Poly; K]>,
     pub(super) z: Secret<[u8; 32]>,
+}
+
+impl<const K: usize> Clone for PrivateKey<K> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::EMPTY;
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.s_hat.clone_from(&source.s_hat);
+        self.z.clone_from(&source.z);
+    }
 }
 
 impl<const K: usize> PrivateKey<K> {
@@ -128,7 +140,7 @@ pub(crate) fn parse_private<'a, const K: usize>(
 ) -> Result<&'a [u8], Error> {
     let dk = Layout::<K>::split_dk(dk)?;
     parse_public(kernels, dk.ek.whole, public)?;
-    public.expansion.check_hash(dk)?;
+    public.expansion.check_hash(dk.h)?;
     private.decode(kernels, dk);
     Ok(dk.ek.whole)
 }

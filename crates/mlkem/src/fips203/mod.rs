@@ -3,15 +3,21 @@
 //! The standard hashes as it goes. Here each operation hands all its hashes to the lane scheduler
 //! at once, so that the long serial ones, H(ek) and J(z ‖ c), ride beside the matrix and the noise.
 
+#[cfg(feature = "alloc")]
+mod batch;
 mod generation;
 mod hashes;
 mod kem;
 mod keys;
 mod layout;
 mod pke;
+mod recipient;
 mod sampling;
+mod single;
 
-pub(crate) use generation::{generate, generate_bytes};
-pub(crate) use kem::{decapsulate, decapsulate_bytes, encapsulate, encapsulate_bytes};
+#[cfg(feature = "alloc")]
+pub(crate) use batch::{Batch, Key, run_batch};
 pub(crate) use keys::{PrivateKey, PublicKey, encode_private, parse_private, parse_public};
 pub(crate) use layout::Layout;
+pub(crate) use single::{decapsulate, decapsulate_bytes, encapsulate, encapsulate_bytes};
+pub(crate) use single::{generate, generate_bytes};

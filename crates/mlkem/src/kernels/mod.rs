@@ -1,11 +1,17 @@
 //! What a backend supplies: the polynomial arithmetic of FIPS 203 §4.2 and §4.3.
 //!
 //! Every backend keeps coefficients in the standard's order, so all agree modulo q at each step.
-//! Each kernel states its ranges. They are asserted in debug builds and tested at the extremes.
+//! Each kernel states its ranges, and is tested at their extremes. In debug builds the transforms
+//! and compression assert theirs, which covers the output of each step before them.
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod constants;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -32,8 +38,8 @@ pub(crate) const COMPRESS_BOUND: i16 = 4 * Q;
 
 /// A polynomial that SampleNTT is filling, with room for vector stores to run past its end.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(crate) struct Uniform([i16; 256 + 16]);
+#[repr(align(64))]
+pub(crate) struct Uniform([i16; 256 + 32]);
 
 impl Zero for Uniform {
     const ZERO: Self = Self(Zero::ZERO);
@@ -143,6 +149,16 @@ pub(crate) trait Kernels: Lanes {
 #[repr(align(64))]
 pub(crate) struct Aligned<T>(pub(crate) T);
 
+/// An integer type: no padding, and valid for every bit pattern.
+#[cfg(target_arch = "x86_64")]
+trait Integer: Copy {}
+#[cfg(target_arch = "x86_64")]
+impl Integer for u8 {}
+#[cfg(target_arch = "x86_64")]
+impl Integer for i16 {}
+#[cfg(target_arch = "x86_64")]
+impl Integer for u32 {}
+
 /// In debug builds, checks a kernel's stated range.
 #[track_caller]
 fn debug_assert_within(f: &Poly, bound: i16) {
@@ -157,6 +173,8 @@ macro_rules! dispatch {
             Token::Portable(kernels) => $function(kernels $(, $argument)*),
             #[cfg(target_arch = "x86_64")]
             Token::Avx2(kernels) => $function(kernels $(, $argument)*),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(kernels) => $function(kernels $(, $argument)*),
         }
     }};
 }

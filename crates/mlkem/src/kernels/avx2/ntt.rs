@@ -1,38 +1,18 @@
-//! The transforms and products.
+//! The transforms and products, as [`constants`] describes them.
 //!
-//! The NTT treats a polynomial as 128 pairs of coefficients, numbered by bits p₆…p₀, and each layer
-//! joins the pairs that differ in one bit. Bits p₆…p₃ pick a vector, so their layers need no shuffle.
-//! For the other three, two vectors trade elements until the bit in question picks the vector.
-//!
-//! Multiplies are the scarce resource, so the code is arranged to need few: 168 for the NTT,
-//! 140 for that of noise, and 192 for the inverse with its scaling and all its reductions.
+//! Bits p₆…p₃ pick a vector, so their layers need no shuffle. For the other three, two vectors trade
+//! elements until the bit in question picks the vector. The NTT takes 168 multiplies, that of noise
+//! 140, and the inverse 192 with its scaling.
 
 use core::arch::x86_64::*;
 use core::array::from_fn;
 
 use super::vector::{get, load, opaque, set};
-use crate::field::{Factor, INVERSE_OF_128, Q, Q_INVERSE, R};
-use crate::field::{bit_rev7, bound_after, centred, table, zeta_to};
-use crate::kernels::{NTT_BOUND, PRODUCT_BOUND, Poly, debug_assert_within};
+use crate::field::{Q, Q_INVERSE, bit_rev7, table, zeta_to};
+use crate::kernels::constants::{self, Z, factors};
+use crate::kernels::{PRODUCT_BOUND, Poly, debug_assert_within};
 
-/// A [`Factor`] for each element of a vector.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Factors {
-    scaled: [i16; 16],
-    companions: [i16; 16],
-}
-
-/// `factors![|slot| constant]`, for the eight pairs of a vector.
-macro_rules! factors {
-    (|$slot:ident| $constant:expr) => {{
-        let factors = table![|$slot| Factor::new($constant); 8];
-        Factors {
-            scaled: table![|i| factors[i / 2].scaled; 16],
-            companions: table![|i| factors[i / 2].companion; 16],
-        }
-    }};
-}
+type Factors = constants::Factors<16>;
 
 /// Bits p₃…p₀ of the pair in `slot` of the first vector, while bit `bit` picks the vector.
 const fn pair_in(slot: usize, bit: usize) -> usize {
@@ -44,22 +24,16 @@ const fn pair_in(slot: usize, bit: usize) -> usize {
     }
 }
 
-/// Algorithm 9's zeta number `i`.
-const fn zeta(i: usize) -> i32 {
-    zeta_to(bit_rev7(i))
-}
-
 /// The zetas of the layers on p₆…p₃, by algorithm 9's numbering.
-static ACROSS: [Factors; 16] = table![|i| factors![|_slot| zeta(i)]; 16];
+static ACROSS: [Factors; 16] = table![|i| factors![|_slot| zeta_to(bit_rev7(i)); 16]; 16];
 
 /// The zetas of the layers on p₀, p₁ and p₂, for each two vectors.
 static WITHIN: [[Factors; 3]; 8] = table![|two| table![|bit| factors![|slot| {
-    zeta((128 + 16 * two + pair_in(slot, bit)) >> (bit + 1))
-}]; 3]; 8];
+    constants::forward(16 * two + pair_in(slot, bit), bit)
+}; 16]; 3]; 8];
 
 #[target_feature(enable = "avx2")]
 pub(super) fn forward(f: &mut Poly) {
-    const { assert!(bound_after(7, Q as i32) <= NTT_BOUND as i32) };
     debug_assert_within(f, Q);
     let m = Modulus::new();
     for i in 0..4 {
@@ -73,15 +47,8 @@ pub(super) fn forward(f: &mut Poly) {
     last_five_layers(f);
 }
 
-/// The first two layers multiplied out. Products of noise fit 16 bits, so each is one multiply.
 #[target_feature(enable = "avx2")]
 pub(super) fn forward_of_noise(f: &mut Poly) {
-    const Z: [i16; 4] = table![|i| centred(zeta(i)); 4];
-    const {
-        assert!(centred(zeta(1) * zeta(2)) == Z[3] && centred(zeta(1) * zeta(3)) == -Z[2]);
-        let bound = 3 * (1 + Z[1].abs() + Z[2].abs() + Z[3].abs());
-        assert!(bound_after(5, bound as i32) <= NTT_BOUND as i32);
-    }
     debug_assert_within(f, 3);
     let times = |v, i: usize| _mm256_mullo_epi16(v, opaque(_mm256_set1_epi16(Z[i])));
     for i in 0..4 {
@@ -119,30 +86,20 @@ fn last_five_layers(f: &mut Poly) {
     }
 }
 
-/// The inverse is computed as a cyclic transform with Cooley–Tukey butterflies, after which pair `p`
-/// is multiplied by ζ⁻ᵖ. Unlike algorithm 10's, these butterflies grow slowly and need no reductions.
-/// This is the twiddle of `pair` in the layer on `bit`.
-const fn inverse_zeta(pair: usize, bit: usize) -> i32 {
-    zeta_to(-(((pair % (1 << bit)) << (7 - bit)) as i32))
-}
-
 /// The layers on p₁ and p₂. That on p₀ multiplies by 1.
 static INVERSE_WITHIN: [Factors; 2] =
-    table![|i| factors![|slot| inverse_zeta(pair_in(slot, i + 1), i + 1)]; 2];
+    table![|i| factors![|slot| constants::inverse(pair_in(slot, i + 1), i + 1); 16]; 2];
 
 /// The layer that joins vectors `j` and `j + distance` uses entry `distance + j % distance`.
 static INVERSE_ACROSS: [Factors; 16] = table![|i| factors![|slot| {
-    inverse_zeta(8 * i + slot, 3 + (i | 1).ilog2() as usize)
-}]; 16];
+    constants::inverse(8 * i + slot, 3 + (i | 1).ilog2() as usize)
+}; 16]; 16];
 
-/// ζ⁻ᵖ R / 128.
-static INVERSE_SCALE: [Factors; 16] = table![|i| factors![|slot| {
-    zeta_to(-((8 * i + slot) as i32)) * centred(INVERSE_OF_128 * R) as i32
-}]; 16];
+static INVERSE_SCALE: [Factors; 16] =
+    table![|i| factors![|slot| constants::inverse_scale(8 * i + slot); 16]; 16];
 
 #[target_feature(enable = "avx2")]
 pub(super) fn inverse(f: &mut Poly) {
-    const { assert!(bound_after(6, 2 * PRODUCT_BOUND as i32) <= i16::MAX as i32) };
     debug_assert_within(f, PRODUCT_BOUND);
     let m = Modulus::new();
     for half in 0..2 {
@@ -215,7 +172,7 @@ impl Modulus {
         Self(opaque(_mm256_set1_epi16(Q)))
     }
 
-    /// [`Factor::times`].
+    /// [`Factor::times`](crate::field::Factor::times).
     #[inline]
     #[target_feature(enable = "avx2")]
     fn times(self, x: __m256i, factors: &Factors) -> __m256i {

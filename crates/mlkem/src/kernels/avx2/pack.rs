@@ -4,6 +4,7 @@ use core::arch::x86_64::*;
 
 use super::vector::{get, load, load_half, opaque, set, store_half};
 use crate::field::{Q, table};
+use crate::kernels::constants::reciprocal;
 use crate::kernels::{COMPRESS_BOUND, Encoded, Poly, debug_assert_within};
 
 /// Makes `vpshufb` write a zero.
@@ -55,16 +56,8 @@ pub(super) fn decompress<const D: usize>(bytes: &[u8], out: &mut Poly) {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn round_to<const D: usize>(x: __m256i) -> __m256i {
-    // 2^(16 + D) / q needs 17 bits for D = 11; there, x is doubled instead.
-    let (operand, reciprocal) = match D {
-        11 => (
-            _mm256_add_epi16(x, x),
-            const { ((1 << 26) + Q as i32 / 2) / Q as i32 },
-        ),
-        _ => (x, const { ((1 << (16 + D)) + Q as i32 / 2) / Q as i32 }),
-    };
-    // The reciprocal is off by under 1/4 after scaling, so this is the rounded quotient or one less.
-    let quotient = _mm256_mulhi_epi16(operand, opaque(_mm256_set1_epi16(reciprocal as i16)));
+    let operand = if D == 11 { _mm256_add_epi16(x, x) } else { x };
+    let quotient = _mm256_mulhi_epi16(operand, opaque(_mm256_set1_epi16(const { reciprocal(D) })));
     let remainder = _mm256_sub_epi16(
         _mm256_sll_epi16(x, _mm_cvtsi32_si128(D as i32)),
         _mm256_mullo_epi16(quotient, _mm256_set1_epi16(Q)),

@@ -2,13 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use crate::kernels::Poly;
-
-/// An integer type: no padding, and valid for every bit pattern.
-pub(super) trait Integer: Copy {}
-impl Integer for u8 {}
-impl Integer for i16 {}
-impl Integer for u32 {}
+use crate::kernels::{Integer, Poly};
 
 /// The first 32 bytes of `from`.
 #[inline]

@@ -1,12 +1,24 @@
 //! Every backend and every way in, against the RustCrypto `ml-kem` crate.
 #![allow(deprecated)] // `ml-kem` deprecates the expanded key form, which FIPS 203 defines.
 
+mod batches;
+
 use chacha20::ChaCha8Rng;
 use kemlane_mlkem::{Backend, Seed, hazmat};
 use ml_kem::{Decapsulate, ExpandedKeyEncoding, KeyExport};
 use rand_core::{Rng, SeedableRng};
 use sha3::Digest;
 use shake::digest::ExtendableOutput;
+
+/// `cargo xtask emulate` sets this. An emulator is slow, so it gets fewer cases.
+fn emulated() -> bool {
+    std::env::var_os("KEMLANE_TEST_EMULATED").is_some()
+}
+
+/// Every backend, or under emulation only the one that it is there for.
+fn backends() -> impl Iterator<Item = Backend> {
+    Backend::available().filter(|&backend| !emulated() || Backend::selected() == Ok(backend))
+}
 
 fn random<const N: usize>(rng: &mut ChaCha8Rng) -> [u8; N] {
     let mut bytes = [0; N];
@@ -55,7 +67,7 @@ macro_rules! differential {
                 }
 
                 let seed = Seed::from_bytes(&seed);
-                for backend in Backend::available() {
+                for backend in backends() {
                     let pair = hazmat::key_pair_from_seed::<Ours>(backend, &seed);
                     assert_eq!((&pair.0[..], pair.1.expose_secret()), (&ek[..], &dk[..]));
                     let keys = [
@@ -91,7 +103,7 @@ macro_rules! differential {
             #[test]
             fn random_keys_and_forgeries() {
                 let rng = &mut ChaCha8Rng::seed_from_u64($k);
-                for _ in 0..40 {
+                for _ in 0..if emulated() { 4 } else { 40 } {
                     compare(random(rng), random(rng), &[rng.next_u32() as usize]);
                 }
             }
@@ -100,8 +112,66 @@ macro_rules! differential {
             fn a_flipped_bit_anywhere_is_rejected() {
                 let rng = &mut ChaCha8Rng::seed_from_u64($k);
                 let len = 8 * size_of::<<Ours as kemlane_mlkem::ParameterSet>::Ciphertext>();
-                let bits: Vec<_> = (0..len).step_by(61).chain([len - 1]).collect();
+                let bits: Vec<_> = (0..len)
+                    .step_by(if emulated() { 1021 } else { 61 })
+                    .chain([len - 1])
+                    .collect();
                 compare(random(rng), random(rng), &bits);
+            }
+
+            fn batch_cases(count: usize) -> Vec<batches::Case> {
+                let rng = &mut ChaCha8Rng::seed_from_u64(10 + $k);
+                let exchange = |key: &Theirs, m: [u8; 32]| {
+                    let (c, k) = key.encapsulation_key().encapsulate_deterministic(&m.into());
+                    let mut forged = c;
+                    forged[usize::from(m[0])] ^= 1;
+                    batches::Exchange {
+                        c: c.to_vec(),
+                        k: k.0,
+                        forged: forged.to_vec(),
+                        rejected: key.decapsulate(&forged).0,
+                    }
+                };
+                let mut first = None;
+                let case = |_| {
+                    let (seed, m) = (random(rng), random(rng));
+                    let key = Theirs::from_seed(seed.into());
+                    batches::Case {
+                        seed,
+                        m,
+                        ek: key.encapsulation_key().to_bytes().to_vec(),
+                        dk: key.to_expanded_bytes().to_vec(),
+                        own: exchange(&key, m),
+                        to_first: exchange(first.get_or_insert_with(|| key.clone()), m),
+                    }
+                };
+                (0..count).map(case).collect()
+            }
+
+            #[test]
+            fn batches_of_every_size_with_bad_items_anywhere() {
+                let cases = batch_cases(*batches::sizes().last().unwrap());
+                batches::every_size::<Ours>(&cases);
+                batches::a_bad_item_spoils_no_other::<Ours>(&cases);
+            }
+
+            /// FIPS 203 checks no coefficient of ŝ: ByteDecode₁₂ reduces them.
+            #[test]
+            fn an_unreduced_secret_vector_and_extreme_ciphertexts() {
+                let mut dk = Theirs::from_seed([1; 64].into()).to_expanded_bytes();
+                dk[..384 * $k].fill(0xff);
+                let theirs = Theirs::from_expanded(&dk).unwrap();
+                for (backend, byte) in backends().flat_map(|b| [(b, 0), (b, 0xff)]) {
+                    let c = ml_kem::Ciphertext::<ml_kem::$set>::from_fn(|_| byte);
+                    let ours = hazmat::decapsulate::<Ours>(backend, &dk, &c).unwrap();
+                    assert_eq!(*ours.expose_secret(), theirs.decapsulate(&c).0);
+                    let key =
+                        hazmat::decapsulation_key_from_expanded::<Ours>(backend, &dk).unwrap();
+                    assert_eq!(
+                        key.to_expanded().expose_secret(),
+                        &theirs.to_expanded_bytes()[..]
+                    );
+                }
             }
 
             /// An extra block shifts the whole schedule, differently for each entry.
@@ -109,6 +179,7 @@ macro_rules! differential {
             fn an_extra_shake_block_at_each_matrix_entry() {
                 let rng = &mut ChaCha8Rng::seed_from_u64($k);
                 let mut missing: Vec<u8> = (0..$k * $k).collect();
+                missing.retain(|&entry| !emulated() || entry % ($k + 1) == 0);
                 while !missing.is_empty() {
                     let seed = random(rng);
                     let entries = entries_needing_extra_blocks(&seed, $k);

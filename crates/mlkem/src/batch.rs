@@ -1,0 +1,174 @@
+//! Many operations at once, with every hash in full lanes.
+//!
+//! A batch may have any size. Each item gets its own randomness, its own input checks and its own
+//! implicit rejection, and its result is byte for byte that of the single operation. So where an
+//! item can be refused, the outer `Result` is the whole batch's and the inner ones are the items'.
+//!
+//! ```
+//! use getrandom::SysRng;
+//! use kemlane_mlkem::{MlKem768, batch};
+//!
+//! let keys = batch::generate::<MlKem768, _>(20, &mut SysRng)?;
+//! let public: Vec<_> = keys.iter().map(|key| key.encapsulation_key().as_bytes()).collect();
+//!
+//! for (key, sent) in keys.iter().zip(batch::encapsulate::<MlKem768, _>(&public, &mut SysRng)?) {
+//!     let (ciphertext, secret) = sent?;
+//!     assert_eq!(key.decapsulate(&ciphertext)?, secret);
+//! }
+//! # Ok::<(), kemlane_mlkem::Error>(())
+//! ```
+
+use alloc::{vec, vec::Vec};
+
+use rand_core::TryCryptoRng;
+use zeroize::Zeroizing;
+
+use crate::fips203::{Batch, Key};
+use crate::sealed::On;
+use crate::secret::{Zero, randomise};
+use crate::{Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet};
+use crate::{Seed, SharedSecret};
+
+pub use crate::slot::KeySlot;
+
+type Outcomes = Vec<Result<SharedSecret, Error>>;
+pub(crate) type KeyPair<P> = (<P as ParameterSet>::EncapsulationKeyBytes, ExpandedKey<P>);
+pub(crate) type Sent<P> = (<P as ParameterSet>::Ciphertext, SharedSecret);
+
+/// [`DecapsulationKey::generate`], `count` times.
+pub fn generate<P: ParameterSet, R: TryCryptoRng + ?Sized>(
+    count: usize,
+    rng: &mut R,
+) -> Result<Vec<DecapsulationKey<P>>, Error> {
+    Ok(generate_on(Backend::selected()?, draw(count, rng)?.iter()))
+}
+
+/// [`ParameterSet::key_pair_from_seed`] for each seed.
+pub fn key_pairs_from_seeds<P: ParameterSet>(seeds: &[Seed]) -> Result<Vec<KeyPair<P>>, Error> {
+    Ok(key_pairs_on(Backend::selected()?, seeds))
+}
+
+/// [`ParameterSet::encapsulate`] to each key.
+pub fn encapsulate<P: ParameterSet, R: TryCryptoRng + ?Sized>(
+    encapsulation_keys: &[impl AsRef<[u8]>],
+    rng: &mut R,
+) -> Result<Vec<Result<Sent<P>, Error>>, Error> {
+    let messages = draw(encapsulation_keys.len(), rng)?;
+    let items = encapsulation_keys.iter().map(AsRef::as_ref).zip(&*messages);
+    Ok(encapsulate_on::<P>(Backend::selected()?, items))
+}
+
+/// [`EncapsulationKey::encapsulate`], `count` times.
+pub fn encapsulate_to<P: ParameterSet, R: TryCryptoRng + ?Sized>(
+    key: &EncapsulationKey<P>,
+    count: usize,
+    rng: &mut R,
+) -> Result<Vec<Sent<P>>, Error> {
+    encapsulate_parsed(key, &draw(count, rng)?)
+}
+
+/// [`ParameterSet::decapsulate`] for each `(expanded key, ciphertext)`.
+pub fn decapsulate<P: ParameterSet>(
+    items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+) -> Result<Vec<Result<SharedSecret, Error>>, Error> {
+    Ok(decapsulate_on::<P>(Backend::selected()?, items))
+}
+
+/// [`DecapsulationKey::decapsulate`] for each ciphertext.
+pub fn decapsulate_with<P: ParameterSet>(
+    key: &DecapsulationKey<P>,
+    ciphertexts: &[impl AsRef<[u8]>],
+) -> Vec<Result<SharedSecret, Error>> {
+    let items = ciphertexts
+        .iter()
+        .map(|c| (Key::Parsed(key.parts()), c.as_ref()));
+    decapsulate_items::<P>(key.encapsulation_key().backend(), items)
+}
+
+/// `count` independent strings, in one call to the generator.
+pub(crate) fn draw<const N: usize, R: TryCryptoRng + ?Sized>(
+    count: usize,
+    rng: &mut R,
+) -> Result<Zeroizing<Vec<[u8; N]>>, Error> {
+    let mut strings = Zeroizing::new(vec![[0; N]; count]);
+    randomise(strings.as_flattened_mut(), rng)?;
+    Ok(strings)
+}
+
+pub(crate) fn generate_on<'a, P: ParameterSet>(
+    backend: Backend,
+    seeds: impl ExactSizeIterator<Item = &'a [u8; 64]>,
+) -> Vec<DecapsulationKey<P>> {
+    let mut keys: Vec<_> = (0..seeds.len())
+        .map(|_| DecapsulationKey::<P>::empty(backend))
+        .collect();
+    let items = seeds.zip(&mut keys).map(|(seed, key)| {
+        let (ek, public, private) = key.parts_mut();
+        (seed, ek, public, private)
+    });
+    P::run_batch(On(backend), Batch::Generate(items.collect()));
+    keys
+}
+
+pub(crate) fn key_pairs_on<P: ParameterSet>(backend: Backend, seeds: &[Seed]) -> Vec<KeyPair<P>> {
+    let mut keys: Vec<_> = seeds.iter().map(|_| ExpandedKey::empty()).collect();
+    let items = (seeds.iter().zip(&mut keys)).map(|(seed, dk)| (&*seed.0, dk.bytes_mut()));
+    P::run_batch(On(backend), Batch::GenerateBytes(items.collect()));
+    keys.into_iter().map(ExpandedKey::into_pair).collect()
+}
+
+pub(crate) fn encapsulate_on<'a, P: ParameterSet>(
+    backend: Backend,
+    items: impl ExactSizeIterator<Item = (&'a [u8], &'a [u8; 32])>,
+) -> Vec<Result<Sent<P>, Error>> {
+    encapsulate_items::<P>(backend, items.map(|(ek, m)| (Key::Bytes(ek), m))).collect()
+}
+
+pub(crate) fn encapsulate_parsed<P: ParameterSet>(
+    key: &EncapsulationKey<P>,
+    messages: &[[u8; 32]],
+) -> Result<Vec<Sent<P>>, Error> {
+    let items = messages.iter().map(|m| (Key::Parsed(key.parsed()), m));
+    let mut sent = Vec::with_capacity(messages.len());
+    for item in encapsulate_items::<P>(key.backend(), items) {
+        sent.push(item?);
+    }
+    Ok(sent)
+}
+
+pub(crate) fn decapsulate_on<P: ParameterSet>(
+    backend: Backend,
+    items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+) -> Outcomes {
+    let items = items
+        .iter()
+        .map(|(dk, c)| (Key::Bytes(dk.as_ref()), c.as_ref()));
+    decapsulate_items::<P>(backend, items)
+}
+
+/// Fails closed: an item that no one answered has no secret.
+fn unanswered(count: usize) -> Outcomes {
+    vec![Err(Error::Randomness); count]
+}
+
+fn encapsulate_items<'a, P: ParameterSet>(
+    backend: Backend,
+    items: impl ExactSizeIterator<Item = (Key<'a, &'a P::Public>, &'a [u8; 32])>,
+) -> impl Iterator<Item = Result<Sent<P>, Error>> {
+    let mut ciphertexts = vec![P::Ciphertext::ZERO; items.len()];
+    let mut outcomes = unanswered(items.len());
+    let items = (items.zip(&mut ciphertexts).zip(&mut outcomes))
+        .map(|(((key, m), c), outcome)| (key, m, c.as_mut(), outcome));
+    P::run_batch(On(backend), Batch::Encapsulate(items.collect()));
+    (ciphertexts.into_iter().zip(outcomes)).map(|(c, secret)| Ok((c, secret?)))
+}
+
+fn decapsulate_items<'a, P: ParameterSet>(
+    backend: Backend,
+    items: impl ExactSizeIterator<Item = (Key<'a, (&'a P::Public, &'a P::Private)>, &'a [u8])>,
+) -> Outcomes {
+    let mut outcomes = unanswered(items.len());
+    let items = (items.zip(&mut outcomes)).map(|((key, c), outcome)| (key, c, outcome));
+    P::run_batch(On(backend), Batch::Decapsulate(items.collect()));
+    outcomes
+}

@@ -1,0 +1,52 @@
+//! Rejection sampling and noise.
+
+use core::arch::x86_64::*;
+
+use kemlane_keccak::lanes::Lane;
+
+use super::pack::unpack;
+use super::vector::{load, load_short, opaque, set, store};
+use crate::field::{Q, table};
+use crate::kernels::{Poly, Uniform};
+
+/// Takes 32 candidates at a time straight from the interleaved state, and 16 at the end.
+#[target_feature(enable = "avx512bw,avx512vbmi,avx512vbmi2,popcnt")]
+pub(super) fn uniform<const N: usize>(
+    block: &Lane<'_, N>,
+    out: &mut Uniform,
+    mut filled: usize,
+) -> usize {
+    for first in [0, 6, 12, 18] {
+        // All ones past the block's end: 4095 is rejected.
+        let word = |i: usize| match first + i {
+            i @ ..21 => block.word(i) as i64,
+            _ => -1,
+        };
+        let bytes = _mm512_setr_epi64(word(0), word(1), word(2), word(3), word(4), word(5), 0, 0);
+        let candidates = _mm512_and_si512(unpack::<12, 0>(bytes), _mm512_set1_epi16(0xfff));
+        let accepted = _mm512_cmplt_epu16_mask(candidates, _mm512_set1_epi16(Q));
+        // Merging into the source avoids a false dependency of the zeroing form on Zen 4.
+        let kept = _mm512_mask_compress_epi16(candidates, accepted, candidates);
+        store(&mut out.0[filled.min(256)..], kept);
+        filled += accepted.count_ones() as usize;
+    }
+    filled
+}
+
+/// Each `BITS` = 2η bits are a coefficient. It is looked up in registers, so no address is secret.
+#[target_feature(enable = "avx512bw,avx512vbmi")]
+pub(super) fn noise<const BITS: usize>(bytes: &[u8], out: &mut Poly) {
+    let values: &[i16; 64] = &const {
+        let half = (1 << (BITS / 2)) - 1;
+        table![|i| (i & half).count_ones() as i16 - (i >> (BITS / 2) & half).count_ones() as i16; 64]
+    };
+    let (low, high) = (opaque(load(values)), opaque(load(&values[32..])));
+    for (i, bytes) in bytes[..32 * BITS].chunks_exact(4 * BITS).enumerate() {
+        let bits = unpack::<BITS, 0>(load_short(bytes));
+        let coefficients = match BITS {
+            4 => _mm512_permutexvar_epi16(bits, low),
+            _ => _mm512_permutex2var_epi16(low, bits, high),
+        };
+        set(out, i, coefficients);
+    }
+}

@@ -1,0 +1,146 @@
+//! The bridge from a parameter set's type to the algorithm at its rank.
+
+use core::fmt::Debug;
+
+use crate::fips203::{self, Layout};
+use crate::kernels::dispatch;
+use crate::secret::Zero;
+use crate::{Backend, Error, MlKem512, MlKem768, MlKem1024, SharedSecret};
+
+/// The backend to run on. A `ParameterSet` bound brings [`Sealed`]'s methods into any crate's scope,
+/// but only this crate can make their first argument.
+pub struct On(pub(crate) Backend);
+
+/// A byte array.
+pub trait Bytes: Zero + AsRef<[u8]> + AsMut<[u8]> + Debug + Eq + Send + Sync {}
+
+impl<const N: usize> Bytes for [u8; N] {}
+
+/// [`fips203`] at one rank. Its implementations are not generic, so the algorithm is compiled
+/// once, in this crate and under this crate's optimisation level.
+#[doc(hidden)]
+pub trait Sealed {
+    type ExpandedKeyBytes: Bytes;
+    type Public: Copy + Send + Sync;
+    type Private: Clone + Send + Sync;
+    const EMPTY_PUBLIC: Self::Public;
+    const EMPTY_PRIVATE: Self::Private;
+
+    fn generate_bytes(on: On, seed: &[u8; 64], dk: &mut [u8]);
+    fn encapsulate_bytes(
+        on: On,
+        ek: &[u8],
+        m: &[u8; 32],
+        c: &mut [u8],
+    ) -> Result<SharedSecret, Error>;
+    fn decapsulate_bytes(on: On, dk: &[u8], c: &[u8]) -> Result<SharedSecret, Error>;
+
+    fn generate_parsed(
+        on: On,
+        seed: &[u8; 64],
+        ek: &mut [u8],
+        key: (&mut Self::Public, &mut Self::Private),
+    );
+    fn parse_public(on: On, ek: &[u8], key: &mut Self::Public) -> Result<(), Error>;
+    /// Returns the encapsulation key inside `dk`.
+    fn parse_private<'a>(
+        on: On,
+        dk: &'a [u8],
+        key: (&mut Self::Public, &mut Self::Private),
+    ) -> Result<&'a [u8], Error>;
+    fn encode_private(on: On, key: (&Self::Public, &Self::Private), ek: &[u8], dk: &mut [u8]);
+    fn encapsulate_parsed(on: On, key: &Self::Public, m: &[u8; 32], c: &mut [u8]) -> SharedSecret;
+    fn decapsulate_parsed(
+        on: On,
+        key: (&Self::Public, &Self::Private),
+        c: &[u8],
+    ) -> Result<SharedSecret, Error>;
+
+    #[cfg(feature = "alloc")]
+    fn run_batch(on: On, batch: fips203::Batch<Self::Public, Self::Private>);
+}
+
+macro_rules! seal {
+    ($set:ty, $k:literal) => {
+        impl Sealed for $set {
+            type ExpandedKeyBytes = [u8; Layout::<$k>::DK_LEN];
+            type Public = fips203::PublicKey<$k>;
+            type Private = fips203::PrivateKey<$k>;
+            const EMPTY_PUBLIC: Self::Public = fips203::PublicKey::EMPTY;
+            const EMPTY_PRIVATE: Self::Private = fips203::PrivateKey::EMPTY;
+
+            fn generate_bytes(on: On, seed: &[u8; 64], dk: &mut [u8]) {
+                dispatch!(on.0, fips203::generate_bytes::<$k>, seed, dk)
+            }
+
+            fn encapsulate_bytes(
+                on: On,
+                ek: &[u8],
+                m: &[u8; 32],
+                c: &mut [u8],
+            ) -> Result<SharedSecret, Error> {
+                dispatch!(on.0, fips203::encapsulate_bytes::<$k>, ek, m, c)
+            }
+
+            fn decapsulate_bytes(on: On, dk: &[u8], c: &[u8]) -> Result<SharedSecret, Error> {
+                dispatch!(on.0, fips203::decapsulate_bytes::<$k>, dk, c)
+            }
+
+            fn generate_parsed(
+                on: On,
+                seed: &[u8; 64],
+                ek: &mut [u8],
+                key: (&mut Self::Public, &mut Self::Private),
+            ) {
+                dispatch!(on.0, fips203::generate, seed, ek, key.0, key.1)
+            }
+
+            fn parse_public(on: On, ek: &[u8], key: &mut Self::Public) -> Result<(), Error> {
+                dispatch!(on.0, fips203::parse_public, ek, key)
+            }
+
+            fn parse_private<'a>(
+                on: On,
+                dk: &'a [u8],
+                key: (&mut Self::Public, &mut Self::Private),
+            ) -> Result<&'a [u8], Error> {
+                dispatch!(on.0, fips203::parse_private, dk, key.0, key.1)
+            }
+
+            fn encode_private(
+                on: On,
+                key: (&Self::Public, &Self::Private),
+                ek: &[u8],
+                dk: &mut [u8],
+            ) {
+                dispatch!(on.0, fips203::encode_private, key.0, key.1, ek, dk)
+            }
+
+            fn encapsulate_parsed(
+                on: On,
+                key: &Self::Public,
+                m: &[u8; 32],
+                c: &mut [u8],
+            ) -> SharedSecret {
+                dispatch!(on.0, fips203::encapsulate, key, m, c)
+            }
+
+            fn decapsulate_parsed(
+                on: On,
+                key: (&Self::Public, &Self::Private),
+                c: &[u8],
+            ) -> Result<SharedSecret, Error> {
+                dispatch!(on.0, fips203::decapsulate, key.0, key.1, c)
+            }
+
+            #[cfg(feature = "alloc")]
+            fn run_batch(on: On, batch: fips203::Batch<Self::Public, Self::Private>) {
+                dispatch!(on.0, fips203::run_batch, batch)
+            }
+        }
+    };
+}
+
+seal!(MlKem512, 2);
+seal!(MlKem768, 3);
+seal!(MlKem1024, 4);
