@@ -30,6 +30,7 @@
 mod exchange;
 pub mod kx_group;
 
+pub use kemlane_suite::key_pool;
 use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
 
 /// rustls's `aws-lc-rs` provider, with [`DEFAULT_KX_GROUPS`] and the operating system's randomness.

@@ -78,12 +78,17 @@ impl Group {
         self.kem().map_or(0, Kem::ciphertext_len) + self.curve_share_len()
     }
 
-    /// The client's first step: generates the keys for one exchange.
+    /// The client's first step: gets fresh keys for one exchange.
+    ///
+    /// The KEM's may come from the [key pool](crate::key_pool).
     pub fn offer(&'static self) -> Result<Offer, Error> {
-        let coins = &mut self.draw_coins(|kem| kem.seed_len)?;
+        let pooled = self
+            .kem()
+            .map_or(Ok(None), |kem| kem.adapter.take_pooled())?;
+        let coins = &mut self.draw_coins(|kem| if pooled.is_some() { 0 } else { kem.seed_len })?;
         let kem_key = self
             .kem()
-            .map(|kem| kem.adapter.generate(coins))
+            .map(|kem| pooled.map_or_else(|| kem.adapter.generate(coins), Ok))
             .transpose()?;
         let curve_key = self
             .curve()
@@ -141,7 +146,7 @@ impl Group {
         self.curve().map_or(0, Curve::share_len)
     }
 
-    fn draw_coins(&self, kem_coins_len: fn(&Kem) -> usize) -> Result<Coins, Cause> {
+    fn draw_coins(&self, kem_coins_len: impl Fn(&Kem) -> usize) -> Result<Coins, Cause> {
         Coins::draw(self.kem().map_or(0, kem_coins_len) + self.curve().map_or(0, Curve::coins_len))
     }
 

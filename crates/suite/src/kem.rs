@@ -25,6 +25,8 @@ pub(crate) trait Adapter: Sync {
     fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause>;
     fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause>;
+    /// A fresh key from the pool, if it has one to give.
+    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause>;
 }
 
 /// A key that never leaves memory, in whatever form decapsulates fastest.

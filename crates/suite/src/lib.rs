@@ -13,13 +13,13 @@
 //! assert_eq!(client_secret.expose_secret(), server_secret.expose_secret());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![forbid(unsafe_code)]
 
 mod coins;
 mod curve;
 mod error;
 mod group;
 mod kem;
+pub mod key_pool;
 mod mlkem;
 mod name;
 mod secret;

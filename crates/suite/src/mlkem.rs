@@ -7,6 +7,7 @@ use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret};
 use crate::coins::Coins;
 use crate::error::Cause;
 use crate::kem::{Adapter, KemKey};
+use crate::key_pool::{self, Pooled};
 use crate::{Kem, Secret};
 
 /// FIPS 203's `d` and `z`.
@@ -14,7 +15,7 @@ const SEED_LEN: usize = 64;
 /// FIPS 203's `m`.
 const MESSAGE_LEN: usize = 32;
 
-pub(crate) const fn row<P: ParameterSet>(oid: &'static str) -> Kem {
+pub(crate) const fn row<P: Pooled>(oid: &'static str) -> Kem {
     Kem {
         name: P::NAME,
         oid,
@@ -29,7 +30,7 @@ pub(crate) const fn row<P: ParameterSet>(oid: &'static str) -> Kem {
 
 struct MlKem<P>(PhantomData<P>);
 
-impl<P: ParameterSet> Adapter for MlKem<P> {
+impl<P: Pooled> Adapter for MlKem<P> {
     fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause> {
         let seed = seed.try_into().map_err(|_| Cause::Length {
             algorithm: P::NAME,
@@ -57,6 +58,10 @@ impl<P: ParameterSet> Adapter for MlKem<P> {
 
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
         Ok(Box::new(DecapsulationKey::<P>::generate(coins)?))
+    }
+
+    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {
+        Ok(key_pool::take::<P>()?.map(|key| Box::new(key) as _))
     }
 }
 

@@ -1,0 +1,119 @@
+//! The pool that makes clients' ML-KEM keys in batches.
+//!
+//! [`Group::offer`](crate::Group::offer) draws on it unasked. There is no background thread: the
+//! caller that finds the pool empty makes the next batch, and no caller waits for another's.
+//! Batches start at one key and grow with demand. A key is handed out once, or wiped unused if it
+//! is a minute old.
+//!
+//! Waiting keys are in memory that Linux leaves out of core dumps and zeroes in a forked child.
+//! Where it does not, the pool is [off](Off). Nothing zeroes them in a **cloned snapshot** of a
+//! virtual machine or process: there, set `KEMLANE_KEY_POOL=off` or call [`disable`].
+//!
+//! ```
+//! use kemlane_suite::key_pool::{self, Off};
+//!
+//! key_pool::disable();
+//! assert_eq!(key_pool::status().off, Some(Off::Disabled));
+//! ```
+
+mod os;
+mod shard;
+mod status;
+
+use std::env;
+use std::sync::RwLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, fence};
+
+use kemlane_mlkem::{Backend, DecapsulationKey, Error};
+
+use os::Mapping;
+pub(crate) use shard::Pooled;
+pub use status::{Off, Status};
+
+/// `None` until the first use, and after a release.
+///
+/// This lock only keeps the mapping mapped, and is never waited for: a forked child may inherit it
+/// held. Keys, counters and the locks on them are all inside the mapping.
+static POOL: RwLock<Option<Result<Mapping, Off>>> = RwLock::new(None);
+static DISABLED: AtomicBool = AtomicBool::new(false);
+
+/// Switches the pool off for good, in this process and those it forks, and [releases](release) it.
+///
+/// If another thread is making a batch just then, that thread wipes it.
+pub fn disable() {
+    DISABLED.store(true, SeqCst);
+    fence(SeqCst); // With the one in `with_pool`: whoever leaves last sees that it must clean up.
+    release();
+}
+
+/// Wipes the waiting keys and unmaps the pool. The next offer starts a new one.
+///
+/// Call it before unloading a shared library that holds this crate. The pool leaves nothing else
+/// behind: no thread, thread-local value or fork handler.
+///
+/// It never waits. While another thread is inside the pool, or was when this process was forked,
+/// it wipes the keys that it can reach, and leaves the memory mapped.
+pub fn release() {
+    let wipe = |pool: &Option<Result<Mapping, Off>>| {
+        if let Some(Ok(shards)) = pool {
+            shards.discard();
+        }
+    };
+    if let Ok(mut pool) = POOL.try_write() {
+        wipe(&pool.take());
+    } else if let Ok(pool) = POOL.try_read() {
+        wipe(&pool);
+    }
+}
+
+/// Whether the pool is on, and what it has done.
+pub fn status() -> Status {
+    with_pool(|shards| shards.status()).unwrap_or_else(|off| Status {
+        off: Some(off),
+        ..Status::default()
+    })
+}
+
+/// A fresh key, or `None` if the caller should make its own.
+pub(crate) fn take<P: Pooled>() -> Result<Option<DecapsulationKey<P>>, Error> {
+    let take = |shards: &Mapping| match os::now() {
+        Some(now) => shards.take(os::cpu(), now, &mut getrandom::SysRng),
+        None => Ok(None),
+    };
+    with_pool(take).unwrap_or(Ok(None))
+}
+
+fn with_pool<T>(operation: impl FnOnce(&Mapping) -> T) -> Result<T, Off> {
+    if DISABLED.load(SeqCst) {
+        return Err(Off::Disabled);
+    }
+    if POOL.try_read().is_ok_and(|pool| pool.is_none())
+        && let Ok(mut pool) = POOL.try_write()
+    {
+        pool.get_or_insert_with(open);
+    }
+    let result = match POOL.try_read().as_deref() {
+        Ok(Some(Ok(shards))) => Ok(operation(shards)),
+        Ok(Some(Err(off))) => Err(*off),
+        Ok(None) | Err(_) => Err(Off::Busy),
+    };
+    fence(SeqCst);
+    if DISABLED.load(SeqCst) {
+        release();
+    }
+    result
+}
+
+fn open() -> Result<Mapping, Off> {
+    let setting = env::var_os("KEMLANE_KEY_POOL").unwrap_or_default();
+    match &*setting.to_string_lossy().trim().to_ascii_lowercase() {
+        "" | "on" => {}
+        "off" => return Err(Off::Disabled),
+        _ => return Err(Off::UnknownSetting),
+    }
+    if !Backend::selected().is_ok_and(|backend| backend.name() != "portable") {
+        return Err(Off::OneLane);
+    }
+    Mapping::new().ok_or(Off::Unprotected)
+}
