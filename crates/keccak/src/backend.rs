@@ -6,6 +6,12 @@ use core::fmt;
 use crate::avx2::Avx2;
 #[cfg(target_arch = "x86_64")]
 use crate::avx512::Avx512;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_endian = "little",
+    target_feature = "neon"
+))]
+use crate::neon::Neon;
 use crate::portable::Portable;
 
 /// Every backend's name, on any architecture.
@@ -24,6 +30,12 @@ pub enum Token {
     Avx2(Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
+    #[cfg(all(
+        target_arch = "aarch64",
+        target_endian = "little",
+        target_feature = "neon"
+    ))]
+    Neon(Neon),
 }
 
 /// Why the backend that was asked for cannot be used.
@@ -67,6 +79,12 @@ impl Backend {
             Avx2::detect().map(Token::Avx2),
             #[cfg(target_arch = "x86_64")]
             Avx512::detect().map(Token::Avx512),
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_endian = "little",
+                target_feature = "neon"
+            ))]
+            Some(Token::Neon(Neon::detect())),
         ];
         detected.into_iter().flatten().map(Self)
     }
@@ -79,6 +97,12 @@ impl Backend {
             Token::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Token::Avx512(_) => "avx512",
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_endian = "little",
+                target_feature = "neon"
+            ))]
+            Token::Neon(_) => "neon",
         }
     }
 

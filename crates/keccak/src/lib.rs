@@ -28,6 +28,13 @@ mod avx512;
 mod backend;
 mod function;
 mod many;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_endian = "little",
+    target_feature = "neon"
+))]
+#[allow(unsafe_code)]
+mod neon;
 mod portable;
 mod scheduler;
 mod state;
@@ -47,6 +54,12 @@ pub mod lanes {
     pub use crate::avx512::Avx512;
     #[doc(hidden)]
     pub use crate::backend::Token;
+    #[cfg(all(
+        target_arch = "aarch64",
+        target_endian = "little",
+        target_feature = "neon"
+    ))]
+    pub use crate::neon::Neon;
     pub use crate::portable::Portable;
     pub use crate::scheduler::{Jobs, Lanes, Progress};
     pub use crate::state::Lane;

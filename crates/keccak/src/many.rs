@@ -24,6 +24,12 @@ pub fn hash_many(backend: Backend, function: Function, pairs: &mut [(&[u8], &mut
         Token::Avx2(lanes) => lanes.run(jobs),
         #[cfg(target_arch = "x86_64")]
         Token::Avx512(lanes) => lanes.run(jobs),
+        #[cfg(all(
+            target_arch = "aarch64",
+            target_endian = "little",
+            target_feature = "neon"
+        ))]
+        Token::Neon(lanes) => lanes.run(jobs),
     }
 }
 

@@ -10,8 +10,22 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx512;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(
+    target_arch = "x86_64",
+    all(
+        target_arch = "aarch64",
+        target_endian = "little",
+        target_feature = "neon"
+    )
+))]
 mod constants;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_endian = "little",
+    target_feature = "neon"
+))]
+#[allow(unsafe_code)]
+mod neon;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -150,13 +164,10 @@ pub(crate) trait Kernels: Lanes {
 pub(crate) struct Aligned<T>(pub(crate) T);
 
 /// An integer type: no padding, and valid for every bit pattern.
-#[cfg(target_arch = "x86_64")]
+#[allow(dead_code, reason = "only SIMD backends use it")]
 trait Integer: Copy {}
-#[cfg(target_arch = "x86_64")]
 impl Integer for u8 {}
-#[cfg(target_arch = "x86_64")]
 impl Integer for i16 {}
-#[cfg(target_arch = "x86_64")]
 impl Integer for u32 {}
 
 /// In debug builds, checks a kernel's stated range.
@@ -175,6 +186,8 @@ macro_rules! dispatch {
             Token::Avx2(kernels) => $function(kernels $(, $argument)*),
             #[cfg(target_arch = "x86_64")]
             Token::Avx512(kernels) => $function(kernels $(, $argument)*),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+            Token::Neon(kernels) => $function(kernels $(, $argument)*),
         }
     }};
 }
