@@ -70,6 +70,7 @@ fn speed_times_every_level_on_the_chosen_backend() {
             "ML-KEM-768",
             "ML-KEM-1024",
             "parsed",
+            "in batches of 32",
         ],
     );
     let rows = table.lines().filter(|line| line.starts_with("ML-KEM-"));
@@ -78,7 +79,7 @@ fn speed_times_every_level_on_the_chosen_backend() {
         figures
             .filter(|figure| figure.parse::<f64>().unwrap() > 0.0)
             .count(),
-        18
+        36
     );
 }
 

@@ -2,4 +2,5 @@
 
 mod alerts;
 mod interop;
+mod key_pool;
 mod pair;
