@@ -19,7 +19,7 @@ macro_rules! proved_by {
 }
 
 impl Kernels for Neon {
-    #[inline(always)]
+    #[inline(never)] // Or the result of one loop is kept for the next, and spills to the stack.
     fn vectorised<T>(self, f: impl FnOnce() -> T) -> T {
         f()
     }

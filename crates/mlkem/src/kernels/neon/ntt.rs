@@ -33,7 +33,7 @@ static WITHIN: [[Factors; 2]; 16] = table![|two| table![|bit| factors![|slot| {
 #[target_feature(enable = "neon")]
 pub(super) fn forward(f: &mut Poly) {
     debug_assert_within(f, Q);
-    for i in 0..4 {
+    for i in groups() {
         let mut v = from_fn(|j| get(f, i + 4 * j));
         layer::<4>(&mut v, |_| &ACROSS[1]);
         layer::<2>(&mut v, |j| &ACROSS[2 + j / 4]);
@@ -47,7 +47,7 @@ pub(super) fn forward(f: &mut Poly) {
 pub(super) fn forward_of_noise(f: &mut Poly) {
     debug_assert_within(f, 3);
     let times = |v, i: usize| vmulq_n_s16(v, Z[i]);
-    for i in 0..4 {
+    for i in groups() {
         let mut v = from_fn(|j| get(f, i + 4 * j));
         for j in 0..2 {
             let [a, b, c, d] = from_fn(|quarter| v[j + 2 * quarter]);
@@ -63,7 +63,7 @@ pub(super) fn forward_of_noise(f: &mut Poly) {
 
 #[target_feature(enable = "neon")]
 fn last_four_layers(f: &mut Poly) {
-    for i in 0..4 {
+    for i in groups() {
         let mut v = from_fn(|j| get(f, 8 * i + j));
         layer::<2>(&mut v, |j| &ACROSS[8 + 2 * i + j / 4]);
         layer::<1>(&mut v, |j| &ACROSS[16 + 4 * i + j / 2]);
@@ -90,7 +90,7 @@ static INVERSE_SCALE: [Factors; 32] =
 #[target_feature(enable = "neon")]
 pub(super) fn inverse(f: &mut Poly) {
     debug_assert_within(f, PRODUCT_BOUND);
-    for i in 0..4 {
+    for i in groups() {
         let mut v = from_fn(|j| get(f, 8 * i + j));
         in_twos(&mut v, |two| {
             trade_pairs(sum_and_difference(deinterleave(two)))
@@ -102,7 +102,7 @@ pub(super) fn inverse(f: &mut Poly) {
         layer::<4>(&mut v, |j| &INVERSE_ACROSS[4 + j]);
         (0..8).for_each(|j| set(f, 8 * i + j, v[j]));
     }
-    for i in 0..4 {
+    for i in groups() {
         let mut v = from_fn(|j| get(f, i + 4 * j));
         layer::<2>(&mut v, |j| &INVERSE_ACROSS[8 + i + 4 * (j % 2)]);
         layer::<4>(&mut v, |j| &INVERSE_ACROSS[16 + i + 4 * j]);
@@ -137,6 +137,13 @@ pub(super) fn inner_product<const K: usize>(
         let doubled = vqdmulhq_n_s16(vmulq_n_s16(low, Q_INVERSE), Q);
         set(out, i, vsubq_s16(high, vshrq_n_s16::<1>(doubled)));
     }
+}
+
+/// Numbers a pass's four groups of vectors. The optimiser must not see the count: it would unroll
+/// the pass, load several groups at once, and spill them.
+#[inline(always)]
+fn groups() -> impl Iterator<Item = usize> {
+    (0..core::hint::black_box(4)).map(|i: usize| i % 4)
 }
 
 /// [`Factor::times`](crate::field::Factor::times). `sqdmulh` doubles, and `shsub` halves again.

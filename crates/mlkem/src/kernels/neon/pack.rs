@@ -27,6 +27,7 @@ pub(super) fn decode(bytes: &Encoded, out: &mut Poly) -> bool {
     vmaxvq_u16(largest) < Q as u16
 }
 
+#[inline(never)] // Or its constants spill in the caller.
 #[target_feature(enable = "neon")]
 pub(super) fn compress<const D: usize>(f: &Poly, out: &mut [u8]) {
     debug_assert_within(f, COMPRESS_BOUND);
@@ -47,6 +48,7 @@ pub(super) fn compress<const D: usize>(f: &Poly, out: &mut [u8]) {
     }
 }
 
+#[inline(never)] // Likewise.
 #[target_feature(enable = "neon")]
 pub(super) fn decompress<const D: usize>(bytes: &[u8], out: &mut Poly) {
     // `sqrdmulh` rounds a product over 2¹⁵, so give it y × 2^(15 - D).
@@ -75,19 +77,12 @@ fn round_to<const D: usize>(x: int16x8_t) -> int16x8_t {
 #[target_feature(enable = "neon")]
 fn pack<const D: usize>(out: &mut [u8], vector: impl Fn(usize) -> int16x8_t) {
     let out = &mut out[..32 * D];
-    let scale = opaque(vdupq_n_s16(1 << D));
-    for i in 0..16 {
-        // Join the neighbours of two vectors into 32 bits, then move those to their bytes.
-        let (a, b) = (vector(2 * i), vector(2 * i + 1));
-        let (even, odd) = (vuzp1q_s16(a, b), vuzp2q_s16(a, b));
-        let front = vmlal_s16(
-            vmovl_s16(vget_low_s16(even)),
-            vget_low_s16(odd),
-            vget_low_s16(scale),
-        );
-        let back = vmlal_high_s16(vmovl_high_s16(even), odd, scale);
-        write::<D>(&mut out[2 * D * i..], close_up::<D>(front));
-        write::<D>(&mut out[2 * D * i + D..], close_up::<D>(back));
+    for i in 0..32 {
+        // Join neighbours in 32 bits, by moving the second down until it meets the first.
+        let pairs = vreinterpretq_s32_s16(vector(i));
+        let lowered = vshlq_s32(pairs, vdupq_n_s32(D as i32 - 16));
+        let joined = vbslq_s32(vdupq_n_u32((1 << D) - 1), pairs, lowered);
+        write::<D>(&mut out[D * i..], close_up::<D>(joined));
     }
 }
 
