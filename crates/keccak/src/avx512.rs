@@ -52,9 +52,9 @@ impl Permutation<8> for Avx512 {
         // SAFETY: `self` proves the features.
         unsafe {
             match (busy & 0x0f, busy & 0xf0) {
-                (_, 0) => four_lanes(states, 0),
-                (0, _) => four_lanes(states, 1),
-                _ => eight_lanes(states, 0),
+                (_, 0) => four_lanes::<0>(states),
+                (0, _) => four_lanes::<1>(states),
+                _ => eight_lanes::<0>(states),
             }
         }
     }
@@ -83,15 +83,15 @@ macro_rules! five {
 
 macro_rules! permutation {
     ($name:ident, $vector:ty, $ternary:ident, $rotate:ident, $xor:ident, $splat:ident) => {
-        /// Permutes the lanes in vector number `part` of each word.
+        /// Permutes the lanes in vector number `PART` of each word.
         #[inline(never)]
         #[target_feature(enable = "avx512f,avx512vl")]
-        fn $name(states: &mut States<8>, part: usize) {
+        fn $name<const PART: usize>(states: &mut States<8>) {
             const PARTS: usize = 64 / size_of::<$vector>();
             // SAFETY: the sizes are equal, `States` is 64-byte aligned, and both types are plain bits.
             let words = unsafe { &mut *(&raw mut states.0).cast::<[[$vector; PARTS]; WORDS]>() };
-            let mut a = five!(|y| five!(|x| words[x + 5 * y][part]));
-            for constant in ROUND_CONSTANTS {
+            let mut a = five!(|y| five!(|x| words[x + 5 * y][PART]));
+            for &constant in &ROUND_CONSTANTS {
                 let c = five!(|x| {
                     $ternary::<XOR3>(
                         $ternary::<XOR3>(a[0][x], a[1][x], a[2][x]),
@@ -114,7 +114,7 @@ macro_rules! permutation {
                 )));
                 a[0][0] = $xor(a[0][0], $splat(constant as i64));
             }
-            five!(|y| five!(|x| words[x + 5 * y][part] = a[y][x]));
+            five!(|y| five!(|x| words[x + 5 * y][PART] = a[y][x]));
         }
     };
 }

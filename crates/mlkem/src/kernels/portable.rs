@@ -162,6 +162,7 @@ fn pack<const D: usize>(f: &Poly, out: &mut [u8], value: impl Fn(i16) -> i16) {
     }
 }
 
+#[inline(never)] // On AArch64 it spills, which must not add to the frame of encryption.
 fn unpack<const D: usize>(bytes: &[u8], out: &mut Poly) {
     for (bytes, eight) in (bytes.as_chunks::<D>().0.iter()).zip(out.as_chunks_mut::<8>().0) {
         let bits = bytes.iter().rfold(0, |bits, &b| bits << 8 | u128::from(b));

@@ -73,7 +73,7 @@ fn last_five_layers(f: &mut Poly) {
         for (j, two) in twos.iter_mut().enumerate() {
             *two = trade_halves(m.butterfly(*two, &ACROSS[8 + 4 * half + j]));
         }
-        for bit in [2, 1, 0] {
+        for bit in (0..3).rev() {
             for (j, two) in twos.iter_mut().enumerate() {
                 *two = interleave(m.butterfly(*two, &WITHIN[4 * half + j][bit]));
             }

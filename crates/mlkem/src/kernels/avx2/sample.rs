@@ -22,33 +22,52 @@ static KEEP: Aligned<[[u8; 16]; 256]> = Aligned(table![|mask| {
 
 /// Reads the block straight from the interleaved state, and has no branch to mispredict.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+#[inline(never)] // It is called for every block of every kind of operation.
 pub(super) fn uniform<const N: usize>(
     block: &Lane<'_, N>,
     out: &mut Uniform,
     mut filled: usize,
 ) -> usize {
-    // The halves hold words (0, 1) and (2, 1) of three. Candidate j starts at byte 3j / 2.
-    const SPREAD: [u8; 32] = table![|i| (3 * (i / 2) / 2 + i % 2) as u8 % 16; 32];
-    let scales = opaque(_mm256_set1_epi32(0x0001_0010));
-    for first in [0, 3, 6, 9, 12, 15, 18] {
-        let word = |i: usize| opaque(_mm256_set1_epi64x(block.word(first + i) as i64));
-        let words = _mm256_blend_epi32::<0b0000_0011>(word(1), word(0));
-        let words = opaque(_mm256_blend_epi32::<0b0011_0000>(words, word(2)));
-        let spread = _mm256_shuffle_epi8(words, load(&SPREAD));
-        let candidates = _mm256_srli_epi16::<4>(_mm256_mullo_epi16(spread, scales));
+    let q = opaque(_mm256_set1_epi16(Q));
+    // 32 candidates a round, which is what `out` has spare room for, and 16 in the last.
+    for round in 0..4 {
+        let first = candidates(block, 6 * round);
+        let second = if round < 3 {
+            candidates(block, 6 * round + 3)
+        } else {
+            q
+        };
+        let below_q = _mm256_packs_epi16(_mm256_sub_epi16(first, q), _mm256_sub_epi16(second, q));
+        let masks = _mm256_movemask_epi8(below_q).to_le_bytes();
 
-        let below_q = _mm256_sub_epi16(candidates, opaque(_mm256_set1_epi16(Q)));
-        let masks = _mm256_movemask_epi8(_mm256_packs_epi16(below_q, below_q)) as u32;
-        for (half, mask) in [
-            (_mm256_castsi256_si128(candidates), masks & 0xff),
-            (_mm256_extracti128_si256::<1>(candidates), masks >> 24),
-        ] {
-            let kept = _mm_shuffle_epi8(half, load_half(&KEEP.0[mask as usize]));
-            store_half(&mut out.0[filled.min(256)..], kept);
-            filled += mask.count_ones() as usize;
+        filled = filled.min(256);
+        let mut keep = |eight: __m128i, mask: u8| {
+            let kept = _mm_shuffle_epi8(eight, load_half(&KEEP.0[usize::from(mask)]));
+            store_half(&mut out.0[filled..], kept);
+            filled += u32::from(mask).count_ones() as usize;
+        };
+        keep(_mm256_castsi256_si128(first), masks[0]);
+        keep(_mm256_extracti128_si256::<1>(first), masks[2]);
+        if round < 3 {
+            keep(_mm256_castsi256_si128(second), masks[1]);
+            keep(_mm256_extracti128_si256::<1>(second), masks[3]);
         }
     }
     filled
+}
+
+/// The sixteen 12-bit values in three words from `first` on.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn candidates<const N: usize>(block: &Lane<'_, N>, first: usize) -> __m256i {
+    // The halves hold words (0, 1) and (2, 1). Value j starts at byte 3j / 2.
+    const SPREAD: [u8; 32] = table![|i| (3 * (i / 2) / 2 + i % 2) as u8 % 16; 32];
+    let word = |i: usize| opaque(_mm256_set1_epi64x(block.word(first + i) as i64));
+    let words = _mm256_blend_epi32::<0b0000_0011>(word(1), word(0));
+    let words = opaque(_mm256_blend_epi32::<0b0011_0000>(words, word(2)));
+    let spread = _mm256_shuffle_epi8(words, load(&SPREAD));
+    let left_aligned = _mm256_mullo_epi16(spread, opaque(_mm256_set1_epi32(0x0001_0010)));
+    _mm256_srli_epi16::<4>(left_aligned)
 }
 
 /// Each nibble is a coefficient. `vpshufb` looks it up in a register, so no address is secret.

@@ -76,7 +76,7 @@ pub(super) fn forward<const NOISE: bool>(f: &mut Poly) {
         };
     }
     let twos: &mut [[_; 2]] = v.as_chunks_mut().0;
-    for bit in [4, 3, 2, 1, 0] {
+    for bit in (0..5).rev() {
         for (two, zetas) in twos.iter_mut().zip(&zetas[bit]) {
             *two = regroup(m.butterfly(*two, zetas), &DOWN.0[(bit + 4) % 5]);
         }
@@ -93,7 +93,7 @@ pub(super) fn inverse(f: &mut Poly) {
     for two in twos.iter_mut() {
         *two = sum_and_difference(regroup(*two, &UP.0[0]));
     }
-    for bit in [1, 2, 3, 4] {
+    for bit in 1..5 {
         for two in twos.iter_mut() {
             *two = m.butterfly(regroup(*two, &UP.0[bit]), &INVERSE_WITHIN.0[bit]);
         }
@@ -115,18 +115,20 @@ pub(super) fn inner_product<const K: usize>(
     twisted: &[Poly; K],
     out: &mut Poly,
 ) {
-    const LOW_HALVES: [i16; 32] = table![|i| (i - i % 2 + 32 * (i % 2)) as i16; 32];
-    const HIGH_HALVES: [i16; 32] = table![|i| LOW_HALVES[i] + 1; 32];
+    const SWAP_PAIRS: [u8; 64] = table![|i| (i as u8 ^ 2) % 16; 64];
+    const EVEN: u64 = 0x3333_3333_3333_3333;
+    let swap_pairs = opaque(load(&SWAP_PAIRS));
     let m = Modulus::new();
     for i in 0..8 {
         let [mut c0, mut c1] = [_mm512_setzero_si512(); 2];
         for k in 0..K {
             let (a, b, twisted) = (get(a[k], i), get(&b[k], i), get(&twisted[k], i));
+            let swapped = _mm512_shuffle_epi8(a, swap_pairs);
             c0 = _mm512_add_epi32(c0, _mm512_madd_epi16(a, twisted));
-            c1 = _mm512_add_epi32(c1, _mm512_madd_epi16(_mm512_rol_epi32::<16>(a), b));
+            c1 = _mm512_add_epi32(c1, _mm512_madd_epi16(swapped, b));
         }
-        let low = _mm512_permutex2var_epi16(c0, load(&LOW_HALVES), c1);
-        let high = _mm512_permutex2var_epi16(c0, load(&HIGH_HALVES), c1);
+        let low = _mm512_mask_shuffle_epi8(c0, !EVEN, c1, swap_pairs);
+        let high = _mm512_mask_shuffle_epi8(c1, EVEN, c0, swap_pairs);
         let quotient = _mm512_mullo_epi16(low, _mm512_set1_epi16(Q_INVERSE));
         set(
             out,

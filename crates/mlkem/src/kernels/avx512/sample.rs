@@ -11,6 +11,7 @@ use crate::kernels::{Poly, Uniform};
 
 /// Takes 32 candidates at a time straight from the interleaved state, and 16 at the end.
 #[target_feature(enable = "avx512bw,avx512vbmi,avx512vbmi2,popcnt")]
+#[inline(never)] // It is called for every block of every kind of operation.
 pub(super) fn uniform<const N: usize>(
     block: &Lane<'_, N>,
     out: &mut Uniform,
