@@ -23,7 +23,7 @@ mod status;
 use std::env;
 use std::sync::RwLock;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, fence};
+use std::sync::atomic::{AtomicBool, AtomicU8, fence};
 
 use kemlane_mlkem::{Backend, DecapsulationKey, Error};
 
@@ -37,6 +37,8 @@ pub use status::{Off, Status};
 /// held. Keys, counters and the locks on them are all inside the mapping.
 static POOL: RwLock<Option<Result<Mapping, Off>>> = RwLock::new(None);
 static DISABLED: AtomicBool = AtomicBool::new(false);
+/// Mapping costs as much as a few keys, so a process that makes few connections is spared it.
+static KEYS_BEFORE_MAPPING: AtomicU8 = AtomicU8::new(16);
 
 /// Switches the pool off for good, in this process and those it forks, and [releases](release) it.
 ///
@@ -67,7 +69,7 @@ pub fn release() {
     }
 }
 
-/// Whether the pool is on, and what it has done.
+/// Whether the pool is on, and what it has done. To find out, this maps it if need be.
 pub fn status() -> Status {
     with_pool(|shards| shards.status()).unwrap_or_else(|off| Status {
         off: Some(off),
@@ -77,6 +79,10 @@ pub fn status() -> Status {
 
 /// A fresh key, or `None` if the caller should make its own.
 pub(crate) fn take<P: Pooled>() -> Result<Option<DecapsulationKey<P>>, Error> {
+    let early = KEYS_BEFORE_MAPPING.fetch_update(SeqCst, SeqCst, |keys| keys.checked_sub(1));
+    if early.is_ok() {
+        return Ok(None);
+    }
     let take = |shards: &Mapping| match os::now() {
         Some(now) => shards.take(os::cpu(), now, &mut getrandom::SysRng),
         None => Ok(None),

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use kemlane_mlkem::batch::KeySlot;
-use kemlane_mlkem::{DecapsulationKey, Error, MlKem512, MlKem768, MlKem1024, ParameterSet};
+use kemlane_mlkem::{Backend, DecapsulationKey, Error};
+use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024, ParameterSet};
 use rand_core::TryCryptoRng;
 
 use super::Status;
@@ -15,12 +16,19 @@ use super::os::TryLock;
 
 /// For each parameter set. A CPU has its own, if there are enough, so its keys stay in its cache.
 const SHARDS: usize = 16;
-/// It fills the widest backend's lanes. More would only lengthen the pause of the one who refills.
+/// The lanes of the widest backend.
 const MAX_BATCH: usize = 8;
-/// A batch is at most this fraction of the demand so far. That bounds the work lost if demand
-/// stops, and keeps it below what batching saves.
+/// A batch has one key for this many asked for so far, which bounds the waste if demand stops.
 const DEMAND_PER_KEY: usize = 16;
 const MAX_AGE_SECONDS: u64 = 60;
+
+/// Once the lanes are full, more keys only lengthen the pause of the caller who makes them.
+fn full_batch() -> usize {
+    match Backend::selected().map(Backend::name) {
+        Ok("avx512") => MAX_BATCH,
+        _ => 4,
+    }
+}
 
 pub(crate) struct Shards {
     ml_kem_512: [Shard<MlKem512>; SHARDS],
@@ -143,7 +151,10 @@ impl<P: ParameterSet> Stock<P> {
         self.demand = self.demand.saturating_add(1);
         if self.left == 0 {
             self.expiry = now + MAX_AGE_SECONDS;
-            let size = 1 << (self.demand / DEMAND_PER_KEY).clamp(1, MAX_BATCH).ilog2();
+            let size = 1
+                << (self.demand / DEMAND_PER_KEY)
+                    .clamp(1, full_batch())
+                    .ilog2();
             if size == 1 {
                 // The caller makes it in place, which saves a copy.
                 add(&counts.single, 1);

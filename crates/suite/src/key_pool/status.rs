@@ -4,7 +4,8 @@ use std::fmt;
 
 /// The pool's state, and its counts over all parameter sets.
 ///
-/// Counts start from zero in a forked child and after a release, and stay there while it is off.
+/// A process's first 16 keys bypass the pool and are not counted. Counts start from zero in a
+/// forked child and after a release, and stay there while the pool is off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {

@@ -11,17 +11,24 @@ mod threads;
 use std::collections::HashSet;
 use std::fs;
 
+use kemlane_mlkem::Backend;
 use kemlane_suite::{Group, key_pool};
 
 use crate::process::isolated;
 
 const GROUP: &Group = &Group::MLKEM768;
-const BATCH: u64 = 8;
 /// More offers than it takes for batches to reach their full size.
 const PLENTY: usize = 200;
 
 /// The end of an encapsulation key: the seed of its matrix.
 type KeyId = [u8; 32];
+
+fn full_batch() -> u64 {
+    match Backend::selected().unwrap().name() {
+        "avx512" => 8,
+        _ => 4,
+    }
+}
 
 fn draw() -> KeyId {
     *GROUP.offer().unwrap().share().last_chunk().unwrap()
@@ -49,7 +56,7 @@ fn draw_until_waiting(keys: u64) -> Vec<KeyId> {
 
 /// The pool is at its fullest just after the caller who refilled it has taken a key.
 fn fill() -> Vec<KeyId> {
-    draw_until_waiting(BATCH - 1)
+    draw_until_waiting(full_batch() - 1)
 }
 
 fn assert_distinct(keys: &[KeyId]) {
@@ -76,8 +83,13 @@ fn wiped_mappings() -> Vec<(std::ops::Range<usize>, String)> {
 fn the_first_connection_pays_for_one_key() {
     isolated(|| {
         draw();
+        assert!(wiped_mappings().is_empty());
+        // So does each of the next 46, of which the pool sees the last 31.
+        draw_many(46);
         let status = key_pool::status();
-        assert_eq!((status.off, status.single, status.batched), (None, 1, 0));
+        assert_eq!((status.off, status.single, status.batched), (None, 31, 0));
+        draw();
+        assert_eq!(key_pool::status().batched, 2);
     });
 }
 
@@ -87,13 +99,13 @@ fn pooled_keys_complete_exchanges_in_every_group() {
         for group in Group::all().iter().filter(|group| group.is_post_quantum()) {
             (0..PLENTY).for_each(|_| drop(group.offer().unwrap()));
             let served = key_pool::status().served;
-            for _ in 0..BATCH {
+            for _ in 0..full_batch() {
                 let offer = group.offer().unwrap();
                 let (share, secret) = group.answer(offer.share()).unwrap();
                 let ours = offer.finish(&share).unwrap();
                 assert_eq!(ours.expose_secret(), secret.expose_secret());
             }
-            assert_eq!(key_pool::status().served, served + BATCH);
+            assert_eq!(key_pool::status().served, served + full_batch());
         }
     });
 }

@@ -25,10 +25,10 @@ impl Fixture {
     /// One key has been taken from a batch of the largest size, made at `now`.
     fn full(now: u64) -> Self {
         let mut fixture = Self::new();
-        for _ in 0..MAX_BATCH * DEMAND_PER_KEY {
+        for _ in 0..full_batch() * DEMAND_PER_KEY {
             fixture.draw(now);
         }
-        assert_eq!(fixture.stock.left, MAX_BATCH - 1);
+        assert_eq!(fixture.stock.left, full_batch() - 1);
         fixture
     }
 
@@ -56,7 +56,7 @@ fn batches_double_up_to_the_bound_and_never_run_far_ahead_of_demand() {
         assert!(made - asked <= asked / 16, "{made} keys for {asked}");
     }
     sizes.dedup();
-    assert_eq!(sizes, [1, 2, 4, 8]);
+    assert_eq!(sizes, [1, 2, 4, 8][..=full_batch().ilog2() as usize]);
 }
 
 #[test]
@@ -65,7 +65,10 @@ fn keys_are_wiped_at_a_minute_and_batches_start_again_from_one() {
     assert_eq!(fixture.draw(1059), 0);
     assert_eq!(fixture.counts.discarded.load(Relaxed), 0);
     assert_eq!(fixture.draw(1060), 1);
-    assert_eq!(fixture.counts.discarded.load(Relaxed), 6);
+    assert_eq!(
+        fixture.counts.discarded.load(Relaxed),
+        full_batch() as u64 - 2
+    );
     assert!(fixture.holds_no_key());
     assert_eq!(fixture.draw(1060), 1);
 }
@@ -79,7 +82,8 @@ fn rare_connections_never_start_a_batch() {
 #[test]
 fn steady_demand_keeps_its_batches_past_a_minute() {
     let mut fixture = Fixture::full(0);
-    assert!((1..200).all(|second| matches!(fixture.draw(second), 0 | 8)));
+    let sizes = [0, full_batch() as u64];
+    assert!((1..200).all(|second| sizes.contains(&fixture.draw(second))));
     assert_eq!(fixture.counts.discarded.load(Relaxed), 0);
 }
 
@@ -108,13 +112,13 @@ impl TryRng for Failing {
 #[test]
 fn a_failed_refill_is_an_error_and_leaves_no_key() {
     let mut fixture = Fixture::full(0);
-    assert!((1..MAX_BATCH).all(|_| fixture.draw(0) == 0));
+    assert!((1..full_batch()).all(|_| fixture.draw(0) == 0));
     for _ in 0..2 {
         let result = fixture.stock.take(0, &mut Failing, &fixture.counts);
         assert_eq!(result.unwrap_err(), Error::Randomness);
         assert!(fixture.holds_no_key());
     }
-    assert_eq!(fixture.draw(0), 8);
+    assert_eq!(fixture.draw(0), full_batch() as u64);
 }
 
 #[cfg(target_os = "linux")]
