@@ -2,8 +2,13 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod constant_time;
+mod emulate;
+mod harness;
 mod interop;
 mod process;
+mod server;
+mod timing;
 mod vectors;
 mod workspace;
 
@@ -20,6 +25,12 @@ enum Task {
     Vectors(vectors::Options),
     /// Check the release binary against OpenSSL, curl, Go and Chromium
     Interop(interop::Tools),
+    /// Track secrets in Valgrind, and scan the machine code for division
+    ConstantTime(constant_time::Options),
+    /// Test whether running time depends on a secret
+    Timing(timing::Options),
+    /// Check AVX-512, NEON and the choice of backend on emulated CPUs
+    Emulate(emulate::Options),
 }
 
 fn main() -> Result<()> {
@@ -27,5 +38,8 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Interop(tools) => interop::run(&tools),
+        Task::ConstantTime(options) => constant_time::run(&options),
+        Task::Timing(options) => timing::run(&options),
+        Task::Emulate(options) => emulate::run(&options),
     }
 }

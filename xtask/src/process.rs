@@ -22,6 +22,7 @@ pub(crate) fn run(command: &mut Command) -> Result<Output> {
 pub(crate) struct Process {
     command: String,
     child: Child,
+    limit: Duration,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
 }
@@ -42,9 +43,16 @@ impl Process {
         Ok(Self {
             command: format!("{command:?}"),
             child,
+            limit: DEADLINE,
             stdout,
             stderr,
         })
+    }
+
+    /// Gives a slow program longer than the usual deadline.
+    pub(crate) fn within(mut self, limit: Duration) -> Self {
+        self.limit = limit;
+        self
     }
 
     /// Waits for the program to exit, well or badly.
@@ -74,7 +82,7 @@ impl Process {
         goal: &str,
         reached: impl Fn(Option<ExitStatus>, &Output) -> Option<T>,
     ) -> Result<T> {
-        let start = Instant::now();
+        let (start, limit) = (Instant::now(), self.limit);
         loop {
             let status = self.child.try_wait()?;
             let output = self.output()?;
@@ -82,8 +90,8 @@ impl Process {
                 (Some(result), _) => return Ok(result),
                 (None, Some(status)) => bail!("{status}, and it did not {goal}: {output}"),
                 (None, None) => ensure!(
-                    start.elapsed() < DEADLINE,
-                    "it did not {goal} in {DEADLINE:?}: {output}"
+                    start.elapsed() < limit,
+                    "it did not {goal} in {limit:?}: {output}"
                 ),
             }
             sleep(POLL_INTERVAL);

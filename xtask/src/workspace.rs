@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde::Deserialize;
 
 pub(crate) fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -19,14 +19,63 @@ pub(crate) fn cargo() -> Command {
 
 /// Builds `kemlane` as a user does, and returns its path.
 pub(crate) fn release_binary() -> Result<PathBuf> {
-    let build = cargo()
-        .args(["build", "--release", "--package", "kemlane"])
-        .arg("--message-format=json-render-diagnostics")
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(build.status.success(), "the release build failed");
-    serde_json::Deserializer::from_slice(&build.stdout)
-        .into_iter::<Value>()
-        .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
-        .context("the release build made no program")
+    Artifacts::of(cargo().args(["build", "--release", "--package", "kemlane"]))?.program("kemlane")
+}
+
+/// What a build made.
+pub(crate) struct Artifacts(Vec<Artifact>);
+
+#[derive(Deserialize)]
+struct Artifact {
+    target: Target,
+    profile: Profile,
+    filenames: Vec<PathBuf>,
+    executable: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+impl Artifacts {
+    /// Runs a `cargo build`.
+    pub(crate) fn of(cargo: &mut Command) -> Result<Self> {
+        cargo.arg("--message-format=json-render-diagnostics");
+        let build = cargo.stderr(Stdio::inherit()).output()?;
+        ensure!(build.status.success(), "the build failed");
+        let messages = build.stdout.split(|&byte| byte == b'\n');
+        let artifacts = messages.filter_map(|message| serde_json::from_slice(message).ok());
+        Ok(Self(artifacts.collect()))
+    }
+
+    pub(crate) fn program(&self, name: &str) -> Result<PathBuf> {
+        self.find(name, |made| {
+            made.executable.as_ref().filter(|_| !made.profile.test)
+        })
+    }
+
+    pub(crate) fn test(&self, name: &str) -> Result<PathBuf> {
+        self.find(name, |made| {
+            made.executable.as_ref().filter(|_| made.profile.test)
+        })
+    }
+
+    pub(crate) fn library(&self, package: &str) -> Result<PathBuf> {
+        self.find(&package.replace('-', "_"), |made| {
+            let is_rlib = |file: &&PathBuf| file.extension().is_some_and(|end| end == "rlib");
+            made.filenames.iter().find(is_rlib)
+        })
+    }
+
+    fn find(&self, name: &str, file: impl Fn(&Artifact) -> Option<&PathBuf>) -> Result<PathBuf> {
+        let mut named = self.0.iter().filter(|made| made.target.name == name);
+        let found = named.find_map(file).cloned();
+        found.with_context(|| format!("the build did not make {name}"))
+    }
 }

@@ -54,6 +54,15 @@ pub(crate) fn randomise<R: TryCryptoRng + ?Sized>(
     rng.try_fill_bytes(out).map_err(|_| Error::Randomness)
 }
 
+#[cfg(kemlane_taint)]
+#[allow(unsafe_code)]
+// SAFETY: the harness that is built with this `cfg` defines the symbol, with this signature.
+unsafe extern "Rust" {
+    /// Tells the tracker of secrets that `bytes` are public from here on.
+    #[link_name = "kemlane_declassify"]
+    pub(crate) safe fn declassify(bytes: &mut [u8]);
+}
+
 impl<T: Zero> Deref for Secret<T> {
     type Target = T;
 

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use super::server::Server;
 use crate::process::{self, Process};
+use crate::server::Server;
 use crate::workspace;
 
 const HYBRID: &str = "X25519MLKEM768";

@@ -2,7 +2,6 @@
 
 mod clients;
 mod openssl;
-mod server;
 
 use std::io;
 use std::path::{self, PathBuf};

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::clients::POST_QUANTUM_PAGE;
-use super::server::Server;
 use crate::process::{self, Process};
+use crate::server::Server;
 
 pub(super) fn client(kemlane: &Path, openssl: &Path, group: &str) -> Result<()> {
     load_page(kemlane, openssl, group, group)?.require_logged(&format!("group={group} retry=false"))

@@ -1,11 +1,7 @@
 //! Public test data, on every backend that this CPU has.
 
-mod acvp;
-mod hashes;
 mod key_files;
-mod mlkem;
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,53 +9,61 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use kemlane_mlkem::Backend;
 
-use crate::workspace;
+use crate::{harness, workspace};
 
 #[derive(Args)]
-pub(crate) struct Options {
+pub(crate) struct Data {
     /// The folder that holds acvp/, lamps/ and hackathon/ [default: ../shared/vectors]
     #[arg(long, env = "KEMLANE_VECTORS")]
     dir: Option<PathBuf>,
-    /// Check this `kemlane` program, on the backend that the environment selects
+}
+
+impl Data {
+    pub(crate) fn folder(&self) -> Result<PathBuf> {
+        let default_dir = || workspace::root().join("../shared/vectors");
+        let dir = self.dir.clone().unwrap_or_else(default_dir);
+        dir.canonicalize().with_context(|| {
+            format!(
+                "no test data in {}; name its folder with --dir",
+                dir.display()
+            )
+        })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    data: Data,
+    /// Check only the key files, with this `kemlane` on the backend that the environment selects
     #[arg(long, hide = true)]
-    one_backend: Option<PathBuf>,
+    key_files: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let default_dir = || workspace::root().join("../shared/vectors");
-    let dir = options.dir.clone().unwrap_or_else(default_dir);
-    let dir = dir.canonicalize().with_context(|| {
-        format!(
-            "no test data in {}; name its folder with --dir",
-            dir.display()
-        )
-    })?;
-    match &options.one_backend {
-        Some(kemlane) => check_selected_backend(&dir, kemlane),
-        None => check_every_backend(&dir, &workspace::release_binary()?),
+    let dir = options.data.folder()?;
+    match &options.key_files {
+        Some(kemlane) => key_files::check(&dir, kemlane),
+        None => check_every_backend(&dir),
     }
 }
 
-/// A process keeps its backend for life, so each gets a process of its own.
-fn check_every_backend(dir: &Path, kemlane: &Path) -> Result<()> {
+/// A process keeps its backend for life, so each gets processes of its own.
+fn check_every_backend(dir: &Path) -> Result<()> {
+    let mut acvp = Command::new(harness::native("dev")?);
+    acvp.arg("acvp").arg(dir.join("acvp"));
+    let mut key_files = Command::new(std::env::current_exe()?);
+    key_files
+        .args(["vectors", "--key-files"])
+        .arg(workspace::release_binary()?)
+        .env("KEMLANE_VECTORS", dir);
     for backend in Backend::available() {
-        let status = Command::new(env::current_exe()?)
-            .args(["vectors", "--one-backend"])
-            .arg(kemlane)
-            .env("KEMLANE_VECTORS", dir)
-            .env("KEMLANE_BACKEND", backend.name())
-            .status()?;
-        ensure!(status.success(), "backend {} failed", backend.name());
+        for check in [&mut acvp, &mut key_files] {
+            let status = check.env("KEMLANE_BACKEND", backend.name()).status()?;
+            ensure!(status.success(), "backend {backend} failed");
+        }
     }
     Ok(())
-}
-
-fn check_selected_backend(dir: &Path, kemlane: &Path) -> Result<()> {
-    let backend = Backend::selected()?;
-    println!("backend {}", backend.name());
-    mlkem::check(&dir.join("acvp"), backend)?;
-    hashes::check(&dir.join("acvp"), backend)?;
-    key_files::check(dir, kemlane)
 }
 
 /// Prints how many cases passed. None at all is a failure.

@@ -193,6 +193,9 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
             Job::G => {
                 let seeds = &mut self.scratch.rho_and_sigma;
                 lane.squeeze(seeds.as_flattened_mut());
+                // ρ is part of the public key, and SampleNTT branches on it.
+                #[cfg(kemlane_taint)]
+                crate::secret::declassify(&mut seeds[0]);
                 self.ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
                 self.g = State::Done;
                 Progress::Done

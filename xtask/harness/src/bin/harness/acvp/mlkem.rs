@@ -9,7 +9,7 @@ use kemlane_mlkem::{
 };
 use serde::Deserialize;
 
-use super::{acvp, report};
+use super::{batches, json, report};
 
 const FUNCTIONS: [&str; 5] = [
     "keyGen",
@@ -20,53 +20,70 @@ const FUNCTIONS: [&str; 5] = [
 ];
 
 /// A field that a case lacks is empty, which no check accepts.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Case {
-    tc_id: u32,
-    test_passed: Option<bool>,
+pub(super) struct Case {
+    pub(super) tc_id: u32,
+    pub(super) test_passed: Option<bool>,
     #[serde(with = "hex")]
     d: Vec<u8>,
     #[serde(with = "hex")]
     z: Vec<u8>,
     #[serde(with = "hex")]
-    ek: Vec<u8>,
+    pub(super) ek: Vec<u8>,
     #[serde(with = "hex")]
-    dk: Vec<u8>,
+    pub(super) dk: Vec<u8>,
     #[serde(with = "hex")]
-    m: Vec<u8>,
+    pub(super) m: Vec<u8>,
     #[serde(with = "hex")]
-    c: Vec<u8>,
+    pub(super) c: Vec<u8>,
     #[serde(with = "hex")]
-    k: Vec<u8>,
+    pub(super) k: Vec<u8>,
+}
+
+impl Case {
+    pub(super) fn seed(&self) -> Result<Seed> {
+        let d_and_z = [&self.d[..], &self.z].concat();
+        Ok(Seed::from_bytes(d_and_z[..].try_into()?))
+    }
 }
 
 pub(super) fn check(dir: &Path, backend: Backend) -> Result<()> {
-    let mut passed = Vec::new();
-    for set in acvp::read::<Case>(dir, "ML-KEM")? {
+    let mut levels = [const { Vec::new() }; 3];
+    for set in json::read::<Case>(dir, "ML-KEM")? {
         for group in set.test_groups {
             let function = group.function.or(set.mode.clone()).unwrap_or_default();
-            let check_case = match group.parameter_set.as_deref() {
-                Some("ML-KEM-512") => check_case::<MlKem512>,
-                Some("ML-KEM-768") => check_case::<MlKem768>,
-                Some("ML-KEM-1024") => check_case::<MlKem1024>,
+            let level = match group.parameter_set.as_deref() {
+                Some(MlKem512::NAME) => &mut levels[0],
+                Some(MlKem768::NAME) => &mut levels[1],
+                Some(MlKem1024::NAME) => &mut levels[2],
                 other => bail!(
                     "group {} has the unknown parameter set {other:?}",
                     group.tg_id
                 ),
             };
-            for case in &group.tests {
-                check_case(&function, case, backend)
-                    .with_context(|| format!("ML-KEM {function}, case {}", case.tc_id))?;
-                passed.push(function.clone());
-            }
+            level.extend(group.tests.into_iter().map(|case| (function.clone(), case)));
         }
     }
+    check_level::<MlKem512>(&levels[0], backend)?;
+    check_level::<MlKem768>(&levels[1], backend)?;
+    check_level::<MlKem1024>(&levels[2], backend)?;
     for function in FUNCTIONS {
-        let count = passed.iter().filter(|passed| *passed == function).count();
-        report(&format!("ML-KEM {function}, on bytes and parsed"), count)?;
+        let cases = levels.iter().flatten().filter(|(name, _)| name == function);
+        report(
+            &format!("ML-KEM {function}, on bytes and parsed"),
+            cases.count(),
+        )?;
     }
     Ok(())
+}
+
+fn check_level<P: ParameterSet>(cases: &[(String, Case)], backend: Backend) -> Result<()> {
+    for (function, case) in cases {
+        check_case::<P>(function, case, backend)
+            .with_context(|| format!("ML-KEM {function}, case {}", case.tc_id))?;
+    }
+    batches::check::<P>(cases, backend)
 }
 
 fn check_case<P: ParameterSet>(function: &str, case: &Case, backend: Backend) -> Result<()> {
@@ -91,7 +108,7 @@ fn check_case<P: ParameterSet>(function: &str, case: &Case, backend: Backend) ->
 }
 
 fn key_generation<P: ParameterSet>(case: &Case) -> Result<()> {
-    let seed = Seed::from_bytes([&case.d[..], &case.z].concat()[..].try_into()?);
+    let seed = case.seed()?;
     let (ek, dk) = P::key_pair_from_seed(&seed)?;
     ensure!(
         ek.as_ref() == case.ek && dk.expose_secret() == case.dk,

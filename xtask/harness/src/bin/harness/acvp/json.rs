@@ -27,7 +27,14 @@ pub(super) struct TestGroup<C> {
 
 /// Reads every vector set whose folder's name starts with `prefix`. There must be one.
 pub(super) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<VectorSet<C>>> {
-    let folders = super::entries(dir, |name| name.starts_with(prefix))?;
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(dir).with_context(|| format!("cannot list {}", dir.display()))? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(prefix) {
+            folders.push(entry.path());
+        }
+    }
+    folders.sort();
     ensure!(
         !folders.is_empty(),
         "{} has no {prefix}* folder",

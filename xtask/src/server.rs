@@ -9,16 +9,20 @@ use tempfile::TempDir;
 
 use crate::process::Process;
 
-pub(super) struct Server {
+pub(crate) struct Server {
     process: Process,
     state: TempDir,
-    pub(super) address: SocketAddr,
+    pub(crate) address: SocketAddr,
 }
 
 impl Server {
-    pub(super) fn start(kemlane: &Path, flags: &[&str]) -> Result<Self> {
+    pub(crate) fn start(kemlane: &Path, flags: &[&str]) -> Result<Self> {
+        Self::start_with(Command::new(kemlane), flags)
+    }
+
+    /// Takes a command that runs `kemlane`.
+    pub(crate) fn start_with(mut command: Command, flags: &[&str]) -> Result<Self> {
         let state = TempDir::new()?;
-        let mut command = Command::new(kemlane);
         command
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(flags);
@@ -41,16 +45,16 @@ impl Server {
         })
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("https://{}/", self.address)
     }
 
-    pub(super) fn ca_file(&self) -> PathBuf {
+    pub(crate) fn ca_file(&self) -> PathBuf {
         self.state.path().join("localhost-ca.pem")
     }
 
     /// Fails unless the first connection that ended well was logged with these fields.
-    pub(super) fn require_logged(&mut self, fields: &str) -> Result<()> {
+    pub(crate) fn require_logged(&mut self, fields: &str) -> Result<()> {
         let line = self.wait_for_log("outcome=ok")?;
         for field in fields.split(' ') {
             ensure!(
@@ -62,7 +66,7 @@ impl Server {
     }
 
     /// Returns the first line of the log that has `text`.
-    pub(super) fn wait_for_log(&mut self, text: &str) -> Result<String> {
+    pub(crate) fn wait_for_log(&mut self, text: &str) -> Result<String> {
         self.process
             .wait_for_line(text, |line| line.contains(text).then(|| line.into()))
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use kemlane_keccak::{Backend, Function, hash_many};
 use serde::Deserialize;
 
-use super::{acvp, report};
+use super::{json, report};
 
 const FUNCTIONS: [(&str, Function); 4] = [
     ("SHA3-256", Function::Sha3_256),
@@ -38,7 +38,7 @@ impl Case {
 }
 
 pub(super) fn check(dir: &Path, backend: Backend) -> Result<()> {
-    let sets = acvp::read::<Case>(dir, "SHA")?;
+    let sets = json::read::<Case>(dir, "SHA")?;
     for set in &sets {
         let known = FUNCTIONS.iter().any(|(name, _)| *name == set.algorithm);
         ensure!(known, "unknown algorithm {:?}", set.algorithm);

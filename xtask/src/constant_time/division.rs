@@ -1,0 +1,105 @@
+//! Looks for division, whose time depends on its operands and which Valgrind does not report.
+//!
+//! Machine code does not say what is secret, so no division at all is allowed.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::harness::{Build, SECRET_CRATES};
+use crate::process;
+
+const PLANTED: [&str; 2] = [
+    "kemlane_harness::planted::division",
+    "kemlane_harness::planted::wide_division",
+];
+
+pub(super) fn check(build: Build, backends: &[&str]) -> Result<()> {
+    let artifacts = build.plain(&["--lib"])?;
+    let (mut found, mut total) = (Vec::new(), 0);
+    for name in SECRET_CRATES {
+        let mut objdump = build.tool("objdump");
+        objdump
+            .args([
+                "--disassemble",
+                "--reloc",
+                "--demangle",
+                "--no-show-raw-insn",
+            ])
+            .arg(artifacts.library(name)?);
+        let listing = process::run(&mut objdump).context("this needs binutils for the target")?;
+        let code = parse(&listing.stdout);
+        if matches!(name, "kemlane-keccak" | "kemlane-mlkem") {
+            for backend in backends {
+                let is_its = |line: &Line| line.function.to_lowercase().contains(backend);
+                ensure!(
+                    code.iter().any(is_its),
+                    "{build}: {name} has no {backend} code"
+                );
+            }
+        }
+        total += code.len();
+        let divisions = code.iter().filter(|line| divides(line.text));
+        found.extend(divisions.map(|line| format!("{name}: {}: {}", line.function, line.text)));
+    }
+
+    for planted in PLANTED {
+        let caught = found.extract_if(.., |line| line.contains(&format!(": {planted}: ")));
+        ensure!(caught.count() > 0, "{build}: the scan missed {planted}");
+    }
+    ensure!(found.is_empty(), "{build} divides: {found:#?}");
+    let backends = backends.join(", ");
+    println!("ok      division, {build}, {backends}: only the planted ones in {total} lines");
+    Ok(())
+}
+
+/// An instruction, or a relocation, which is where an object file names what it calls.
+struct Line<'a> {
+    function: &'a str,
+    text: &'a str,
+}
+
+fn parse(listing: &str) -> Vec<Line<'_>> {
+    let (mut function, mut code) = ("", Vec::new());
+    for line in listing.lines() {
+        if line.starts_with([' ', '\t']) {
+            code.extend(line.split_once(':').map(|(_, text)| Line {
+                function,
+                text: text.trim(),
+            }));
+        } else if let Some((_, name)) = line.strip_suffix(">:").and_then(|l| l.split_once(" <")) {
+            function = name;
+        }
+    }
+    code
+}
+
+fn divides(text: &str) -> bool {
+    let mut words = text.split_whitespace();
+    let (first, second) = (words.next().unwrap_or(""), words.next().unwrap_or(""));
+    match first.starts_with("R_") {
+        true => ["__div", "__udiv", "__mod", "__umod", "fmod"]
+            .iter()
+            .any(|helper| second.starts_with(helper)),
+        false => first.contains("div") || first.starts_with("fprem"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::divides;
+
+    #[test]
+    fn every_form_of_division_is_seen() {
+        for text in [
+            "div    %ecx",
+            "idivq  0x8(%rsp)",
+            "vdivps %ymm0,%ymm1,%ymm2",
+            "udiv\tw0, w0, w8",
+            "sdiv\tx0, x0, x8",
+            "R_X86_64_GOTPCREL\t__umodti3-0x4",
+            "R_AARCH64_CALL26\t__divti3",
+        ] {
+            assert!(divides(text), "{text}");
+        }
+        assert!(!divides("jmp    10 <core::num::div_ceil+0x10>"));
+    }
+}
