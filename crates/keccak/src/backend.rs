@@ -1,6 +1,7 @@
 //! Choosing the instruction set, at run time.
 
 use core::fmt;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[cfg(target_arch = "x86_64")]
 use crate::avx2::Avx2;
@@ -13,6 +14,7 @@ use crate::avx512::Avx512;
 ))]
 use crate::neon::Neon;
 use crate::portable::Portable;
+use crate::scheduler::Lanes;
 
 /// Every backend's name, on any architecture.
 const NAMES: [&str; 4] = ["portable", "avx2", "avx512", "neon"];
@@ -55,20 +57,19 @@ pub enum BackendError {
 impl Backend {
     /// The backend that `KEMLANE_BACKEND` names, or the fastest if it is unset or empty.
     ///
-    /// The variable is read once per process, and only with the `std` feature.
+    /// The variable is read only with the `std` feature. Once a backend is chosen, it stays.
     #[inline]
     pub fn selected() -> Result<Self, BackendError> {
-        #[cfg(feature = "std")]
-        {
-            static SELECTED: std::sync::LazyLock<Result<Backend, BackendError>> =
-                std::sync::LazyLock::new(|| match std::env::var_os("KEMLANE_BACKEND") {
-                    Some(name) => Backend::named(name.to_str().ok_or(BackendError::Unknown)?),
-                    None => Backend::named(""),
-                });
-            *SELECTED
+        // One more than its place among the available. Not a lock, which a forked child could inherit held.
+        static SELECTED: AtomicUsize = AtomicUsize::new(0);
+        let remembered = SELECTED.load(Relaxed).checked_sub(1);
+        if let Some(backend) = remembered.and_then(|place| Self::available().nth(place)) {
+            return Ok(backend);
         }
-        #[cfg(not(feature = "std"))]
-        Self::named("")
+        let backend = Self::requested()?;
+        let place = Self::available().position(|other| other == backend);
+        SELECTED.store(place.map_or(0, |place| place + 1), Relaxed);
+        Ok(backend)
     }
 
     /// The backends that can run here, slowest first.
@@ -106,10 +107,36 @@ impl Backend {
         }
     }
 
+    /// How many hashes it runs at once. A batch of this many operations keeps every lane busy.
+    pub fn lanes(self) -> usize {
+        match self.0 {
+            Token::Portable(_) => Portable::WIDTH,
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) => Avx2::WIDTH,
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => Avx512::WIDTH,
+            #[cfg(all(
+                target_arch = "aarch64",
+                target_endian = "little",
+                target_feature = "neon"
+            ))]
+            Token::Neon(_) => Neon::WIDTH,
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn token(self) -> Token {
         self.0
+    }
+
+    #[cold]
+    fn requested() -> Result<Self, BackendError> {
+        #[cfg(feature = "std")]
+        if let Some(name) = std::env::var_os("KEMLANE_BACKEND") {
+            return Self::named(name.to_str().ok_or(BackendError::Unknown)?);
+        }
+        Self::named("")
     }
 
     fn named(name: &str) -> Result<Self, BackendError> {

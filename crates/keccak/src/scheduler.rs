@@ -54,6 +54,18 @@ pub trait Lanes: Copy {
 
 /// Keccak-f\[1600\] on `N` lanes.
 pub(crate) trait Permutation<const N: usize> {
+    /// Zeroes the lanes whose bits are set in `lanes`.
+    #[inline(always)]
+    fn clear(&mut self, states: &mut States<N>, lanes: u32) {
+        let keep: [u64; N] = core::array::from_fn(|i| (u64::from(lanes) >> i & 1).wrapping_sub(1));
+        for vector in &mut states.0 {
+            vector
+                .iter_mut()
+                .zip(keep)
+                .for_each(|(word, keep)| *word &= keep);
+        }
+    }
+
     /// Permutes the lanes whose bits are set in `busy`, the cheapest way there is. The others may change.
     fn permute(&mut self, states: &mut States<N>, busy: u32);
 }
@@ -73,7 +85,7 @@ pub(crate) fn run<const N: usize, J: Jobs>(permutation: &mut impl Permutation<N>
             }
         }
         if fresh != 0 {
-            states.clear_lanes(fresh);
+            permutation.clear(&mut states, fresh);
         }
 
         let mut busy = 0;

@@ -14,18 +14,6 @@ pub(crate) struct States<const N: usize>(pub(crate) Words<N>);
 impl<const N: usize> States<N> {
     pub(crate) const ZERO: Self = Self([[0; N]; WORDS]);
 
-    /// Zeroes each lane whose bit is set in `lanes`.
-    #[inline(always)]
-    pub(crate) fn clear_lanes(&mut self, lanes: u32) {
-        let keep: [u64; N] =
-            core::array::from_fn(|lane| (u64::from(lanes) >> lane & 1).wrapping_sub(1));
-        for vector in &mut self.0 {
-            for (word, keep) in vector.iter_mut().zip(keep) {
-                *word &= keep;
-            }
-        }
-    }
-
     #[inline(always)]
     pub(crate) fn lane(&mut self, index: usize) -> Lane<'_, N> {
         Lane {

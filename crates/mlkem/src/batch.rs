@@ -1,6 +1,6 @@
-//! Many operations at once, with every hash in full lanes.
+//! Many operations at once, with their hashes sharing the SIMD lanes.
 //!
-//! A batch may have any size. Each item gets its own randomness, its own input checks and its own
+//! A batch may have any size; a multiple of [`Backend::lanes`] keeps every lane full. Each item gets its own randomness, its own input checks and its own
 //! implicit rejection, and its result is byte for byte that of the single operation. So where an
 //! item can be refused, the outer `Result` is the whole batch's and the inner ones are the items'.
 //!

@@ -65,3 +65,19 @@ impl<P: ParameterSet> fmt::Debug for KeySlot<P> {
         write!(f, "KeySlot<{}>({state})", P::NAME)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::MlKem768;
+
+    #[test]
+    fn taking_or_clearing_wipes_the_secrets() {
+        let mut slots = [KeySlot::<MlKem768>::EMPTY, KeySlot::EMPTY];
+        KeySlot::fill(&mut slots, &mut getrandom::SysRng).unwrap();
+        assert!(slots.iter().all(|slot| !slot.private.is_zero()));
+        slots[0].take().unwrap();
+        slots[1].clear();
+        assert!(slots.iter().all(|slot| slot.private.is_zero()));
+    }
+}

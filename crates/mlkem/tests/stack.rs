@@ -1,8 +1,10 @@
-//! How much stack each operation uses and what it leaves there, seen by painting the stack.
+//! How much stack each operation uses, and what it leaves on the stack and in freed memory.
 //! `--nocapture` prints the figures.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::hint::black_box;
 
@@ -10,6 +12,7 @@ use kemlane_mlkem::{Backend, DecapsulationKey, MlKem512, MlKem768, MlKem1024};
 use kemlane_mlkem::{ParameterSet, Seed, batch, hazmat};
 use rand_core::{TryCryptoRng, TryRng, utils};
 use sha3::{Digest, Sha3_512};
+use shake::{Shake256, digest::ExtendableOutput};
 
 /// Debug assertions and overflow checks get 2 KiB more.
 const BUDGET: usize = if cfg!(debug_assertions) { 22 } else { 20 } * 1024;
@@ -29,31 +32,80 @@ fn call<T>(operation: &impl Fn() -> T) {
     black_box(&operation());
 }
 
-/// The stack that `operation` and its result used, once the result has been dropped.
+thread_local! {
+    /// While there is one, it gets a copy of all that this thread frees. It never grows.
+    static FREED: Cell<Option<Vec<u8>>> = const { Cell::new(None) };
+}
+
+struct Recorder;
+
+#[global_allocator]
+static ALLOCATOR: Recorder = Recorder;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Recorder {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise. Zeroed, so that every byte can be read when it is freed.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if let Ok(Some(mut freed)) = FREED.try_with(Cell::take) {
+            // SAFETY: the block is still allocated.
+            freed.extend((0..layout.size()).map(|i| unsafe { block.add(i).read_volatile() }));
+            FREED.set(Some(freed));
+        }
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// What an operation left behind, once its result had been dropped.
+struct Remains {
+    /// As much as was used.
+    stack: Vec<u8>,
+    freed: Vec<u8>,
+}
+
 #[inline(never)]
-fn stack_after<T>(operation: impl Fn() -> T) -> Vec<u8> {
-    call(&operation); // Lets one-time initialisation happen.
-    let mut copy = vec![0; PAINTED];
+fn remains_of<T>(operation: impl Fn() -> T) -> Remains {
+    FREED.set(Some(Vec::with_capacity(1 << 20)));
+    call(&operation); // Also lets one-time initialisation happen.
+    let freed = FREED.take().unwrap();
+
+    let mut stack = vec![0; PAINTED];
     let bottom = std::ptr::with_exposed_provenance::<u8>(paint());
     call(&operation);
-    for (i, byte) in copy.iter_mut().enumerate() {
+    for (i, byte) in stack.iter_mut().enumerate() {
         // SAFETY: `paint` touched this part of this thread's stack, so it is mapped. The read is volatile.
         *byte = unsafe { bottom.add(i).read_volatile() };
     }
-    copy.into_iter().skip_while(|&byte| byte == PAINT).collect()
+    stack.drain(..stack.iter().take_while(|&&byte| byte == PAINT).count());
+    Remains { stack, freed }
 }
 
-/// Whether `stack` holds any 16-byte piece of `secret`.
-fn holds_part_of(stack: &[u8], secret: &[u8]) -> bool {
-    let is_on_stack = |piece| stack.windows(16).any(|window| window == piece);
-    secret.chunks_exact(16).any(is_on_stack)
+/// Whether `memory` holds any 8-byte piece of `secret`. Interleaved sponges keep no more together.
+fn holds_part_of(memory: &[u8], secret: &[u8]) -> bool {
+    let pieces: HashSet<_> = secret.chunks_exact(8).collect();
+    let mut windows = memory.windows(8).filter(|window| **window != [0; 8]);
+    windows.any(|window| pieces.contains(window))
 }
 
 #[test]
-fn the_gauge_sees_a_known_frame_and_its_contents() {
-    let stack = stack_after(|| black_box(&mut [1u8; 30_000])[0]);
+fn the_gauge_sees_a_known_frame_and_a_freed_block() {
+    let Remains { stack, freed } = remains_of(|| black_box(&mut [1u8; 30_000])[0]);
     assert!((29_900..31_000).contains(&stack.len()), "{}", stack.len());
-    assert!(holds_part_of(&stack, &[1; 32]) && !holds_part_of(&stack, &[2; 32]));
+    assert!(holds_part_of(&stack, &[1; 8]) && !holds_part_of(&stack, &[2; 8]) && freed.is_empty());
+    assert!(holds_part_of(&remains_of(|| vec![2u8; 8]).freed, &[2; 8]));
+}
+
+/// SHAKE256 of `seed` with each of `suffixes`, end to end.
+fn shake(seed: &[u8], suffixes: &[&[u8]], len: usize) -> Vec<u8> {
+    let mut out = vec![0; len * suffixes.len()];
+    for (out, suffix) in out.chunks_mut(len).zip(suffixes) {
+        Shake256::digest_xof([seed, suffix].concat(), out);
+    }
+    out
 }
 
 /// Gives these bytes over and over, so that the test knows what to look for.
@@ -93,24 +145,40 @@ fn check<P: ParameterSet>(backend: Backend) {
     let slots = RefCell::new(Vec::from([const { batch::KeySlot::<P>::EMPTY }; 2]));
 
     let (k, h) = (ek.len() / 384, &dk[dk.len() - 64..][..32]);
+    let sigma = &Sha3_512::digest([&d_and_z[..32], &[k as u8]].concat())[32..];
+    let key_and_coins = Sha3_512::digest([&m, h].concat());
+    let nonces: Vec<&[u8]> = [0, 1, 2, 3, 4, 5, 6, 7, 8].chunks(1).collect();
+    let coefficients = dk[..384 * k].chunks(3).flat_map(|c| {
+        let bits = u32::from_le_bytes([c[0], c[1], c[2], 0]);
+        [bits as u16 & 0xfff, (bits >> 12) as u16].map(u16::to_ne_bytes)
+    });
     let secrets = [
         ("d or z", &d_and_z[..]),
-        (
-            "sigma",
-            &Sha3_512::digest([&d_and_z[..32], &[k as u8]].concat())[32..],
-        ),
-        ("s", &dk[..384 * k]),
+        ("sigma", sigma),
+        ("key noise", &shake(sigma, &nonces, 192)),
+        ("encoded s", &dk[..384 * k]),
+        ("s", &coefficients.flatten().collect::<Vec<_>>()),
         ("m", &m),
-        ("K or r", &Sha3_512::digest([&m, h].concat())),
+        ("K or r", &key_and_coins),
+        (
+            "encryption noise",
+            &shake(&key_and_coins[32..], &nonces, 192),
+        ),
+        ("the rejection key", &shake(&d_and_z[32..], &[c], 32)),
     ];
     let (seeds, messages) = (|| Replay(&d_and_z), || Replay(&m));
-    macro_rules! stacks {
-        ($($operation:expr,)*) => { [$((stringify!($operation), stack_after(|| $operation))),*] };
+    macro_rules! remains {
+        ($($operation:expr,)*) => { [$((stringify!($operation), remains_of(|| $operation))),*] };
     }
-    let stacks = stacks![
+    // Those that name no backend run on the selected one.
+    let remains = remains![
         hazmat::key_pair_from_seed::<P>(backend, &seed),
         hazmat::encapsulate::<P>(backend, ek, &m),
         hazmat::decapsulate::<P>(backend, dk, c),
+        hazmat::decapsulation_key_from_seed::<P>(backend, &seed),
+        hazmat::batch::key_pairs_from_seeds::<P>(backend, &[seed.clone(), seed.clone()]),
+        hazmat::batch::decapsulate::<P>(backend, &[(dk, c); 2]),
+        batch::decapsulate_with(&key, &[c; 2]),
         P::key_pair_from_seed(&seed),
         P::encapsulate(ek, &mut messages()),
         DecapsulationKey::<P>::generate(&mut seeds()),
@@ -130,13 +198,15 @@ fn check<P: ParameterSet>(backend: Backend) {
         slots.borrow_mut().iter_mut().find_map(batch::KeySlot::take),
     ];
     let mut faults = Vec::new();
-    for (operation, stack) in stacks {
+    for (operation, Remains { stack, freed }) in remains {
         println!("{} {backend} {:5} {operation}", P::NAME, stack.len());
         if stack.len() > BUDGET {
             faults.push(format!("{operation} takes {} bytes", stack.len()));
         }
-        for (name, _) in secrets.iter().filter(|(_, s)| holds_part_of(&stack, s)) {
-            faults.push(format!("{operation} leaves {name}"));
+        for (place, memory) in [("on the stack", stack), ("in freed memory", freed)] {
+            for (name, _) in secrets.iter().filter(|(_, s)| holds_part_of(&memory, s)) {
+                faults.push(format!("{operation} leaves {name} {place}"));
+            }
         }
     }
     assert!(faults.is_empty(), "{} {backend}: {faults:#?}", P::NAME);

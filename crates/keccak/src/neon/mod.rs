@@ -34,8 +34,10 @@ impl Neon {
     /// NEON itself is part of the compilation target.
     pub(crate) fn detect() -> Self {
         // The dot product is not used. It came with the cores whose rotated operands are free.
+        // Neither is detected at run time outside Linux, Android and Apple's systems.
         Self(match (sha3_instructions::get(), dot_product::get()) {
             (true, _) if cfg!(target_vendor = "apple") => Method::AllSha3,
+            _ if cfg!(any(windows, target_vendor = "apple")) => Method::Vector,
             (true, _) => Method::SomeSha3,
             (false, true) => Method::Scalar,
             (false, false) => Method::Vector,
@@ -123,6 +125,7 @@ mod tests {
     use crate::portable::assert_agrees;
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn detection_agrees_with_std() {
         let (method, has_sha3) = (Neon::detect().0, is_aarch64_feature_detected!("sha3"));
         assert_eq!(

@@ -5,6 +5,8 @@
 //
 //   x0, x1, x2     on entry: the lane, the round constants and their end
 //   x18            belongs to the platform; for want of it, word00 and effect0 share a register
+//   x29, x30       hold parities, so a profiler or crash handler cannot walk the stack from here.
+//                  Apple and Windows, whose ABIs forbid that, never choose this routine.
 
     name_plane 0, x3,  x4,  x5,  x6,  x7
     name_plane 1, x8,  x9,  x10, x11, x12

@@ -1,6 +1,6 @@
 //! Many operations at a time, with their scratch space on the heap.
 //!
-//! As many as there are lanes hash together, which leaves no lane idle. Each has its own scratch
+//! As many as there are lanes hash together, and finish before the next start. Each has its own scratch
 //! space and its own checks, and the arithmetic is that of a single operation.
 
 use alloc::vec::Vec;

@@ -78,6 +78,11 @@ impl<const K: usize> PrivateKey<K> {
         z: Secret::ZERO,
     };
 
+    #[cfg(test)]
+    pub(crate) fn is_zero(&self) -> bool {
+        *self.s_hat == [[0; 256]; K] && *self.z == [0; 32]
+    }
+
     /// ŝ gets no modulus check, whose result would be a secret. ByteDecode₁₂ reduces it.
     pub(super) fn decode(&mut self, kernels: impl Kernels, dk: DkParts) {
         decode_vector(kernels, dk.s_hat, self.s_hat.each_mut());

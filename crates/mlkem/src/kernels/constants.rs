@@ -8,7 +8,7 @@
 //! - The inverse is a cyclic transform with Cooley–Tukey butterflies, after which pair p is multiplied
 //!   by ζ⁻ᵖ. Unlike algorithm 10's, these butterflies grow slowly and need no reductions.
 
-use super::{NTT_BOUND, PRODUCT_BOUND};
+use super::{Aligned, NTT_BOUND, PRODUCT_BOUND};
 use crate::field::{INVERSE_OF_128, Q, R, bit_rev7, bound_after, centred, table, zeta_to};
 
 /// Algorithm 9's zeta for `pair` in the layer on `bit`.
@@ -65,3 +65,14 @@ pub(super) const fn reciprocal(d: usize) -> i16 {
     let d = if d == 11 { 10 } else { d };
     (((1 << (16 + d)) + Q as i32 / 2) / Q as i32) as i16
 }
+
+/// Entry `mask` is the byte shuffle that moves the 16-bit elements whose bits are set to the front.
+pub(super) static KEEP: Aligned<[[u8; 16]; 256]> = Aligned(table![|mask| {
+    let (mut shuffle, mut rest, mut kept) = ([0; 16], mask, 0);
+    while rest != 0 {
+        shuffle[2 * kept] = 2 * rest.trailing_zeros() as u8;
+        shuffle[2 * kept + 1] = shuffle[2 * kept] + 1;
+        (rest, kept) = (rest & (rest - 1), kept + 1);
+    }
+    shuffle
+}; 256]);

@@ -118,7 +118,7 @@ fn open() -> Result<Mapping, Off> {
         "off" => return Err(Off::Disabled),
         _ => return Err(Off::UnknownSetting),
     }
-    if !Backend::selected().is_ok_and(|backend| backend.name() != "portable") {
+    if !Backend::selected().is_ok_and(|backend| backend.lanes() > 1) {
         return Err(Off::OneLane);
     }
     Mapping::new().ok_or(Off::Unprotected)

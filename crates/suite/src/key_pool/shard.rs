@@ -24,10 +24,7 @@ const MAX_AGE_SECONDS: u64 = 60;
 
 /// Once the lanes are full, more keys only lengthen the pause of the caller who makes them.
 fn full_batch() -> usize {
-    match Backend::selected().map(Backend::name) {
-        Ok("avx512") => MAX_BATCH,
-        _ => 4,
-    }
+    Backend::selected().map_or(1, |backend| backend.lanes().clamp(4, MAX_BATCH))
 }
 
 pub(crate) struct Shards {

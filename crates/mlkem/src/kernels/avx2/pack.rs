@@ -116,9 +116,11 @@ fn write<const D: usize>(out: &mut [u8], bytes: __m128i) {
     if D != 4 && out.len() >= 16 {
         return store_half(out, bytes);
     }
-    let mut all = [0u8; 16];
-    store_half(&mut all, bytes);
-    out[..D].copy_from_slice(&all[..D]);
+    // By way of registers, since a buffer would keep a piece of ŝ.
+    let words = [_mm_cvtsi128_si64(bytes), _mm_extract_epi64::<1>(bytes)];
+    for (out, word) in out[..D].chunks_mut(8).zip(words) {
+        out.copy_from_slice(&word.to_le_bytes()[..out.len()]);
+    }
 }
 
 /// Vector `i` of ByteDecode_D, with each value in the top D bits and stray bits below it.

@@ -7,18 +7,8 @@ use kemlane_keccak::lanes::Lane;
 use super::pack::unpack;
 use super::vector::{load, load_bytes, opaque, set, store_bytes};
 use crate::field::{Q, table};
-use crate::kernels::{Aligned, Poly, Uniform};
-
-/// Entry `mask` makes `tbl` move the 16-bit elements whose bits are set to the front.
-static KEEP: Aligned<[[u8; 16]; 256]> = Aligned(table![|mask| {
-    let (mut shuffle, mut rest, mut kept) = ([0; 16], mask, 0);
-    while rest != 0 {
-        shuffle[2 * kept] = 2 * rest.trailing_zeros() as u8;
-        shuffle[2 * kept + 1] = shuffle[2 * kept] + 1;
-        (rest, kept) = (rest & (rest - 1), kept + 1);
-    }
-    shuffle
-}; 256]);
+use crate::kernels::constants::KEEP;
+use crate::kernels::{Poly, Uniform};
 
 /// Reads the block straight from the interleaved state, and has no branch to mispredict.
 #[target_feature(enable = "neon")]
