@@ -4,6 +4,7 @@
 mod bench;
 mod constant_time;
 mod emulate;
+mod estimate;
 mod harness;
 mod interop;
 mod process;
@@ -19,6 +20,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Estimate the x86 kernels' cycles on other CPUs, with llvm-mca
+    Estimate(estimate::Options),
     /// Measure Kemlane beside its peers: suite `kem` or `tls`
     Bench(bench::Options),
     /// Check every backend against public test data
@@ -35,6 +38,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Estimate(options) => estimate::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Interop(tools) => interop::run(&tools),
