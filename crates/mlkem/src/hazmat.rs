@@ -9,6 +9,10 @@ use crate::{
     SharedSecret,
 };
 
+#[cfg(all(feature = "multi-way", target_arch = "x86_64"))]
+#[doc(hidden)]
+pub use crate::fips203::multi_way::{MultiWay, MultiWaySet};
+
 /// [`ParameterSet::key_pair_from_seed`] on `backend`.
 pub fn key_pair_from_seed<P: ParameterSet>(
     backend: Backend,

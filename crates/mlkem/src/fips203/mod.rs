@@ -10,6 +10,8 @@ mod hashes;
 mod kem;
 mod keys;
 mod layout;
+#[cfg(all(feature = "multi-way", target_arch = "x86_64"))]
+pub(crate) mod multi_way;
 mod pke;
 mod recipient;
 mod sampling;
