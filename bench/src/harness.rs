@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 const SLICE: Duration = Duration::from_micros(400);
-const MIN_CALLS_PER_SLICE: u32 = 4;
-const CALIBRATION_CALLS: u32 = 16;
+const MIN_OPERATIONS_PER_SLICE: u32 = 4;
+const CALIBRATION_OPERATIONS: u32 = 16;
 
 /// What a figure is a figure of.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -38,12 +38,13 @@ pub struct Measurement {
     pub ns: f64,
 }
 
-/// Performs a number of operations, and adds their time to one total per label.
+/// Makes a number of calls, and adds their time to one total per label.
 type Body = Box<dyn FnMut(u32, &mut [Duration])>;
 
 struct Case {
     labels: Vec<Label>,
     body: Body,
+    operations_per_call: u32,
     calls_per_slice: u32,
     samples: Vec<Vec<f64>>,
 }
@@ -56,17 +57,20 @@ impl Case {
     }
 
     fn calibrate(&mut self) {
-        self.run(CALIBRATION_CALLS);
-        let per_call = self.run(CALIBRATION_CALLS).iter().sum::<Duration>() / CALIBRATION_CALLS;
-        self.calls_per_slice = MIN_CALLS_PER_SLICE.max(SLICE.div_duration_f64(per_call) as u32);
+        let calls = CALIBRATION_OPERATIONS.div_ceil(self.operations_per_call);
+        self.run(calls);
+        let per_call = self.run(calls).iter().sum::<Duration>() / calls;
+        let fewest = MIN_OPERATIONS_PER_SLICE.div_ceil(self.operations_per_call);
+        self.calls_per_slice = fewest.max(SLICE.div_duration_f64(per_call) as u32);
     }
 
     fn sample(&mut self) {
-        // The case before this one has evicted our code from the caches.
+        // The case before this one has evicted our code and inputs from the caches.
         self.run(1);
         let spent = self.run(self.calls_per_slice);
+        let operations = self.calls_per_slice * self.operations_per_call;
         for (samples, spent) in self.samples.iter_mut().zip(spent) {
-            samples.push(spent.as_nanos() as f64 / f64::from(self.calls_per_slice));
+            samples.push(spent.as_nanos() as f64 / f64::from(operations));
         }
     }
 }
@@ -77,12 +81,10 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// Adds an operation, which gets a running index with which to vary its input.
-    pub fn add(&mut self, label: Label, mut operation: impl FnMut(usize) + 'static) {
-        let mut indices = 0..;
-        self.push(vec![label], move |calls, spent| {
-            let slice = indices.by_ref().take(calls as usize);
-            timed(&mut spent[0], || slice.for_each(&mut operation));
+    /// Adds a call that performs so many `operations`.
+    pub fn add(&mut self, label: Label, operations: u32, mut call: impl FnMut() + 'static) {
+        self.push(vec![label], operations, move |calls, spent| {
+            timed(&mut spent[0], || (0..calls).for_each(|_| call()));
         });
     }
 
@@ -92,7 +94,7 @@ impl Harness {
         labels: [Label; N],
         mut operation: impl FnMut() -> [Duration; N] + 'static,
     ) {
-        self.push(labels.into(), move |calls, spent| {
+        self.push(labels.into(), 1, move |calls, spent| {
             for _ in 0..calls {
                 for (total, part) in spent.iter_mut().zip(operation()) {
                     *total += part;
@@ -101,12 +103,18 @@ impl Harness {
         });
     }
 
-    fn push(&mut self, labels: Vec<Label>, body: impl FnMut(u32, &mut [Duration]) + 'static) {
+    fn push(
+        &mut self,
+        labels: Vec<Label>,
+        operations_per_call: u32,
+        body: impl FnMut(u32, &mut [Duration]) + 'static,
+    ) {
         self.cases.push(Case {
             samples: vec![Vec::new(); labels.len()],
             labels,
             body: Box::new(body),
-            calls_per_slice: MIN_CALLS_PER_SLICE,
+            operations_per_call,
+            calls_per_slice: 1,
         });
     }
 

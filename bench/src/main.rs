@@ -40,6 +40,8 @@ struct Options {
     native: bool,
     #[command(flatten, next_help_heading = "Suite kem")]
     kem: kem::Options,
+    #[command(flatten, next_help_heading = "Suite batch-sizes")]
+    sizes: kem::sizes::Options,
     #[command(flatten, next_help_heading = "Suite tls")]
     tls: tls::Options,
     #[arg(long, hide = true)]
@@ -50,6 +52,8 @@ struct Options {
 enum Suite {
     /// ML-KEM key generation, encapsulation and decapsulation
     Kem,
+    /// Batches of each size, beside as many single calls
+    BatchSizes,
     /// rustls handshakes in memory, on our provider and on the stock one
     Tls,
 }
@@ -74,6 +78,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
     harness::pin_to_one_core();
     match options.suite {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
+        Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
         Suite::Tls => tls::measure(&options.tls, options.rounds),
     }
 }
@@ -112,10 +117,15 @@ fn report(options: &Options) -> Result<()> {
     }
     let layout = match options.suite {
         Suite::Kem => &kem::LAYOUT,
+        Suite::BatchSizes => &kem::sizes::LAYOUT,
         Suite::Tls => &tls::LAYOUT,
     };
     println!("{}, backend {backend}, {build} build", report::cpu_model());
     println!("Nanoseconds, the median of {starts} starts of {rounds} rounds.\n");
-    println!("{}\n{}", report.table(layout), layout.notes);
+    println!("{}", report.table(layout));
+    if let Suite::BatchSizes = options.suite {
+        println!("{}", report.worst(layout));
+    }
+    println!("{}", layout.notes);
     Ok(())
 }

@@ -46,6 +46,22 @@ impl Report {
         markdown(&rows)
     }
 
+    /// A line for each operation, naming the row that gains least over its baseline.
+    pub fn worst(&self, layout: &Layout) -> String {
+        let speed_up = |(label, figures): &(Label, Vec<f64>)| {
+            let baseline = Some((layout.baseline)(label)).filter(|baseline| baseline != label)?;
+            let speed_up = median(self.figures(&baseline)?) / median(figures);
+            Some((speed_up, label.mode.clone()))
+        };
+        let line = |operation| {
+            let column = self.0.iter().filter(|row| row.0.operation == operation);
+            let speed_ups = column.filter_map(speed_up);
+            let (speed_up, mode) = speed_ups.min_by(|a, b| a.0.total_cmp(&b.0))?;
+            Some(format!("Worst {operation}: {mode}, at {speed_up:.2}×.\n"))
+        };
+        layout.operations.iter().copied().filter_map(line).collect()
+    }
+
     fn first_in_row(&self, label: &Label) -> Option<&Label> {
         let mut labels = self.0.iter().map(|(label, _)| label);
         labels.find(|other| row_names(other) == row_names(label))

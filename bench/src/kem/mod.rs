@@ -5,6 +5,7 @@ mod kemlane;
 mod libcrux;
 mod pqcrypto;
 mod rustcrypto;
+pub mod sizes;
 
 use std::array;
 use std::hint::black_box;
@@ -17,7 +18,7 @@ use clap::{Args, ValueEnum};
 use crate::harness::{Harness, Label, Measurement};
 use crate::report::Layout;
 
-/// Enough keys that the branch predictor cannot learn the rejection sampling.
+/// Enough keys that the branch predictor cannot learn the rejection sampling. Also the size of a batch.
 const KEYS: usize = 32;
 
 /// The largest sizes of FIPS 203, table 3, for the C libraries' output buffers.
@@ -30,10 +31,14 @@ pub const LAYOUT: Layout = Layout {
     baseline: |label| Label::new(&label.algorithm, &label.operation, "single", "aws-lc"),
     notes: "\
 In brackets is the speed-up over aws-lc's single operation.
-single: bytes in, bytes out, with FIPS 203's modulus check in encaps and its hash check in decaps.
-        pqcrypto offers neither check, so it does less work.
-parsed: the key was parsed and checked beforehand. aws-lc and pqcrypto keep only a key's bytes.
-spread: the widest gap in the row between the slowest and the fastest start.",
+single:       bytes in, bytes out, with FIPS 203's modulus check in encaps and its hash check in decaps.
+              pqcrypto offers neither check, so it does less work.
+parsed:       the 32 keys were parsed and checked beforehand. aws-lc and pqcrypto keep only a key's bytes.
+parsed-one:   32 single calls on one parsed key.
+batch:        per operation, in one call for 32 distinct keys. Bytes in, bytes out, with both checks.
+parsed-batch: per operation, in one call for 32 operations on one parsed key.
+spread:       the widest gap in the row between the slowest and the fastest start.
+kemlane-multi-way puts one instance in each 16-bit element, under the same hashing. It is not shipped.",
 };
 
 #[derive(Args)]
@@ -44,7 +49,7 @@ pub struct Options {
     levels: Vec<Level>,
     /// Contenders
     #[arg(long, value_delimiter = ',')]
-    #[arg(default_value = "kemlane,aws-lc,libcrux,pqcrypto,ml-kem")]
+    #[arg(default_value = "kemlane,kemlane-multi-way,aws-lc,libcrux,pqcrypto,ml-kem")]
     implementations: Vec<Implementation>,
 }
 
@@ -61,27 +66,44 @@ enum Level {
 #[derive(Clone, Copy, ValueEnum)]
 enum Implementation {
     Kemlane,
+    KemlaneMultiWay,
     AwsLc,
     Libcrux,
     Pqcrypto,
     MlKem,
 }
 
+/// Calls `function::<P>(entry)` with Kemlane's parameter set for the entry's level.
+macro_rules! at_level {
+    ($module:ident::$function:ident, $entry:ident) => {
+        match $entry.level {
+            Level::MlKem512 => $module::$function::<kemlane_mlkem::MlKem512>($entry),
+            Level::MlKem768 => $module::$function::<kemlane_mlkem::MlKem768>($entry),
+            Level::MlKem1024 => $module::$function::<kemlane_mlkem::MlKem1024>($entry),
+        }
+    };
+}
+use at_level;
+
 pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurement>> {
     let mut harness = Harness::default();
     for &level in &options.levels {
-        let mut rng = fastrand::Rng::with_seed(level as u64);
-        let vectors = Rc::new(array::from_fn(|_| Vector::generate(level, &mut rng)));
+        let vectors = &vectors(level, KEYS);
         for &implementation in &options.implementations {
             let name = implementation.to_possible_value().expect("none is hidden");
             let entry = &mut Entry {
                 harness: &mut harness,
                 name: name.get_name(),
                 level,
-                vectors: &vectors,
+                vectors,
+                count: KEYS,
             };
             match implementation {
-                Implementation::Kemlane => kemlane::enter(entry)?,
+                Implementation::Kemlane => at_level!(kemlane::enter, entry)?,
+                #[cfg(target_arch = "x86_64")]
+                Implementation::KemlaneMultiWay => at_level!(kemlane::enter_multi_way, entry)?,
+                #[cfg(not(target_arch = "x86_64"))]
+                Implementation::KemlaneMultiWay => kemlane::lacks_multi_way()?,
                 Implementation::AwsLc => aws_lc::enter(entry),
                 Implementation::Libcrux => libcrux::enter(entry),
                 Implementation::Pqcrypto => pqcrypto::enter(entry),
@@ -103,10 +125,8 @@ struct Vector {
 }
 
 impl Vector {
-    /// Draws the inputs, and takes the outputs from the baseline.
-    fn generate(level: Level, rng: &mut fastrand::Rng) -> Self {
-        let seed = array::from_fn(|_| rng.u8(..));
-        let m = array::from_fn(|_| rng.u8(..));
+    /// Takes the outputs from the baseline.
+    fn new(level: Level, seed: [u8; 64], m: [u8; 32]) -> Self {
         let copy = |first: &[u8], second: &[u8]| (first.to_vec(), second.to_vec());
         let (ek, dk) = aws_lc::keygen(level, &seed, copy);
         let (ct, secret) = aws_lc::encaps(level, &ek, &m, copy);
@@ -121,21 +141,48 @@ impl Vector {
     }
 }
 
+/// Which set of vectors an operation runs on.
+#[derive(Clone, Copy)]
+enum Inputs {
+    OwnKeys,
+    OneKey,
+}
+
+/// `count` vectors for each of the [`Inputs`].
+fn vectors(level: Level, count: usize) -> [Rc<[Vector]>; 2] {
+    let mut rng = fastrand::Rng::with_seed(level as u64);
+    let draw = |_| {
+        let seed = array::from_fn(|_| rng.u8(..));
+        Vector::new(level, seed, array::from_fn(|_| rng.u8(..)))
+    };
+    let own_keys: Rc<[_]> = (0..count).map(draw).collect();
+    let on_first_key = |v: &Vector| Vector::new(level, own_keys[0].seed, v.m);
+    let one_key = own_keys.iter().map(on_first_key).collect();
+    [own_keys, one_key]
+}
+
 #[derive(Clone, Copy)]
 enum Operation {
     Keygen,
+    /// Key generation that leaves the key parsed, so that only ek is bytes.
+    ParsedKeygen,
     Encaps,
     Decaps,
 }
 
 impl Operation {
     fn name(self) -> &'static str {
-        LAYOUT.operations[self as usize]
+        match self {
+            Self::Keygen | Self::ParsedKeygen => "keygen",
+            Self::Encaps => "encaps",
+            Self::Decaps => "decaps",
+        }
     }
 
     fn outputs(self, vector: &Vector) -> Vec<&[u8]> {
         match self {
             Self::Keygen => vec![&vector.ek, &vector.dk],
+            Self::ParsedKeygen => vec![&vector.ek],
             Self::Encaps => vec![&vector.ct, &vector.secret],
             Self::Decaps => vec![&vector.secret],
         }
@@ -150,13 +197,19 @@ struct Entry<'a> {
     harness: &'a mut Harness,
     name: &'a str,
     level: Level,
-    vectors: &'a Rc<[Vector; KEYS]>,
+    vectors: &'a [Rc<[Vector]>; 2],
+    /// How many of the vectors to use.
+    count: usize,
 }
 
 impl Entry<'_> {
+    fn vectors(&self, inputs: Inputs) -> &[Vector] {
+        &self.vectors[inputs as usize][..self.count]
+    }
+
     /// Enters an operation that starts from the vector's bytes.
     fn single(&mut self, operation: Operation, run: impl Fn(&Vector, Sink) + 'static) {
-        self.add(operation, "single", |_| (), move |(), v, sink| run(v, sink));
+        self.each(operation, "single", Inputs::OwnKeys, run);
     }
 
     /// Enters an operation on a key that `parse` makes before the clock starts.
@@ -166,35 +219,55 @@ impl Entry<'_> {
         parse: impl Fn(&Vector) -> K,
         run: impl Fn(&K, &Vector, Sink) + 'static,
     ) {
-        self.add(operation, "parsed", parse, run);
+        let keys: Vec<K> = self.vectors(Inputs::OwnKeys).iter().map(parse).collect();
+        self.all(
+            operation,
+            "parsed",
+            Inputs::OwnKeys,
+            move |vectors, sink| {
+                (keys.iter().zip(vectors)).for_each(|(key, vector)| run(key, vector, sink));
+            },
+        );
     }
 
-    /// Compares the operation's outputs with every vector's, then has it timed.
-    fn add<K: 'static>(
+    /// Enters an operation that takes one vector a call.
+    fn each(
         &mut self,
         operation: Operation,
         mode: &str,
-        prepare: impl Fn(&Vector) -> K,
-        run: impl Fn(&K, &Vector, Sink) + 'static,
+        inputs: Inputs,
+        run: impl Fn(&Vector, Sink) + 'static,
     ) {
-        let (name, vectors) = (self.name, Rc::clone(self.vectors));
+        self.all(operation, mode, inputs, move |vectors, sink| {
+            vectors.iter().for_each(|vector| run(vector, sink));
+        });
+    }
+
+    /// Compares `run`'s outputs with every vector's, then has it timed. Single calls and batches
+    /// alike are timed in whole passes over the vectors, so their inputs are equally warm.
+    fn all(
+        &mut self,
+        operation: Operation,
+        mode: &str,
+        inputs: Inputs,
+        run: impl Fn(&[Vector], Sink) + 'static,
+    ) {
+        let (name, count) = (self.name, self.count);
         let algorithm = format!("ML-KEM-{}", self.level as u32);
         let label = Label::new(&algorithm, operation.name(), mode, name);
-        let keys: Vec<K> = vectors.iter().map(prepare).collect();
-        for (key, vector) in keys.iter().zip(vectors.iter()) {
-            let mut agrees = false;
-            run(key, vector, &mut |outputs| {
-                agrees = outputs == operation.outputs(vector);
-            });
-            assert!(
-                agrees,
-                "{name} disagrees with aws-lc in {algorithm} {mode} {}",
-                label.operation
-            );
-        }
-        self.harness.add(label, move |index| {
-            let (key, vector) = black_box((&keys[index % KEYS], &vectors[index % KEYS]));
-            run(key, vector, &mut |outputs| {
+        let mut expected = self.vectors(inputs).iter().map(|v| operation.outputs(v));
+        let mut agrees = true;
+        run(self.vectors(inputs), &mut |outputs| {
+            agrees &= expected.next().is_some_and(|expected| expected == outputs);
+        });
+        assert!(
+            agrees && expected.next().is_none(),
+            "{name} disagrees with aws-lc in {algorithm} {mode} {}",
+            label.operation
+        );
+        let vectors = Rc::clone(&self.vectors[inputs as usize]);
+        self.harness.add(label, count as u32, move || {
+            run(black_box(&vectors[..count]), &mut |outputs| {
                 black_box(outputs);
             });
         });
