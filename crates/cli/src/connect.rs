@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use kemlane_net::{Alpn, Groups, ProbeOptions, Report, Target, Traffic, probe};
-use kemlane_pki::{Certificate, IdentityFiles};
+use kemlane_pki::{Certificate, IdentityFiles, Name};
 use kemlane_suite::Group;
 use serde_json::json;
 
 use crate::args::{GroupArgs, duration};
-use crate::terminal::{escape, print};
+use crate::terminal::{escape, escape_json, print};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -76,7 +76,7 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     let report = report?;
 
     if args.json {
-        print(&format!("{:#}\n", as_json(&report, backend)))
+        print(&escape_json(&format!("{:#}\n", as_json(&report, backend))))
     } else {
         let verdict = verdict(&report, &options.groups);
         let table = as_table(&report, backend);
@@ -154,7 +154,7 @@ fn as_json(report: &Report, backend: &str) -> serde_json::Value {
         "certificate": tls.peer_certificate.as_ref().map(|leaf| json!({
             "subject": leaf.subject(),
             "issuer": leaf.issuer(),
-            "names": leaf.names(),
+            "names": leaf.names().iter().map(Name::to_string).collect::<Vec<_>>(),
             "not_after": leaf.expiry(),
         })),
         "alpn": tls.alpn,

@@ -9,7 +9,7 @@ use anyhow::Context;
 use kemlane_net::{
     Alpn, ClientAuth, Endpoint, Identities, Limits, Reloader, Server, ServerOptions, Service,
 };
-use kemlane_pki::{IdentityFiles, Localhost, default_state_dir};
+use kemlane_pki::{IdentityFiles, Localhost, Name, default_state_dir};
 use tokio::sync::mpsc;
 
 use crate::args::{GroupArgs, UsageError, duration};
@@ -36,13 +36,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR", env = "KEMLANE_STATE_DIR")]
     state_dir: Option<PathBuf>,
 
-    /// Require a client certificate issued under one of these CAs
+    /// Require a client certificate that is in this file, or issued under a CA in it
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
 
-    /// Admit only client certificates with this name; repeat for several
+    /// Admit only client certificates with this DNS name, IP address, URI, email address or
+    /// CN=NAME; repeat for several
     #[arg(long, value_name = "NAME", requires = "client_ca")]
-    allow_client: Vec<String>,
+    allow_client: Vec<Name>,
 
     /// Relay each connection's plaintext here, instead of serving the status page
     #[arg(long, value_name = "HOST:PORT")]

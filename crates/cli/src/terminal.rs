@@ -28,3 +28,13 @@ pub(crate) fn escape(text: &str) -> String {
     };
     text.chars().map(spell).collect()
 }
+
+/// Spells out everything from U+007F up in a JSON text, where it can stand only inside strings.
+/// JSON itself requires that of the controls below the space (RFC 8259, section 7).
+pub(crate) fn escape_json(json: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(spell).collect()
+}

@@ -18,8 +18,6 @@ pub(crate) enum Cause {
     Backend(#[from] kemlane_mlkem::BackendError),
     #[error("cannot set up TLS: {0}")]
     Tls(#[from] rustls::Error),
-    #[error("cannot set up certificate checks: {0}")]
-    Verifier(#[from] rustls::server::VerifierBuilderError),
 
     #[error("{0}")]
     Invalid(&'static str),

@@ -3,8 +3,6 @@
 //! A [`Server`] terminates TLS, and either shows a status page or proxies to an upstream.
 //! [`probe`] connects to any server and reports what was negotiated.
 
-#![forbid(unsafe_code)]
-
 mod alpn;
 mod endpoint;
 mod error;
@@ -13,6 +11,7 @@ mod groups;
 mod meter;
 mod negotiated;
 mod probe;
+mod send_queue;
 mod server;
 
 pub use alpn::Alpn;

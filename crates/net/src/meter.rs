@@ -1,6 +1,7 @@
 //! Counting the bytes that cross a socket, and noticing when none do.
 
 use std::io::{self, IoSlice};
+use std::mem;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
@@ -26,6 +27,7 @@ pub(crate) struct Meter(Arc<Mutex<Reading>>);
 struct Reading {
     traffic: Traffic,
     last_activity: Instant,
+    input_is_activity: bool,
 }
 
 impl Meter {
@@ -34,21 +36,35 @@ impl Meter {
     }
 
     /// Completes once no byte has moved, either way, for `limit`.
-    pub(crate) async fn idle_for(&self, limit: Duration) {
+    ///
+    /// The kernel takes megabytes in one write, and a slow reader works through them unseen. So a
+    /// change in `queues`, which is sampled four times per `limit`, counts as movement too.
+    pub(crate) async fn idle_for<T: PartialEq>(&self, limit: Duration, queues: impl Fn() -> T) {
+        let mut sample = queues();
         loop {
             let idle = self.reading().last_activity.elapsed();
             if idle >= limit {
                 return;
             }
-            tokio::time::sleep(limit - idle).await;
+            tokio::time::sleep((limit - idle).min(limit / 4)).await;
+            if mem::replace(&mut sample, queues()) != sample {
+                self.reading().last_activity = Instant::now();
+            }
         }
+    }
+
+    /// From now on, bytes from the peer are counted but do not keep it from being idle.
+    pub(crate) fn ignore_input(&self) {
+        self.reading().input_is_activity = false;
     }
 
     fn count(&self, sent: usize, received: usize) {
         let mut reading = self.reading();
         reading.traffic.sent += sent as u64;
         reading.traffic.received += received as u64;
-        reading.last_activity = Instant::now();
+        if sent > 0 || reading.input_is_activity {
+            reading.last_activity = Instant::now();
+        }
     }
 
     fn reading(&self) -> MutexGuard<'_, Reading> {
@@ -56,9 +72,10 @@ impl Meter {
     }
 }
 
-/// A socket with a [`Meter`].
+/// A socket with a [`Meter`]. Clones share both.
+#[derive(Clone)]
 pub(crate) struct Metered {
-    pub(crate) tcp: TcpStream,
+    tcp: Arc<Mutex<TcpStream>>,
     pub(crate) meter: Meter,
 }
 
@@ -67,20 +84,26 @@ impl Metered {
         let reading = Reading {
             traffic: Traffic::default(),
             last_activity: Instant::now(),
+            input_is_activity: true,
         };
         let meter = Meter(Arc::new(Mutex::new(reading)));
+        let tcp = Arc::new(Mutex::new(tcp));
         Self { tcp, meter }
+    }
+
+    pub(crate) fn tcp(&self) -> MutexGuard<'_, TcpStream> {
+        self.tcp.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl AsyncRead for Metered {
     fn poll_read(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let before = buf.filled().len();
-        ready!(Pin::new(&mut self.tcp).poll_read(cx, buf))?;
+        ready!(Pin::new(&mut *self.tcp()).poll_read(cx, buf))?;
         self.meter.count(0, buf.filled().len() - before);
         Poll::Ready(Ok(()))
     }
@@ -96,11 +119,11 @@ impl AsyncWrite for Metered {
     }
 
     fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let len = ready!(Pin::new(&mut self.tcp).poll_write_vectored(cx, bufs))?;
+        let len = ready!(Pin::new(&mut *self.tcp()).poll_write_vectored(cx, bufs))?;
         self.meter.count(len, 0);
         Poll::Ready(Ok(len))
     }
@@ -109,11 +132,11 @@ impl AsyncWrite for Metered {
         true
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.tcp).poll_flush(cx)
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut *self.tcp()).poll_flush(cx)
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.tcp).poll_shutdown(cx)
+    fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut *self.tcp()).poll_shutdown(cx)
     }
 }

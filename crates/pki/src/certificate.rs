@@ -1,16 +1,16 @@
 //! What Kemlane needs to know about an X.509 certificate.
 
-use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::time::SystemTime;
 
-use der::Decode;
+use der::{Decode, Encode};
 use rustls::pki_types::CertificateDer;
-use x509_cert::ext::pkix::name::GeneralName;
-use x509_cert::ext::pkix::{BasicConstraints, SubjectAltName};
+use x509_cert::Version;
+use x509_cert::ext::pkix::{BasicConstraints, KeyUsage, SubjectAltName};
 
 use crate::document::CERTIFICATES;
 use crate::error::Problem;
+use crate::name::Name;
 
 /// A well-formed certificate. Nothing about it has been verified, and its text is its author's.
 #[derive(Clone, Debug)]
@@ -60,33 +60,27 @@ impl Certificate {
         validity.not_after.to_string()
     }
 
-    /// Its DNS, URI, email and IP alternative names. Only without that extension does the common
-    /// name count, since name constraints do not bind it.
-    pub fn names(&self) -> Vec<String> {
+    /// Its DNS, IP, URI and email alternative names, and then its common name.
+    pub fn names(&self) -> Vec<Name> {
         let tbs = self.parsed.tbs_certificate();
-        match tbs.get_extension::<SubjectAltName>() {
-            Ok(Some((_, names))) => names.0.iter().filter_map(name_as_text).collect(),
-            Ok(None) => {
-                let common_name = tbs.subject().common_name().ok().flatten();
-                common_name.iter().map(|name| name.value().into()).collect()
-            }
-            Err(_) => Vec::new(),
-        }
+        let extension = tbs.get_extension::<SubjectAltName>().ok().flatten();
+        let alternatives = extension.iter().flat_map(|(_, names)| &names.0);
+        let common = tbs.subject().common_name().ok().flatten();
+        alternatives
+            .filter_map(Name::alternative)
+            .chain(common.map(|name| Name::common(&name.value())))
+            .collect()
     }
 
-    /// Whether `wanted` is one of its [names](Self::names). DNS names match in any letter case,
-    /// and a wildcard matches only itself.
-    pub fn is_named(&self, wanted: &str) -> bool {
-        let is_wanted_host = |name: &GeneralName| match name {
-            GeneralName::DnsName(host) => host.as_str().eq_ignore_ascii_case(wanted),
-            _ => false,
-        };
-        let alternatives = self
-            .parsed
-            .tbs_certificate()
-            .get_extension::<SubjectAltName>();
-        matches!(alternatives, Ok(Some((_, names))) if names.0.iter().any(is_wanted_host))
-            || self.names().iter().any(|name| name == wanted)
+    /// Its [names](Self::names), with commas between. A comma within one is written `%2C`, so that
+    /// no name can pass for two.
+    pub fn name_list(&self) -> String {
+        let item = |name: &Name| name.to_string().replace(',', "%2C");
+        self.names().iter().map(item).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(crate) fn issuer_der(&self) -> Option<Vec<u8>> {
+        self.parsed.tbs_certificate().issuer().to_der().ok()
     }
 
     pub(crate) fn der(&self) -> &CertificateDer<'static> {
@@ -100,18 +94,15 @@ impl Certificate {
             Ok(Some((_, BasicConstraints { ca: true, .. })))
         )
     }
-}
 
-fn name_as_text(name: &GeneralName) -> Option<String> {
-    match name {
-        GeneralName::DnsName(name)
-        | GeneralName::UniformResourceIdentifier(name)
-        | GeneralName::Rfc822Name(name) => Some(name.to_string()),
-        GeneralName::IpAddress(octets) => {
-            let v4 = <[u8; 4]>::try_from(octets.as_bytes()).map(IpAddr::from);
-            let v6 = <[u8; 16]>::try_from(octets.as_bytes()).map(IpAddr::from);
-            v4.or(v6).ok().map(|address| address.to_string())
+    /// Whether it may sign certificates (RFC 5280, sections 4.2.1.3 and 4.2.1.9). A version 1 root
+    /// has no extensions with which to say so.
+    pub(crate) fn may_issue(&self) -> bool {
+        let tbs = self.parsed.tbs_certificate();
+        if tbs.version() == Version::V1 {
+            return tbs.subject() == tbs.issuer();
         }
-        _ => None,
+        let usage = tbs.get_extension::<KeyUsage>();
+        self.is_ca() && usage.is_ok_and(|usage| usage.is_none_or(|(_, bits)| bits.key_cert_sign()))
     }
 }

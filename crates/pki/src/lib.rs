@@ -12,6 +12,7 @@ mod identity;
 mod input;
 mod kem;
 mod localhost;
+mod name;
 mod output;
 mod roots;
 
@@ -20,5 +21,6 @@ pub use error::Error;
 pub use identity::IdentityFiles;
 pub use kem::{KemPrivateKey, KemPublicKey, write_kem_key_pair};
 pub use localhost::{Localhost, default_state_dir};
+pub use name::{InvalidName, Name};
 pub use output::{Existing, Output, write_files};
 pub use roots::Roots;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rcgen::{KeyPair, date_time_ymd};
+use rcgen::{KeyPair, SanType, date_time_ymd};
 use rustix::process::Signal;
 use tempfile::TempDir;
 
@@ -72,7 +72,7 @@ fn a_certificate_that_the_client_cannot_verify_is_passed_over() {
 fn a_client_ca_admits_only_its_own_valid_certificates() {
     let (server, _) = start("--client-ca clients.pem");
     server.connect(&files("bob")).succeeds();
-    server.logs_connection(&["client=\"bob.example\"", "outcome=ok"]);
+    server.logs_connection(&["client=\"DNS:bob.example, CN=bob\"", "outcome=ok"]);
     for request in ["", "--get /"] {
         server
             .connect(request)
@@ -94,11 +94,11 @@ fn allow_client_admits_only_the_named() {
     let (server, ca) =
         start("--client-ca clients.pem --allow-client Alice.example --allow-client c");
     server.connect(&files("alice")).succeeds();
-    server.logs_connection(&["client=\"alice.example\"", "outcome=ok"]);
+    server.logs_connection(&["client=\"DNS:alice.example, CN=alice\"", "outcome=ok"]);
     server
         .connect(&files("bob"))
         .fails(1, "refused our certificate");
-    server.logs_connection(&["--allow-client lists none of its names (bob.example)"]);
+    server.logs_connection(&["--allow-client lists none of its names (DNS:bob.example, CN=bob)"]);
     // Neither a common name beside alternative names, nor the right name from the wrong CA.
     server
         .connect(&files("alice.example"))
@@ -107,6 +107,35 @@ fn allow_client_admits_only_the_named() {
     server
         .connect(&files("stranger"))
         .fails(1, "does not trust the issuer");
+}
+
+#[test]
+fn a_name_of_one_type_never_passes_for_another() {
+    let (server, ca) = start("--client-ca ca.pem --allow-client a.example --allow-client CN=bob");
+    let text = |text: &str| text.try_into().unwrap();
+    for (alternative, logged) in [
+        (None, "(CN=a.example)"),
+        (Some(SanType::URI(text("a.example"))), "(URI:a.example,"),
+        (
+            Some(SanType::Rfc822Name(text("a.example"))),
+            "(email:a.example,",
+        ),
+        (Some(SanType::DnsName(text("CN=bob"))), "(DNS:CN=bob,"),
+        (
+            Some(SanType::URI(text("x, DNS:a.example"))),
+            "(URI:x%2C DNS:a.example,",
+        ),
+    ] {
+        ca.issue_with("a.example", "unused", |params, _| {
+            params.subject_alt_names = alternative.clone().into_iter().collect();
+        });
+        server
+            .connect(&files("a.example"))
+            .fails(1, "refused our certificate");
+        server.logs_connection(&["outcome=handshake-failed", logged, "CN=NAME"]);
+    }
+    ca.issue("bob", "b.example");
+    server.connect(&files("bob")).succeeds();
 }
 
 #[test]
@@ -151,7 +180,7 @@ fn no_session_outlives_a_changed_client_ca() {
             Client::offering(&server, "X25519", &[version]).with_identity(&server, "alice");
         for _ in 0..2 {
             client.get(&server).unwrap();
-            server.logs_connection(&["resumed=false", "client=\"alice.example\""]);
+            server.logs_connection(&["resumed=false", "client=\"DNS:alice.example, CN=alice\""]);
         }
         fs::copy(server.ca_file(), server.dir.path().join("clients.pem")).unwrap();
         server.signal(Signal::HUP);

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::thread;
 
-use rcgen::{CertificateParams, KeyPair, date_time_ymd};
+use rcgen::{CertificateParams, DnType, KeyPair, date_time_ymd};
 use tempfile::TempDir;
 
 use crate::support::{Ca, Run, Server, accept, assert_has, kemlane, listener};
@@ -44,6 +44,21 @@ fn the_report_agrees_with_the_servers_log() {
         "one hybrid share, and X25519's: {sent}"
     );
     assert_eq!(server.report("").get("status"), None);
+}
+
+#[test]
+fn json_spells_out_a_peers_controls_and_loses_nothing() {
+    const NAME: &str = "\u{7f}\u{9b}\u{202e}\u{1f511}";
+    let dir = TempDir::new().unwrap();
+    Ca::new_with(&dir, "ca", |ca| {
+        ca.distinguished_name.push(DnType::CommonName, NAME)
+    });
+    let server = Server::start_in(dir, "--cert ca.pem --key ca.key");
+    let json = server.connect("--json").succeeds();
+    assert!(json.bytes().all(|byte| byte < 0x7f), "{json:?}");
+    assert_has(&json, &[r"CN=\u007f\u009b\u202e\ud83d\udd11"]);
+    let names = &server.report("")["certificate"]["names"];
+    assert_eq!(names[1], format!("CN={NAME}"));
 }
 
 #[test]

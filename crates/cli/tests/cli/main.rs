@@ -10,5 +10,7 @@ mod kem;
 mod lifecycle;
 mod page;
 mod proxy;
+mod slow_peers;
 mod support;
+mod trust;
 mod usage;

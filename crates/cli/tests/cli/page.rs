@@ -73,7 +73,7 @@ fn a_peers_text_stays_text() {
         .open(&server);
     let html = get(&mut stream, "GET / HTTP/1.1\r\nAccept: text/html").unwrap();
     assert_has(&html, &[r#"&lt;b>\"\u{1b}[2J\n\u{202e}"#]);
-    server.logs_connection(&[r#"client="<b>\"\u{1b}[2J\n\u{202e}""#, "outcome=ok"]);
+    server.logs_connection(&[r#"client="CN=<b>\"\u{1b}[2J\n\u{202e}""#, "outcome=ok"]);
     let report = server
         .connect("--cert client.pem --key client.key")
         .succeeds();

@@ -20,6 +20,7 @@ fn wrong_usage_exits_with_2() {
             "one --key for each --cert",
         ),
         ("serve --allow-client a", "--client-ca"),
+        ("serve --client-ca a --allow-client O=b", "CN=NAME"),
         ("serve --alpn h2", "--upstream"),
         ("serve --alpn h2, --upstream localhost:1", "1 to 255 bytes"),
         ("serve --upstream localhost", "HOST:PORT"),

@@ -147,7 +147,7 @@ fn connector(options: &ProbeOptions) -> Result<(TlsConnector, Arc<Verifier>), Ca
         .ca_file
         .as_deref()
         .map_or_else(Roots::system, Roots::read)?;
-    let verifier = Arc::new(Verifier::new(roots, provider.clone())?);
+    let verifier = Arc::new(Verifier::new(roots, &provider));
     let builder = options
         .groups
         .configure(ClientConfig::builder_with_provider)?

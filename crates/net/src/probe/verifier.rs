@@ -1,33 +1,32 @@
 //! Verifying the server, and noting how it proved itself.
 
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, UNIX_EPOCH};
+use std::sync::OnceLock;
 
 use kemlane_pki::Roots;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{WebPkiServerVerifier, verify_server_name};
-use rustls::crypto::CryptoProvider;
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
-use crate::error::Cause;
-
-/// rustls's own verifier, for one connection.
+/// rustls's own checks against our [`Roots`], for one connection.
 #[derive(Debug)]
 pub(super) struct Verifier {
-    chains: Arc<WebPkiServerVerifier>,
     roots: Roots,
+    algorithms: WebPkiSupportedAlgorithms,
     scheme: OnceLock<SignatureScheme>,
 }
 
 impl Verifier {
-    pub(super) fn new(roots: Roots, provider: Arc<CryptoProvider>) -> Result<Self, Cause> {
-        Ok(Self {
-            chains: WebPkiServerVerifier::builder_with_provider(roots.store(), provider).build()?,
+    pub(super) fn new(roots: Roots, provider: &CryptoProvider) -> Self {
+        Self {
             roots,
+            algorithms: provider.signature_verification_algorithms,
             scheme: OnceLock::new(),
-        })
+        }
     }
 
     /// The IANA name of the scheme that the server signed the handshake with.
@@ -49,24 +48,15 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
-        ocsp: &[u8],
+        _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let Some(trusted) = self.roots.find(leaf) else {
-            return self
-                .chains
-                .verify_server_cert(leaf, intermediates, name, ocsp, now);
-        };
-        // The user named this very certificate, so it needs no issuer. `openssl req -x509` marks
-        // such certificates as CAs, which path validation would refuse in a leaf.
-        let now = UNIX_EPOCH + Duration::from_secs(now.as_secs());
-        if now < *trusted.validity().start() {
-            return Err(CertificateError::NotValidYet.into());
-        }
-        if now > *trusted.validity().end() {
-            return Err(CertificateError::Expired.into());
-        }
-        verify_server_name(&ParsedCertificate::try_from(leaf)?, name)?;
+        let parsed = ParsedCertificate::try_from(leaf)?;
+        self.roots.verify(leaf, now, |anchors| {
+            let all = self.algorithms.all;
+            verify_server_cert_signed_by_trust_anchor(&parsed, &anchors, intermediates, now, all)
+        })?;
+        verify_server_name(&parsed, name)?;
         Ok(ServerCertVerified::assertion())
     }
 
@@ -77,7 +67,7 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         self.scheme.get_or_init(|| signature.scheme);
-        self.chains.verify_tls12_signature(message, leaf, signature)
+        verify_tls12_signature(message, leaf, signature, &self.algorithms)
     }
 
     fn verify_tls13_signature(
@@ -87,10 +77,10 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         self.scheme.get_or_init(|| signature.scheme);
-        self.chains.verify_tls13_signature(message, leaf, signature)
+        verify_tls13_signature(message, leaf, signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.chains.supported_verify_schemes()
+        self.algorithms.supported_schemes()
     }
 }

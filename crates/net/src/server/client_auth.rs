@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use kemlane_pki::{Certificate, Roots};
+use kemlane_pki::{Certificate, Name, Roots};
 use rustls::client::danger::HandshakeSignatureValid;
-use rustls::crypto::CryptoProvider;
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
@@ -22,43 +22,57 @@ pub(super) fn verifier(
     let Some(auth) = auth else {
         return Ok(WebPkiClientVerifier::no_client_auth());
     };
-    let roots = Roots::read(&auth.ca_file)?.store();
-    let chains = WebPkiClientVerifier::builder_with_provider(roots, provider).build()?;
-    if auth.allowed_names.is_empty() {
-        return Ok(chains);
-    }
-    let allowed = auth.allowed_names.clone();
-    Ok(Arc::new(NamedClients { chains, allowed }))
+    let roots = Roots::read(&auth.ca_file)?;
+    Ok(Arc::new(Verifier {
+        issuers: roots.issuers(),
+        roots,
+        allowed: auth.allowed_names.clone(),
+        provider,
+    }))
 }
 
-/// Admits a valid chain only if its leaf bears an allowed name.
+/// Admits a trusted certificate that bears an allowed name, or any if no names are listed.
 #[derive(Debug)]
-struct NamedClients {
-    chains: Arc<dyn ClientCertVerifier>,
-    allowed: Vec<String>,
+struct Verifier {
+    roots: Roots,
+    issuers: Vec<DistinguishedName>,
+    allowed: Vec<Name>,
+    provider: Arc<CryptoProvider>,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("--allow-client lists none of its names ({})", .0.join(", "))]
-struct NotAllowed(Vec<String>);
+#[error(
+    "--allow-client lists none of its names ({0}); to admit it, list one with its prefix, \
+     as in CN=NAME for a common name"
+)]
+struct NotAllowed(String);
 
-impl ClientCertVerifier for NamedClients {
+impl ClientCertVerifier for Verifier {
     fn verify_client_cert(
         &self,
         leaf: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        let verified = self.chains.verify_client_cert(leaf, intermediates, now)?;
-        let leaf = Certificate::from_der(leaf).ok_or(CertificateError::BadEncoding)?;
-        if self.allowed.iter().any(|name| leaf.is_named(name)) {
-            return Ok(verified);
+        self.roots.verify(leaf, now, |anchors| {
+            WebPkiClientVerifier::builder_with_provider(anchors, self.provider.clone())
+                .build()
+                .map_err(|error| Error::General(error.to_string()))?
+                .verify_client_cert(leaf, intermediates, now)
+                .map(drop)
+        })?;
+        if !self.allowed.is_empty() {
+            let leaf = Certificate::from_der(leaf).ok_or(CertificateError::BadEncoding)?;
+            if !leaf.names().iter().any(|name| self.allowed.contains(name)) {
+                let refusal = OtherError(Arc::new(NotAllowed(leaf.name_list())));
+                return Err(CertificateError::Other(refusal).into());
+            }
         }
-        Err(CertificateError::Other(OtherError(Arc::new(NotAllowed(leaf.names())))).into())
+        Ok(ClientCertVerified::assertion())
     }
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
-        self.chains.root_hint_subjects()
+        &self.issuers
     }
 
     fn verify_tls12_signature(
@@ -67,7 +81,8 @@ impl ClientCertVerifier for NamedClients {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.chains.verify_tls12_signature(message, leaf, signature)
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls12_signature(message, leaf, signature, algorithms)
     }
 
     fn verify_tls13_signature(
@@ -76,10 +91,12 @@ impl ClientCertVerifier for NamedClients {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.chains.verify_tls13_signature(message, leaf, signature)
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls13_signature(message, leaf, signature, algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.chains.supported_verify_schemes()
+        let algorithms = &self.provider.signature_verification_algorithms;
+        algorithms.supported_schemes()
     }
 }

@@ -24,17 +24,12 @@ async fn serve(socket: Metered, line: &mut LogLine, shared: &Shared) -> Result<(
     let negotiated = line.negotiated.insert(negotiated);
 
     // The client's Finished has been verified by now: nobody else reaches the upstream.
-    let service = async {
-        match &shared.options.service {
-            Service::StatusPage => page::serve(stream, negotiated, shared).await,
-            Service::Proxy { upstream, .. } => {
-                proxy::serve(stream, upstream, limits.upstream_connect).await
-            }
-        }
-    };
-    tokio::select! {
-        result = service => result,
-        () = meter.idle_for(limits.idle) => Err(Failure::Idle(limits.idle)),
+    match &shared.options.service {
+        Service::Proxy { upstream, .. } => proxy::serve(stream, upstream, limits).await,
+        Service::StatusPage => tokio::select! {
+            result = page::serve(stream, negotiated, shared) => result,
+            () = meter.idle_for(limits.idle, || ()) => Err(Failure::Idle(limits.idle)),
+        },
     }
 }
 
@@ -44,7 +39,7 @@ async fn handshake(
     shared: &Shared,
 ) -> Result<(TlsStream, Negotiated), Failure> {
     // This fails only on a dead socket, which the first read reports better.
-    socket.tcp.set_nodelay(true).ok();
+    socket.tcp().set_nodelay(true).ok();
     let hello = hello::read(&mut socket).await?;
     line.server_name = hello.server_name();
     let engine = shared.engine.borrow().clone();

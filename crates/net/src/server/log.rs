@@ -3,6 +3,8 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use kemlane_pki::Certificate;
+
 use crate::Negotiated;
 use crate::meter::Meter;
 
@@ -92,7 +94,7 @@ impl Drop for LogLine {
             resumed = tls.map(|tls| tls.resumed),
             cipher = tls.map(|tls| display(&tls.cipher_suite)),
             alpn = tls.and_then(|tls| tls.alpn.as_deref()),
-            client = client.map(|certificate| certificate.names().join(",")),
+            client = client.map(Certificate::name_list),
             received = traffic.received,
             sent = traffic.sent,
             ms = self.started.elapsed().as_millis(),

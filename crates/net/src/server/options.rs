@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kemlane_pki::{IdentityFiles, Localhost};
+use kemlane_pki::{IdentityFiles, Localhost, Name};
 
 use crate::{Alpn, Endpoint, Groups};
 
@@ -51,13 +51,13 @@ pub enum Identities {
 #[derive(Clone, Debug)]
 pub struct ClientAuth {
     pub(super) ca_file: PathBuf,
-    pub(super) allowed_names: Vec<String>,
+    pub(super) allowed_names: Vec<Name>,
 }
 
 impl ClientAuth {
-    /// Admits certificates issued under `ca_file` that bear one of `allowed_names`, or all of them
-    /// if there are no names.
-    pub fn new(ca_file: PathBuf, allowed_names: Vec<String>) -> Self {
+    /// Admits the certificates in `ca_file`, and those issued under its CAs, that bear one of
+    /// `allowed_names`; or all of them if there are no names.
+    pub fn new(ca_file: PathBuf, allowed_names: Vec<Name>) -> Self {
         Self {
             ca_file,
             allowed_names,
@@ -90,7 +90,7 @@ pub struct Limits {
     pub handshake: Duration,
     /// Resolving the upstream and connecting to it.
     pub upstream_connect: Duration,
-    /// Without a byte to or from the client.
+    /// Without a byte moving either way.
     pub idle: Duration,
     /// For open connections to finish once the server is told to stop.
     pub drain: Duration,

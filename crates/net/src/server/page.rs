@@ -99,7 +99,7 @@ impl Page {
             ("ML-KEM backend", backend),
         ];
         if let Some(certificate) = &tls.peer_certificate {
-            let names = certificate.names().join(", ");
+            let names = certificate.name_list();
             facts.push(("Client", names.escape_debug().to_string()));
         }
         Self {

@@ -4,97 +4,180 @@
 //! other end must not look like those, or a cut message would pass for a whole one. So both sockets
 //! are set to reset when closed, which holds even if the process is killed, and each is spared only
 //! when the stream towards it has ended cleanly.
+//!
+//! A side that fails may have said something first, such as a whole answer. Closing the other's
+//! socket would lose what the kernel has not yet sent: at once, or when that side next writes. So
+//! it stays open, and its input is discarded, until those last words have been delivered.
 
+use std::future::pending;
 use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
+use super::Limits;
 use super::log::Failure;
 use super::tls::TlsStream;
-use crate::Endpoint;
 use crate::explain::explain;
+use crate::meter::Metered;
+use crate::{Endpoint, send_queue};
 
 /// Two full TLS records. Nothing more is read until they are written: that is the back-pressure.
 const BUFFER_LEN: usize = 32 << 10;
+/// The kernel does not announce that a send queue has emptied.
+const DELIVERY_POLL: Duration = Duration::from_millis(50);
+/// For a client to read a delivered answer, which some systems drop when a reset arrives.
+const READING_TIME: Duration = Duration::from_secs(2);
 
 pub(super) async fn serve(
-    mut client: TlsStream,
+    stream: TlsStream,
     address: &Endpoint,
-    connect_limit: Duration,
+    limits: &Limits,
 ) -> Result<(), Failure> {
-    let client_failed = |error: &io::Error| Failure::Client(explain(error, "client"));
-    let upstream_failed =
-        |error: &io::Error| Failure::Upstream(format!("the upstream {address} failed: {error}"));
-
-    reset_on_close(&client.get_ref().0.tcp, true);
-    let mut upstream = timeout(connect_limit, address.connect())
+    let client = Side::new(stream.get_ref().0.clone());
+    let upstream = timeout(limits.upstream_connect, address.connect())
         .await
         .unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
         .map_err(|error| Failure::Upstream(format!("cannot connect to {address}: {error}")))?;
-    reset_on_close(&upstream, true);
+    let upstream = Side::new(Metered::new(upstream));
 
-    // A side that can no longer be written to may have said something first, such as why. So a
-    // failed write is only noted, and the other direction runs on to its end.
-    let (to_client_error, to_upstream_error) = (OnceLock::new(), OnceLock::new());
-    let (mut from_client, mut to_client) = tokio::io::split(&mut client);
-    let (mut from_upstream, mut to_upstream) = upstream.split();
+    let (mut from_client, mut to_client) = tokio::io::split(stream);
+    let (mut from_upstream, mut to_upstream) = (upstream.socket.clone(), upstream.socket.clone());
     let upload = async {
-        let ended = copy(&mut from_client, &mut to_upstream, &to_upstream_error).await;
-        if ended.map_err(|error| client_failed(&error))? {
-            to_upstream.shutdown().await.ok();
-            reset_on_close(to_upstream.as_ref(), false);
+        if copy(&client, &mut from_client, &upstream, &mut to_upstream).await {
+            upstream.finish(&mut to_upstream).await;
         }
-        Ok(())
+        client.ended.cancel();
     };
-    let mut download_ended = false;
     let download = async {
-        let ended = copy(&mut from_upstream, &mut to_client, &to_client_error).await;
         // TCP reports a reset once. If a write was told, the read sees what looks like a clean end.
-        if ended.map_err(|error| upstream_failed(&error))? && to_upstream_error.get().is_none() {
-            to_client.shutdown().await.ok();
-            download_ended = true;
+        // It is one only if the FIN came before the reset, and then the write saw a broken pipe.
+        let after_fin = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+        if copy(&upstream, &mut from_upstream, &client, &mut to_client).await
+            && upstream.error.get().is_none_or(after_fin)
+        {
+            client.finish(&mut to_client).await;
         }
-        Ok(())
+        upstream.ended.cancel();
     };
-    let result = tokio::try_join!(upload, download);
-
-    reset_on_close(&client.get_ref().0.tcp, !download_ended);
-    match (to_upstream_error.get(), to_client_error.get()) {
-        (Some(error), _) => Err(upstream_failed(error)),
-        (_, Some(error)) => Err(client_failed(error)),
-        (None, None) => result.map(|_| ()),
-    }
-}
-
-/// Copies to the end of `from` and returns true, or until `write_error` is set and returns false.
-async fn copy(
-    from: &mut (impl AsyncRead + Unpin),
-    to: &mut (impl AsyncWrite + Unpin),
-    write_error: &OnceLock<io::Error>,
-) -> io::Result<bool> {
-    let mut buffer = Vec::with_capacity(BUFFER_LEN);
-    while from.read_buf(&mut buffer).await? > 0 {
-        let write = async {
-            to.write_all(&buffer).await?;
-            to.flush().await
-        };
-        if let Err(error) = write.await {
-            write_error.get_or_init(|| error);
-            return Ok(false);
+    let both_ended_well = async {
+        tokio::join!(upload, download);
+        if client.failed.is_cancelled() || upstream.failed.is_cancelled() {
+            pending().await
         }
-        buffer.clear();
+    };
+    let upstream_failed = async {
+        upstream.last_words_reach(&client).await;
+        if client.finished.get().is_some() {
+            timeout(READING_TIME, client.ended.cancelled()).await.ok();
+        }
+    };
+    let queues = || [client.queue_len(), upstream.queue_len()];
+    let result = tokio::select! {
+        () = both_ended_well => Ok(()),
+        () = upstream_failed => Ok(()),
+        () = client.last_words_reach(&upstream) => Ok(()),
+        () = client.socket.meter.idle_for(limits.idle, queues) => Err(Failure::Idle(limits.idle)),
+    };
+
+    match (upstream.error.get(), client.error.get()) {
+        (Some(error), _) => Err(Failure::Upstream(format!(
+            "the upstream {address} failed: {error}"
+        ))),
+        (_, Some(error)) => Err(Failure::Client(explain(error, "client"))),
+        (None, None) => result,
     }
-    Ok(true)
 }
 
-/// This fails only on a socket that is already dead, and then there is nobody to tell.
-fn reset_on_close(socket: &TcpStream, reset: bool) {
-    SockRef::from(socket)
-        .set_linger(reset.then_some(Duration::ZERO))
-        .ok();
+/// The client or the upstream.
+struct Side {
+    socket: Metered,
+    /// All that it sent has been dealt with.
+    ended: CancellationToken,
+    /// The stream towards it has ended cleanly.
+    finished: OnceLock<()>,
+    /// Reading from it or writing to it has failed, first with `error`.
+    failed: CancellationToken,
+    error: OnceLock<io::Error>,
+}
+
+impl Side {
+    fn new(socket: Metered) -> Self {
+        let side = Self {
+            socket,
+            ended: CancellationToken::new(),
+            finished: OnceLock::new(),
+            failed: CancellationToken::new(),
+            error: OnceLock::new(),
+        };
+        side.reset_on_close(true);
+        side
+    }
+
+    fn fail(&self, error: io::Error) {
+        self.error.get_or_init(|| error);
+        self.failed.cancel();
+    }
+
+    async fn finish(&self, writer: &mut (impl AsyncWrite + Unpin)) {
+        if writer.shutdown().await.is_ok() {
+            self.reset_on_close(false);
+            self.finished.get_or_init(|| ());
+        }
+    }
+
+    /// Completes once this side has failed, and `other` has received all that it sent.
+    async fn last_words_reach(&self, other: &Self) {
+        self.failed.cancelled().await;
+        self.ended.cancelled().await;
+        while other.queue_len() > 0 {
+            sleep(DELIVERY_POLL).await;
+        }
+    }
+
+    fn queue_len(&self) -> usize {
+        send_queue::len(&self.socket.tcp())
+    }
+
+    /// This fails only on a socket that is already dead, and then there is nobody to tell.
+    fn reset_on_close(&self, reset: bool) {
+        SockRef::from(&*self.socket.tcp())
+            .set_linger(reset.then_some(Duration::ZERO))
+            .ok();
+    }
+}
+
+/// Reads to the end, discarding the rest if a write fails. True if all was read and written.
+async fn copy(
+    from: &Side,
+    reader: &mut (impl AsyncRead + Unpin),
+    to: &Side,
+    writer: &mut (impl AsyncWrite + Unpin),
+) -> bool {
+    let mut buffer = Vec::with_capacity(BUFFER_LEN);
+    let mut intact = true;
+    loop {
+        buffer.clear();
+        match reader.read_buf(&mut buffer).await {
+            Ok(0) => return intact,
+            Ok(_) => {}
+            Err(error) => {
+                from.fail(error);
+                return false;
+            }
+        }
+        let write = async {
+            writer.write_all(&buffer).await?;
+            writer.flush().await
+        };
+        if intact && let Err(error) = write.await {
+            to.fail(error);
+            from.socket.meter.ignore_input();
+            intact = false;
+        }
+    }
 }

@@ -22,8 +22,10 @@ use crate::{Alpn, Groups, Negotiated};
 
 pub(super) type TlsStream = tokio_rustls::server::TlsStream<Metered>;
 
-/// The most recent sessions can be resumed; each takes about 200 bytes.
-const SESSION_CACHE_LEN: usize = 4096;
+/// The most recent sessions can be resumed.
+const RESUMABLE_SESSIONS: usize = 4096;
+/// Each TLS 1.3 ticket is good once, and takes its own entry of about 200 bytes in the cache.
+const TICKETS_PER_SESSION: usize = 2;
 
 /// Everything that a reload replaces, the session cache included.
 pub(super) struct Engine {
@@ -43,7 +45,7 @@ impl Engine {
         // outlive that certificate's expiry.
         let sessions: Arc<dyn StoresServerSessions> = match options.client_auth {
             Some(_) => Arc::new(NoServerSessionStorage {}),
-            None => ServerSessionMemoryCache::new(SESSION_CACHE_LEN),
+            None => ServerSessionMemoryCache::new(RESUMABLE_SESSIONS * TICKETS_PER_SESSION),
         };
 
         let config = |groups: &Groups| {
@@ -53,6 +55,7 @@ impl Engine {
                 .with_cert_resolver(certificates.clone());
             config.alpn_protocols = alpn.clone();
             config.session_storage = sessions.clone();
+            config.send_tls13_tickets = TICKETS_PER_SESSION;
             Ok::<_, Cause>(Arc::new(config))
         };
         let mut by_group = HashMap::new();
@@ -117,5 +120,27 @@ fn alpn_protocols(service: &Service) -> Vec<Vec<u8>> {
     match service {
         Service::StatusPage => vec![b"http/1.1".into(), b"http/1.0".into()],
         Service::Proxy { alpn, .. } => alpn.iter().map(Alpn::to_bytes).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kemlane_pki::Localhost;
+
+    use super::*;
+    use crate::Identities;
+
+    #[test]
+    fn the_cache_holds_every_ticket_of_the_last_4096_sessions_and_no_more() {
+        let dir = tempfile::tempdir().unwrap();
+        let options = ServerOptions::new(Identities::Localhost(Localhost::new(dir.path())));
+        let engine = Engine::load(&options).unwrap();
+        let config = engine.by_group.values().next().unwrap();
+        let cache = &config.session_storage;
+        for ticket in 0..=4096 * config.send_tls13_tickets {
+            cache.put(ticket.to_be_bytes().into(), Vec::new());
+        }
+        assert!(cache.get(&0_usize.to_be_bytes()).is_none());
+        assert!(cache.get(&1_usize.to_be_bytes()).is_some());
     }
 }

@@ -1,4 +1,6 @@
-use kemlane_pki::{Certificate, Error, IdentityFiles, Roots};
+use der::asn1::AnyRef;
+use der::{Decode, Encode};
+use kemlane_pki::{Certificate, Error, IdentityFiles, Name, Roots};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::CertificateDer;
@@ -157,32 +159,67 @@ fn a_wrong_key_file_is_explained() {
 }
 
 #[test]
-fn the_common_name_counts_only_without_alternative_names() {
-    let certificate = |alternatives| {
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, "Common");
-        params.subject_alt_names = alternatives;
-        let certificate = params.self_signed(&KeyPair::generate().unwrap()).unwrap();
-        Certificate::from_der(certificate.der()).unwrap()
-    };
-    assert_eq!(certificate(vec![]).names(), ["Common"]);
-    let alternatives = vec![
+fn a_name_matches_only_within_its_type() {
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, "Common");
+    params.subject_alt_names = vec![
         SanType::DnsName("A.example".try_into().unwrap()),
+        SanType::DnsName("10.0.0.1".try_into().unwrap()),
         SanType::URI("spiffe://example/A".try_into().unwrap()),
+        SanType::URI("b@example".try_into().unwrap()),
+        SanType::URI("DNS:b.example".try_into().unwrap()),
         SanType::Rfc822Name("a@example".try_into().unwrap()),
         SanType::IpAddress("::1".parse().unwrap()),
     ];
-    let certificate = certificate(alternatives);
-    for (name, matches) in [
-        ("a.EXAMPLE", true),
-        ("spiffe://example/A", true),
-        ("spiffe://example/a", false),
-        ("Common", false),
+    let certificate = params.self_signed(&KeyPair::generate().unwrap()).unwrap();
+    let names = Certificate::from_der(certificate.der()).unwrap().names();
+    let has = |text: &str| names.contains(&text.parse().unwrap());
+    for text in [
+        "a.EXAMPLE",
+        "spiffe://example/A",
+        "a@example",
+        "0::1",
+        "cn=Common",
     ] {
-        assert_eq!(certificate.is_named(name), matches, "{name}");
+        assert!(has(text), "{text}");
     }
-    assert_eq!(
-        certificate.names(),
-        ["A.example", "spiffe://example/A", "a@example", "::1"]
-    );
+    for text in [
+        "10.0.0.1",
+        "spiffe://example/a",
+        "b@example",
+        "DNS:b.example",
+        "Common",
+        "CN=common",
+    ] {
+        assert!(!has(text), "{text}");
+    }
+    assert!(names.iter().all(|name| has(&name.to_string())));
+    for text in ["", "CN=", "IP:a", "Common Name"] {
+        assert!(text.parse::<Name>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_version_1_certificate_is_a_ca_only_if_it_is_a_root() {
+    fn fields(der: &[u8]) -> Vec<AnyRef<'_>> {
+        Vec::from_der(der).unwrap()
+    }
+    for (issuer, anchors) in [("subject", 1), ("another", 0)] {
+        let named = |name| {
+            let mut params = CertificateParams::default();
+            params.distinguished_name.push(DnType::CommonName, name);
+            params
+        };
+        let key = KeyPair::generate().unwrap();
+        let issuer = rcgen::Issuer::new(named(issuer), &key);
+        let v3 = named("subject").signed_by(&key, &issuer).unwrap();
+        // Keep the six fields between the version and the extensions. A root's signature is unread.
+        let mut parts = fields(v3.der());
+        let tbs = parts[0].to_der().unwrap();
+        let tbs = fields(&tbs)[1..7].to_vec().to_der().unwrap();
+        parts[0] = AnyRef::from_der(&tbs).unwrap();
+        let dir = TempDir::new().unwrap();
+        let roots = Roots::read(&save(&dir, "v1", parts.to_der().unwrap())).unwrap();
+        assert_eq!(roots.store().len(), anchors);
+    }
 }

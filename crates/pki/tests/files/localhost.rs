@@ -7,6 +7,7 @@ use kemlane_pki::{Localhost, Roots};
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use tempfile::TempDir;
 
@@ -47,7 +48,8 @@ fn it_is_valid_for_loopback_and_its_key_is_the_only_one_kept() {
         .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
         .collect();
     assert_eq!(all.matches("BEGIN PRIVATE KEY").count(), 1);
-    assert!(Roots::read(&kept.ca_file()).unwrap().find(&leaf).is_none());
+    let ca = CertificateDer::from_pem_file(kept.ca_file()).unwrap();
+    assert_ne!(ca, leaf);
 }
 
 #[test]

@@ -11,9 +11,18 @@ pub(crate) struct Ca {
 
 impl Ca {
     pub(crate) fn new(dir: impl AsRef<Path>, name: &str) -> Self {
+        Self::new_with(dir, name, |_| {})
+    }
+
+    pub(crate) fn new_with(
+        dir: impl AsRef<Path>,
+        name: &str,
+        edit: fn(&mut CertificateParams),
+    ) -> Self {
         let mut params = CertificateParams::new(["localhost".into()]).unwrap();
         params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        edit(&mut params);
         let issuer = CertifiedIssuer::self_signed(
             params,
             KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap(),

@@ -1,0 +1,119 @@
+//! The names that a certificate gives its holder.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::str::FromStr;
+
+use x509_cert::ext::pkix::name::GeneralName;
+
+/// A name and its type, written as in `DNS:a.example`.
+///
+/// A name constraint binds only names of its own type (RFC 5280, section 4.2.1.10), so the same
+/// text under two types is two names. DNS names are equal in any letter case.
+#[derive(Clone, Debug)]
+pub struct Name {
+    kind: Kind,
+    text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Dns,
+    Ip,
+    Uri,
+    Email,
+    Common,
+}
+
+/// Text that is not a [`Name`].
+#[derive(Debug, thiserror::Error)]
+#[error("expected a DNS name, an IP address, a URI, an email address, or CN=NAME")]
+#[non_exhaustive]
+pub struct InvalidName;
+
+impl Kind {
+    const ALL: [Self; 5] = [Self::Dns, Self::Ip, Self::Uri, Self::Email, Self::Common];
+
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Dns => "DNS:",
+            Self::Ip => "IP:",
+            Self::Uri => "URI:",
+            Self::Email => "email:",
+            Self::Common => "CN=",
+        }
+    }
+
+    fn by_syntax(text: &str) -> Self {
+        match text {
+            _ if text.parse::<IpAddr>().is_ok() => Self::Ip,
+            _ if text.contains(':') => Self::Uri,
+            _ if text.contains('@') => Self::Email,
+            _ => Self::Dns,
+        }
+    }
+
+    fn name(self, text: impl ToString) -> Name {
+        let text = text.to_string();
+        Name { kind: self, text }
+    }
+}
+
+impl Name {
+    pub(crate) fn common(text: &str) -> Self {
+        Kind::Common.name(text)
+    }
+
+    pub(crate) fn alternative(name: &GeneralName) -> Option<Self> {
+        match name {
+            GeneralName::DnsName(text) => Some(Kind::Dns.name(text)),
+            GeneralName::UniformResourceIdentifier(text) => Some(Kind::Uri.name(text)),
+            GeneralName::Rfc822Name(text) => Some(Kind::Email.name(text)),
+            GeneralName::IpAddress(octets) => {
+                let v4 = <[u8; 4]>::try_from(octets.as_bytes()).map(IpAddr::from);
+                let v6 = <[u8; 16]>::try_from(octets.as_bytes()).map(IpAddr::from);
+                v4.or(v6).ok().map(|address| Kind::Ip.name(address))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Without a prefix, the syntax gives the type, which is then never the common name.
+impl FromStr for Name {
+    type Err = InvalidName;
+
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
+        let prefixed = Kind::ALL.into_iter().find_map(|kind| {
+            let (prefix, rest) = text.split_at_checked(kind.prefix().len())?;
+            let matches = prefix.eq_ignore_ascii_case(kind.prefix());
+            matches.then_some((kind, rest))
+        });
+        let (kind, text) = prefixed.unwrap_or_else(|| (Kind::by_syntax(text), text));
+        let in_host = |c: char| c.is_ascii_alphanumeric() || "-._*".contains(c);
+        match kind {
+            _ if text.is_empty() => Err(InvalidName),
+            Kind::Dns if !text.chars().all(in_host) => Err(InvalidName),
+            Kind::Ip => Ok(kind.name(IpAddr::from_str(text).map_err(|_| InvalidName)?)),
+            _ => Ok(kind.name(text)),
+        }
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+            && match self.kind {
+                Kind::Dns => self.text.eq_ignore_ascii_case(&other.text),
+                _ => self.text == other.text,
+            }
+    }
+}
+
+impl Eq for Name {}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.kind.prefix(), self.text)
+    }
+}
