@@ -16,7 +16,7 @@ use crate::process::{self, Process};
 use crate::workspace;
 
 /// A little more than `run-in-bochs` gives itself.
-const LIMIT: Duration = Duration::from_secs(700);
+const LIMIT: Duration = Duration::from_secs(1300);
 
 /// The unit tests of both crates, and their integration tests.
 const TESTS: [&str; 6] = [

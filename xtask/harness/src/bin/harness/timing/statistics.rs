@@ -61,7 +61,7 @@ mod tests {
     #[test]
     fn cropping_finds_a_shift_that_outliers_hide() {
         let times = |shift: u32| {
-            let outlier = |i: u32| if i % 101 == 0 { 1_000_000 } else { 0 };
+            let outlier = |i: u32| u32::from(i.is_multiple_of(101)) * 1_000_000;
             samples((0..10_000).map(move |i: u32| i % 37 + i % 2 * shift + outlier(i)))
         };
         assert!(welch(&times(5)).t < 1.0);
