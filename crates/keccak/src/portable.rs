@@ -37,8 +37,14 @@ impl Lanes for Portable {
     const WIDTH: usize = 1;
 
     fn run(self, jobs: &mut impl Jobs) {
-        let mut plain = Plain::NEW;
-        scheduler::run(&mut plain, jobs);
+        #[inline(never)]
+        fn run(jobs: &mut impl Jobs) {
+            let mut plain = Plain::NEW;
+            scheduler::run(&mut plain, jobs);
+        }
+        run(jobs);
+        // The compiler spills words of the state there. The other backends are assembly.
+        zeroize::zeroize_stack::<1280>();
     }
 }
 

@@ -25,7 +25,7 @@ use zeroize::Zeroizing;
 
 use crate::fips203::{Batch, Key};
 use crate::sealed::On;
-use crate::secret::{Zero, randomise};
+use crate::secret::{Held, Zero, randomise};
 use crate::{Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet};
 use crate::{Seed, SharedSecret};
 
@@ -121,7 +121,20 @@ pub(crate) fn encapsulate_on<'a, P: ParameterSet>(
     backend: Backend,
     items: impl ExactSizeIterator<Item = (&'a [u8], &'a [u8; 32])>,
 ) -> Vec<Result<Sent<P>, Error>> {
-    encapsulate_items::<P>(backend, items.map(|(ek, m)| (Key::Bytes(ek), m))).collect()
+    let mut sent: Vec<_> = (0..items.len()).map(|_| Ok(blank::<P>())).collect();
+    let items = items.map(|(ek, m)| (Key::Bytes(ek), m));
+    let outcomes = encapsulate_items::<P>(backend, items, sent.iter_mut().flatten());
+    for (sent, outcome) in sent.iter_mut().zip(outcomes) {
+        match outcome {
+            Ok(secret) => {
+                if let Ok(sent) = sent {
+                    sent.1 = secret;
+                }
+            }
+            Err(error) => *sent = Err(error),
+        }
+    }
+    sent
 }
 
 pub(crate) fn encapsulate_parsed<P: ParameterSet>(
@@ -129,11 +142,17 @@ pub(crate) fn encapsulate_parsed<P: ParameterSet>(
     messages: &[[u8; 32]],
 ) -> Result<Vec<Sent<P>>, Error> {
     let items = messages.iter().map(|m| (Key::Parsed(key.parsed()), m));
-    let mut sent = Vec::with_capacity(messages.len());
-    for item in encapsulate_items::<P>(key.backend(), items) {
-        sent.push(item?);
+    let mut sent: Vec<_> = messages.iter().map(|_| blank::<P>()).collect();
+    let outcomes = encapsulate_items::<P>(key.backend(), items, sent.iter_mut());
+    for (sent, outcome) in sent.iter_mut().zip(outcomes) {
+        sent.1 = outcome?;
     }
     Ok(sent)
+}
+
+/// Ciphertexts are written where the caller will find them, which saves copies.
+fn blank<P: ParameterSet>() -> Sent<P> {
+    (Zero::ZERO, SharedSecret(Held::zero()))
 }
 
 pub(crate) fn decapsulate_on<P: ParameterSet>(
@@ -151,16 +170,18 @@ fn unanswered(count: usize) -> Outcomes {
     vec![Err(Error::Randomness); count]
 }
 
-fn encapsulate_items<'a, P: ParameterSet>(
+fn encapsulate_items<'a, 's, P: ParameterSet>(
     backend: Backend,
     items: impl ExactSizeIterator<Item = (Key<'a, &'a P::Public>, &'a [u8; 32])>,
-) -> impl Iterator<Item = Result<Sent<P>, Error>> {
-    let mut ciphertexts = vec![P::Ciphertext::ZERO; items.len()];
+    sent: impl Iterator<Item = &'s mut Sent<P>>,
+) -> Outcomes {
     let mut outcomes = unanswered(items.len());
-    let items = (items.zip(&mut ciphertexts).zip(&mut outcomes))
-        .map(|(((key, m), c), outcome)| (key, m, c.as_mut(), outcome));
-    P::run_batch(On(backend), Batch::Encapsulate(items.collect()));
-    (ciphertexts.into_iter().zip(outcomes)).map(|(c, secret)| Ok((c, secret?)))
+    let mut batch = Vec::with_capacity(items.len());
+    for (((key, m), (c, _)), outcome) in items.zip(sent).zip(&mut outcomes) {
+        batch.push((key, m, c.as_mut(), outcome));
+    }
+    P::run_batch(On(backend), Batch::Encapsulate(batch));
+    outcomes
 }
 
 fn decapsulate_items<'a, P: ParameterSet>(

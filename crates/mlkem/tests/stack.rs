@@ -4,7 +4,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::hint::black_box;
 
@@ -16,7 +16,7 @@ use shake::{Shake256, digest::ExtendableOutput};
 
 /// Debug assertions and overflow checks get 2 KiB more.
 const BUDGET: usize = if cfg!(debug_assertions) { 22 } else { 20 } * 1024;
-const PAINTED: usize = 64 * 1024;
+const PAINTED: usize = 32 * 1024;
 const PAINT: u8 = 0xa5;
 
 /// Returns the address of the painted area, which the next call from the same frame will reuse.
@@ -84,19 +84,51 @@ fn remains_of<T>(operation: impl Fn() -> T) -> Remains {
     Remains { stack, freed }
 }
 
-/// Whether `memory` holds any 8-byte piece of `secret`. Interleaved sponges keep no more together.
-fn holds_part_of(memory: &[u8], secret: &[u8]) -> bool {
-    let pieces: HashSet<_> = secret.chunks_exact(8).collect();
-    let mut windows = memory.windows(8).filter(|window| **window != [0; 8]);
-    windows.any(|window| pieces.contains(window))
+/// The 8-byte pieces of named secrets. Interleaved sponges keep no more together.
+struct Pieces {
+    names: HashMap<[u8; 8], &'static str>,
+    /// By a piece's first two bytes. It spares most look-ups, which an emulator would feel.
+    maybe: Vec<bool>,
+}
+
+impl Pieces {
+    fn of(secrets: &[(&'static str, &[u8])]) -> Self {
+        let (mut names, mut maybe) = (HashMap::new(), vec![false; 1 << 16]);
+        for (name, secret) in secrets {
+            for piece in secret.as_chunks::<8>().0 {
+                names.insert(*piece, *name);
+                maybe[Self::prefix(piece)] = true;
+            }
+        }
+        Self { names, maybe }
+    }
+
+    fn prefix(piece: &[u8; 8]) -> usize {
+        u16::from_ne_bytes([piece[0], piece[1]]).into()
+    }
+
+    /// The name of some secret of which `memory` holds a piece.
+    fn find_in(&self, memory: &[u8]) -> Option<&'static str> {
+        let mut likely = memory
+            .array_windows()
+            .filter(|bytes| self.maybe[Self::prefix(bytes)]);
+        likely.find_map(|bytes| self.names.get(bytes).copied())
+    }
 }
 
 #[test]
 fn the_gauge_sees_a_known_frame_and_a_freed_block() {
     let Remains { stack, freed } = remains_of(|| black_box(&mut [1u8; 30_000])[0]);
     assert!((29_900..31_000).contains(&stack.len()), "{}", stack.len());
-    assert!(holds_part_of(&stack, &[1; 8]) && !holds_part_of(&stack, &[2; 8]) && freed.is_empty());
-    assert!(holds_part_of(&remains_of(|| vec![2u8; 8]).freed, &[2; 8]));
+    let pieces = Pieces::of(&[("twos", &[2; 8]), ("ones", &[1; 8])]);
+    assert_eq!(
+        (pieces.find_in(&stack), pieces.find_in(&freed)),
+        (Some("ones"), None)
+    );
+    assert_eq!(
+        pieces.find_in(&remains_of(|| vec![2u8; 8]).freed),
+        Some("twos")
+    );
 }
 
 /// SHAKE256 of `seed` with each of `suffixes`, end to end.
@@ -152,7 +184,7 @@ fn check<P: ParameterSet>(backend: Backend) {
         let bits = u32::from_le_bytes([c[0], c[1], c[2], 0]);
         [bits as u16 & 0xfff, (bits >> 12) as u16].map(u16::to_ne_bytes)
     });
-    let secrets = [
+    let secrets = Pieces::of(&[
         ("d or z", &d_and_z[..]),
         ("sigma", sigma),
         ("key noise", &shake(sigma, &nonces, 192)),
@@ -165,7 +197,7 @@ fn check<P: ParameterSet>(backend: Backend) {
             &shake(&key_and_coins[32..], &nonces, 192),
         ),
         ("the rejection key", &shake(&d_and_z[32..], &[c], 32)),
-    ];
+    ]);
     let (seeds, messages) = (|| Replay(&d_and_z), || Replay(&m));
     macro_rules! remains {
         ($($operation:expr,)*) => { [$((stringify!($operation), remains_of(|| $operation))),*] };
@@ -204,7 +236,7 @@ fn check<P: ParameterSet>(backend: Backend) {
             faults.push(format!("{operation} takes {} bytes", stack.len()));
         }
         for (place, memory) in [("on the stack", stack), ("in freed memory", freed)] {
-            for (name, _) in secrets.iter().filter(|(_, s)| holds_part_of(&memory, s)) {
+            if let Some(name) = secrets.find_in(&memory) {
                 faults.push(format!("{operation} leaves {name} {place}"));
             }
         }
@@ -214,7 +246,9 @@ fn check<P: ParameterSet>(backend: Backend) {
 
 #[test]
 fn every_operation_fits_the_budget_and_leaves_no_secret() {
-    for backend in Backend::available() {
+    // An emulator is slow, and is there for one backend.
+    let emulated = std::env::var_os("KEMLANE_TEST_EMULATED").is_some();
+    for backend in Backend::available().filter(|&b| !emulated || Backend::selected() == Ok(b)) {
         check::<MlKem512>(backend);
         check::<MlKem768>(backend);
         check::<MlKem1024>(backend);

@@ -2,12 +2,12 @@
 //!
 //! Both permutations are assembly. They need every register, and a compiler's spills cost up to half again.
 
-use core::arch::{naked_asm, x86_64::__cpuid};
+use core::arch::{naked_asm, x86_64::*};
 use core::mem::offset_of;
 
 use crate::portable::{ROUND_CONSTANTS, ROUNDS};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
-use crate::state::States;
+use crate::state::{States, WORDS};
 
 cpufeatures::new!(features, "avx2", "bmi1", "bmi2", "popcnt");
 
@@ -59,7 +59,28 @@ struct Assembly {
     spare: States<4>,
 }
 
+/// Spelt out, because the compiler vectorises the default across words and transposes twice.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn clear_lanes(states: &mut States<4>, lanes: u32) {
+    let chosen = _mm256_and_si256(
+        _mm256_set1_epi64x(lanes.into()),
+        _mm256_setr_epi64x(1, 2, 4, 8),
+    );
+    let keep = _mm256_cmpeq_epi64(chosen, _mm256_setzero_si256());
+    // SAFETY: the sizes are equal, `States` is 64-byte aligned, and both types are plain bits.
+    for word in unsafe { &mut *(&raw mut states.0).cast::<[__m256i; WORDS]>() } {
+        *word = _mm256_and_si256(*word, keep);
+    }
+}
+
 impl Permutation<4> for Assembly {
+    #[inline(always)]
+    fn clear(&mut self, states: &mut States<4>, lanes: u32) {
+        // SAFETY: `self.avx2` proves the features.
+        unsafe { clear_lanes(states, lanes) }
+    }
+
     #[inline(always)]
     fn permute(&mut self, states: &mut States<4>, busy: u32) {
         let [words, spare] = [states, &mut self.spare].map(|s| s.0.as_mut_ptr().cast::<u64>());
