@@ -14,6 +14,9 @@ use crate::certificate::Certificate;
 use crate::error::{Error, Problem};
 use crate::input;
 
+/// Well below the 64 KiB of an extension, and the limits that clients put on a message.
+const MAX_ISSUERS_LEN: usize = 16 << 10;
+
 /// A set of trusted certificates, never empty. Each is trusted as itself, and only the CAs among
 /// them vouch for others.
 #[derive(Clone, Debug)]
@@ -82,6 +85,7 @@ impl Roots {
     }
 
     /// The issuers of what is trusted, by which a client chooses among its certificates.
+    /// If they are too many for a handshake there are none, which leaves the client free.
     pub fn issuers(&self) -> Vec<DistinguishedName> {
         let issuer = |root: &Root| match &root.anchor {
             Some(anchor) => Some(DistinguishedName::in_sequence(&anchor.subject)),
@@ -89,18 +93,28 @@ impl Roots {
         };
         let mut issuers: Vec<_> = self.0.iter().filter_map(issuer).collect();
         issuers.dedup_by(|a, b| a.as_ref() == b.as_ref());
+        if issuers
+            .iter()
+            .map(|name| 2 + name.as_ref().len())
+            .sum::<usize>()
+            > MAX_ISSUERS_LEN
+        {
+            issuers.clear();
+        }
         issuers
     }
 
     /// Accepts `leaf` if it is one of these certificates and within its dates, or if `find_path`
     /// leads from it to a CA that is. The caller checks its name, and the proof of its key.
     ///
-    /// `find_path` never gets an empty store.
+    /// `find_path` never gets an empty store, and gets only the intermediates that may issue:
+    /// rustls does not look at their key usage (RFC 5280, section 6.1.4 n).
     pub fn verify(
         &self,
         leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
         now: UnixTime,
-        find_path: impl Fn(Arc<RootCertStore>) -> Result<(), rustls::Error>,
+        find_path: impl Fn(Arc<RootCertStore>, &[CertificateDer<'_>]) -> Result<(), rustls::Error>,
     ) -> Result<(), rustls::Error> {
         if let Some(pin) = self.0.iter().find(|root| root.certificate.der() == leaf) {
             return match pin.lapse(now) {
@@ -109,9 +123,12 @@ impl Roots {
                 None => Ok(()),
             };
         }
+        let may_issue =
+            |der: &&CertificateDer<'_>| Certificate::from_der(der).is_none_or(|ca| ca.may_issue());
+        let intermediates: Vec<_> = intermediates.iter().filter(may_issue).cloned().collect();
         let path_to = |lapse| match self.anchors(now, lapse) {
             anchors if anchors.is_empty() => Err(CertificateError::UnknownIssuer.into()),
-            anchors => find_path(anchors),
+            anchors => find_path(anchors, &intermediates),
         };
         path_to(None).map_err(|error| {
             // The CAs that are out of date serve only to explain the refusal.

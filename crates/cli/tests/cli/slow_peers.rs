@@ -113,3 +113,21 @@ fn what_came_before_a_failure_arrives_before_the_reset() {
     assert_eq!(received.len(), MESSAGE_LEN);
     server.logs_connection(&["outcome=client-error"]);
 }
+
+#[test]
+fn a_client_that_is_still_uploading_has_time_to_read_a_refusal() {
+    let (server, mut client, mut upstream) = with_small_buffers("");
+    client.write_all(b"unread").unwrap();
+    upstream.peek(&mut [0]).unwrap();
+    pass(b"too large", &mut upstream, &mut client);
+    // Closing with input unread sends a reset, and no FIN.
+    drop(upstream);
+    for _ in 0..3 {
+        thread::sleep(PAUSE);
+        client
+            .write_all(b"x")
+            .and_then(|()| client.flush())
+            .unwrap();
+    }
+    server.logs_connection(&["outcome=upstream-error"]);
+}

@@ -60,6 +60,54 @@ fn only_a_ca_within_its_dates_vouches_for_others() {
 }
 
 #[test]
+fn an_intermediate_vouches_only_if_it_may_sign_certificates() {
+    for usage in [
+        KeyUsagePurpose::KeyCertSign,
+        KeyUsagePurpose::DigitalSignature,
+    ] {
+        let dir = TempDir::new().unwrap();
+        let ca = Ca::new(&dir, "ca");
+        ca.issue("server", "localhost");
+        ca.delegate("sub", vec![usage]).issue("leaf", "localhost");
+        let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
+        fs::write(
+            dir.path().join("leaf.pem"),
+            read("leaf.pem") + &read("sub.pem"),
+        )
+        .unwrap();
+
+        let server = Server::start_in(dir, "--cert server.pem --key server.key --client-ca ca.pem");
+        let serve = kemlane(&server.dir, &format!("serve --listen 0 {LEAF}"));
+        let leaf = Server::spawn(TempDir::new().unwrap(), serve);
+        let connect = format!(
+            "connect {} --servername localhost --ca ca.pem",
+            leaf.address
+        );
+        if usage == KeyUsagePurpose::KeyCertSign {
+            server.connect(LEAF).succeeds();
+            kemlane(&server.dir, &connect).succeeds();
+        } else {
+            server.connect(LEAF).fails(1, "does not trust the issuer");
+            kemlane(&server.dir, &connect).fails(1, "not from a trusted CA");
+        }
+    }
+}
+
+#[test]
+fn more_issuers_than_a_handshake_can_name_do_no_harm() {
+    let dir = TempDir::new().unwrap();
+    let read = |name: &str| fs::read_to_string(dir.path().join(format!("{name}.pem"))).unwrap();
+    let names = (0..400).map(|i| format!("{i:0200}"));
+    let others: String = names
+        .map(|name| (Ca::new(&dir, &name), read(&name)).1)
+        .collect();
+    Ca::new(&dir, "ca").issue("leaf", "localhost");
+    fs::write(dir.path().join("many.pem"), others + &read("ca")).unwrap();
+    let server = Server::start_in(dir, &format!("{LEAF} --client-ca many.pem"));
+    server.connect(LEAF).succeeds();
+}
+
+#[test]
 fn an_expired_ca_does_no_harm_to_the_rest_of_a_bundle() {
     let dir = TempDir::new().unwrap();
     let read = || fs::read_to_string(dir.path().join("ca.pem")).unwrap();

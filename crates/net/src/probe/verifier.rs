@@ -52,10 +52,17 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let parsed = ParsedCertificate::try_from(leaf)?;
-        self.roots.verify(leaf, now, |anchors| {
-            let all = self.algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(&parsed, &anchors, intermediates, now, all)
-        })?;
+        self.roots
+            .verify(leaf, intermediates, now, |anchors, intermediates| {
+                let all = self.algorithms.all;
+                verify_server_cert_signed_by_trust_anchor(
+                    &parsed,
+                    &anchors,
+                    intermediates,
+                    now,
+                    all,
+                )
+            })?;
         verify_server_name(&parsed, name)?;
         Ok(ServerCertVerified::assertion())
     }

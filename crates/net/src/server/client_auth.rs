@@ -54,13 +54,14 @@ impl ClientCertVerifier for Verifier {
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        self.roots.verify(leaf, now, |anchors| {
-            WebPkiClientVerifier::builder_with_provider(anchors, self.provider.clone())
-                .build()
-                .map_err(|error| Error::General(error.to_string()))?
-                .verify_client_cert(leaf, intermediates, now)
-                .map(drop)
-        })?;
+        self.roots
+            .verify(leaf, intermediates, now, |anchors, intermediates| {
+                WebPkiClientVerifier::builder_with_provider(anchors, self.provider.clone())
+                    .build()
+                    .map_err(|error| Error::General(error.to_string()))?
+                    .verify_client_cert(leaf, intermediates, now)
+                    .map(drop)
+            })?;
         if !self.allowed.is_empty() {
             let leaf = Certificate::from_der(leaf).ok_or(CertificateError::BadEncoding)?;
             if !leaf.names().iter().any(|name| self.allowed.contains(name)) {

@@ -72,7 +72,7 @@ pub(super) async fn serve(
     };
     let upstream_failed = async {
         upstream.last_words_reach(&client).await;
-        if client.finished.get().is_some() {
+        if client.finished.get().is_some() || upstream.spoke.get().is_some() {
             timeout(READING_TIME, client.ended.cancelled()).await.ok();
         }
     };
@@ -96,6 +96,8 @@ pub(super) async fn serve(
 /// The client or the upstream.
 struct Side {
     socket: Metered,
+    /// It has sent something.
+    spoke: OnceLock<()>,
     /// All that it sent has been dealt with.
     ended: CancellationToken,
     /// The stream towards it has ended cleanly.
@@ -109,6 +111,7 @@ impl Side {
     fn new(socket: Metered) -> Self {
         let side = Self {
             socket,
+            spoke: OnceLock::new(),
             ended: CancellationToken::new(),
             finished: OnceLock::new(),
             failed: CancellationToken::new(),
@@ -164,7 +167,7 @@ async fn copy(
         buffer.clear();
         match reader.read_buf(&mut buffer).await {
             Ok(0) => return intact,
-            Ok(_) => {}
+            Ok(_) => _ = from.spoke.set(()),
             Err(error) => {
                 from.fail(error);
                 return false;

@@ -2,8 +2,8 @@
 //!
 //! [`Group::offer`](crate::Group::offer) draws on it unasked. There is no background thread: the
 //! caller that finds the pool empty makes the next batch, and no caller waits for another's.
-//! Batches start at one key and grow with demand. A key is handed out once, or wiped unused if it
-//! is a minute old.
+//! Batches start at one key and grow with demand. A key is handed out once, and never when it is
+//! a minute old: the next caller wipes it instead.
 //!
 //! Waiting keys are in memory that Linux leaves out of core dumps and zeroes in a forked child.
 //! Where it does not, the pool is [off](Off). Nothing zeroes them in a **cloned snapshot** of a

@@ -1,7 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+};
 
 /// A CA that writes `NAME.pem` and `NAME.key` into a directory.
 pub(crate) struct Ca {
@@ -34,6 +36,18 @@ impl Ca {
         };
         ca.write(name, &ca.issuer.pem(), ca.issuer.key());
         ca
+    }
+
+    /// A CA below this one.
+    pub(crate) fn delegate(&self, name: &str, usages: Vec<KeyUsagePurpose>) -> Self {
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, name);
+        (params.is_ca, params.key_usages) = (IsCa::Ca(BasicConstraints::Unconstrained), usages);
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+        let issuer = CertifiedIssuer::signed_by(params, key, &self.issuer).unwrap();
+        self.write(name, &issuer.pem(), issuer.key());
+        let dir = self.dir.clone();
+        Self { dir, issuer }
     }
 
     /// A P-256 certificate for `host`, with `name` as its common name.

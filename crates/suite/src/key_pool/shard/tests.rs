@@ -135,3 +135,13 @@ fn a_caller_that_finds_every_shard_busy_makes_its_own_key() {
     drop(locks);
     assert!(take().is_some());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_real_clock_advances_in_seconds() {
+    let now = || crate::key_pool::os::now().unwrap();
+    let (start, before) = (std::time::Instant::now(), now());
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let passed = now() - before;
+    assert!((1..=start.elapsed().as_secs() + 1).contains(&passed));
+}
