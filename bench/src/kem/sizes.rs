@@ -44,9 +44,11 @@ pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurem
         true => (1..=LARGEST).collect(),
         false => options.sizes.clone(),
     };
-    let mut harness = Harness::default();
+    let mut measurements = Vec::new();
     let vectors = &vectors(options.level, LARGEST.into());
     for size in sizes {
+        // Each size alone, so that a round is short and both sides of a ratio meet the same noise.
+        let mut harness = Harness::default();
         let entry = &mut Entry {
             harness: &mut harness,
             name: "kemlane",
@@ -55,6 +57,7 @@ pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurem
             count: size.into(),
         };
         at_level!(kemlane::enter_size, entry)?;
+        measurements.extend(harness.run(rounds));
     }
-    Ok(harness.run(rounds))
+    Ok(measurements)
 }
