@@ -1,8 +1,9 @@
 //! Many operations at once, with their hashes sharing the SIMD lanes.
 //!
-//! A batch may have any size; a multiple of [`Backend::lanes`] keeps every lane full. Each item gets its own randomness, its own input checks and its own
-//! implicit rejection, and its result is byte for byte that of the single operation. So where an
-//! item can be refused, the outer `Result` is the whole batch's and the inner ones are the items'.
+//! A batch may have any size; a multiple of [`Backend::lanes`] keeps every lane full. Each item gets
+//! its own randomness, its own input checks and its own implicit rejection, and its result is byte
+//! for byte that of the single operation. So where an item can be refused, the outer `Result` is the
+//! whole batch's and the inner ones are the items'.
 //!
 //! ```
 //! use getrandom::SysRng;
@@ -31,7 +32,7 @@ use crate::{Seed, SharedSecret};
 
 pub use crate::slot::KeySlot;
 
-type Outcomes = Vec<Result<SharedSecret, Error>>;
+pub(crate) type Outcomes = Vec<Result<SharedSecret, Error>>;
 pub(crate) type KeyPair<P> = (<P as ParameterSet>::EncapsulationKeyBytes, ExpandedKey<P>);
 pub(crate) type Sent<P> = (<P as ParameterSet>::Ciphertext, SharedSecret);
 

@@ -83,11 +83,13 @@ pub(crate) fn run_batch<const K: usize>(
 }
 
 /// Scratch space for each item that can be in flight.
-#[inline(never)] // Any temporary leaves the stack before the work starts.
 fn per_lane<B: Kernels, T>(items: usize, empty: impl FnMut() -> T) -> Vec<T> {
-    core::iter::repeat_with(empty)
-        .take(items.min(B::WIDTH))
-        .collect()
+    filled(items.min(B::WIDTH), empty)
+}
+
+#[inline(never)] // Any temporary leaves the stack before the work starts.
+pub(super) fn filled<T>(len: usize, empty: impl FnMut() -> T) -> Vec<T> {
+    core::iter::repeat_with(empty).take(len).collect()
 }
 
 #[inline(never)]

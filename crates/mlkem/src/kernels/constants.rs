@@ -61,7 +61,7 @@ pub(super) use factors;
 
 /// Compress_D's estimate of `2^D x / q` is the high half of `x` times this, or of `2x` for D = 11.
 /// Within `COMPRESS_BOUND` it is the rounded quotient or one less.
-pub(super) const fn reciprocal(d: usize) -> i16 {
+pub(crate) const fn reciprocal(d: usize) -> i16 {
     let d = if d == 11 { 10 } else { d };
     (((1 << (16 + d)) + Q as i32 / 2) / Q as i32) as i16
 }
@@ -76,3 +76,22 @@ pub(super) static KEEP: Aligned<[[u8; 16]; 256]> = Aligned(table![|mask| {
     }
     shuffle
 }; 256]);
+
+/// Makes a byte shuffle (`vpshufb`, `tbl`) write a zero.
+pub(super) const NOTHING: u8 = 0x80;
+
+/// The byte shuffle that puts the chosen 32-bit elements of each 16 bytes, which hold `2d` bits
+/// apiece, at their bytes of the encoding.
+pub(super) const fn gather<const N: usize>(d: usize, elements: u8) -> [u8; N] {
+    let mut shuffle = [NOTHING; 16];
+    let mut source = 0;
+    while source < 16 {
+        let element = source / 4;
+        let target = 2 * d * element / 8 + source % 4;
+        if elements >> element & 1 == 1 && 8 * target < 2 * d * (element + 1) {
+            shuffle[target] = source as u8;
+        }
+        source += 1;
+    }
+    table![|i| shuffle[i % 16]; N]
+}

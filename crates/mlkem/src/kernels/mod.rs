@@ -18,7 +18,7 @@ mod avx512;
         target_feature = "neon"
     )
 ))]
-mod constants;
+pub(crate) mod constants;
 #[cfg(all(
     target_arch = "aarch64",
     target_endian = "little",

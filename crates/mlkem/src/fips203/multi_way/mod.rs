@@ -45,19 +45,16 @@ mod transpose;
 #[allow(unsafe_code)]
 mod vector;
 
-use alloc::vec::Vec;
-
 use kemlane_keccak::lanes::{Jobs, Together};
 
 pub use api::{MultiWay, MultiWaySet};
 use vector::Ways;
 
-use crate::{Error, SharedSecret};
+use super::batch::filled;
+use crate::batch::Outcomes;
 
 /// A polynomial of each instance. Row `i` holds their coefficients `i`.
 type Wide<B> = [<B as Ways>::Row; 256];
-
-type Outcomes = Vec<Result<SharedSecret, Error>>;
 
 /// Public only so that [`MultiWaySet`] can name it.
 #[derive(Clone, Copy)]
@@ -75,11 +72,6 @@ impl<Parsed> Keys<'_, Parsed> {
             Self::One(_) => 0,
         }
     }
-}
-
-#[inline(never)] // Any temporary leaves the stack before the work starts.
-fn filled<T>(len: usize, empty: impl FnMut() -> T) -> Vec<T> {
-    core::iter::repeat_with(empty).take(len).collect()
 }
 
 /// As many sets at a time as there are lanes, like [`super::batch`].

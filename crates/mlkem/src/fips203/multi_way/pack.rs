@@ -5,6 +5,7 @@ use super::Wide;
 use super::ntt::shrink;
 use super::vector::{Vector, Ways};
 use crate::field::{Q, table};
+use crate::kernels::constants::reciprocal;
 
 /// SamplePolyCBD_η (algorithm 8) of 32η words.
 pub(super) fn sample_noise<B: Ways>(b: B, words: &[B::Row], f: &mut Wide<B>) {
@@ -91,10 +92,9 @@ fn field<B: Ways>(b: B, words: &[B::Row], start: usize, len: usize, to: usize) -
 /// Compress_d, for `|x| ≤ COMPRESS_BOUND`. The first quotient is the rounded one or one less.
 #[inline(always)]
 pub(super) fn compress<B: Ways>(b: B, d: usize, x: B::Vector) -> B::Vector {
-    const RECIPROCALS: [i16; 11] =
-        table![|d| (((1 << (16 + d)) + Q as i32 / 2) / Q as i32) as i16; 11];
+    const RECIPROCALS: [i16; 12] = table![|d| reciprocal(d); 12];
     let operand = if d == 11 { x + x } else { x };
-    let quotient = operand.mul_high(b.splat(RECIPROCALS[d.min(10)]));
+    let quotient = operand.mul_high(b.splat(RECIPROCALS[d]));
     let remainder = (x << d) - quotient.mul_low(b.splat(Q).opaque());
     (quotient - remainder.exceeds(b.splat(Q / 2))).opaque() & b.splat((1 << d) - 1)
 }

@@ -4,11 +4,8 @@ use core::arch::x86_64::*;
 
 use super::vector::{get, load, load_half, opaque, set, store_half};
 use crate::field::{Q, table};
-use crate::kernels::constants::reciprocal;
+use crate::kernels::constants::{NOTHING, gather, reciprocal};
 use crate::kernels::{COMPRESS_BOUND, Encoded, Poly, debug_assert_within};
-
-/// Makes `vpshufb` write a zero.
-const NOTHING: u8 = 0x80;
 
 #[target_feature(enable = "avx2")]
 pub(super) fn encode(f: &Poly, out: &mut Encoded) {
@@ -76,13 +73,13 @@ fn pack<const D: usize>(out: &mut [u8], vector: impl Fn(usize) -> __m256i) {
         // Join neighbours into 32 bits, shift those to their place within a byte, and move the bytes.
         let joined = _mm256_madd_epi16(vector(i), _mm256_set1_epi32(1 | 1 << (16 + D)));
         let bytes = if D.is_multiple_of(4) {
-            _mm256_shuffle_epi8(joined, load(&const { gather(D, 0b1111) }))
+            _mm256_shuffle_epi8(joined, load(&const { gather::<32>(D, 0b1111) }))
         } else {
             let shifts = const { table![|j| (2 * D * (j % 4) % 8) as u32; 8] };
             let shifted = _mm256_sllv_epi32(joined, load(&shifts));
             _mm256_or_si256(
-                _mm256_shuffle_epi8(shifted, load(&const { gather(D, 0b0101) })),
-                _mm256_shuffle_epi8(shifted, load(&const { gather(D, 0b1010) })),
+                _mm256_shuffle_epi8(shifted, load(&const { gather::<32>(D, 0b0101) })),
+                _mm256_shuffle_epi8(shifted, load(&const { gather::<32>(D, 0b1010) })),
             )
         };
         write::<D>(&mut out[2 * D * i..], _mm256_castsi256_si128(bytes));
@@ -91,22 +88,6 @@ fn pack<const D: usize>(out: &mut [u8], vector: impl Fn(usize) -> __m256i) {
             _mm256_extracti128_si256::<1>(bytes),
         );
     }
-}
-
-/// The shuffle that puts the chosen 32-bit elements of each half at their bytes of the encoding.
-const fn gather(d: usize, elements: u8) -> [u8; 32] {
-    let mut shuffle = [NOTHING; 32];
-    let mut source = 0;
-    while source < 16 {
-        let element = source / 4;
-        let target = 2 * d * element / 8 + source % 4;
-        if elements >> element & 1 == 1 && 8 * target < 2 * d * (element + 1) {
-            shuffle[target] = source as u8;
-            shuffle[target + 16] = source as u8;
-        }
-        source += 1;
-    }
-    shuffle
 }
 
 /// Writes D bytes. Where there is room it writes 16, and the next call overwrites the excess.

@@ -5,11 +5,8 @@ use core::array::from_fn;
 
 use super::vector::{get, load, load_bytes, opaque, set, store_bytes};
 use crate::field::{Q, table};
-use crate::kernels::constants::reciprocal;
+use crate::kernels::constants::{gather, reciprocal};
 use crate::kernels::{COMPRESS_BOUND, Encoded, Poly, debug_assert_within};
-
-/// Makes `tbl` write a zero.
-const NOTHING: u8 = 0x80;
 
 #[target_feature(enable = "neon")]
 pub(super) fn encode(f: &Poly, out: &mut Encoded) {
@@ -92,29 +89,14 @@ fn pack<const D: usize>(out: &mut [u8], vector: impl Fn(usize) -> int16x8_t) {
 fn close_up<const D: usize>(joined: int32x4_t) -> uint8x16_t {
     let pick = |v, shuffle: &[u8]| vqtbl1q_u8(vreinterpretq_u8_s32(v), load_bytes(shuffle));
     if D.is_multiple_of(4) {
-        return pick(joined, &const { gather(D, 0b1111) });
+        return pick(joined, &const { gather::<16>(D, 0b1111) });
     }
     let shifts = load_bytes(&const { table![|j| (2 * D * j % 8) as u32; 4] });
     let shifted = vshlq_s32(joined, vreinterpretq_s32_u8(shifts));
     vorrq_u8(
-        pick(shifted, &const { gather(D, 0b0101) }),
-        pick(shifted, &const { gather(D, 0b1010) }),
+        pick(shifted, &const { gather::<16>(D, 0b0101) }),
+        pick(shifted, &const { gather::<16>(D, 0b1010) }),
     )
-}
-
-/// The shuffle that puts the chosen 32-bit elements at their bytes of the encoding.
-const fn gather(d: usize, elements: u8) -> [u8; 16] {
-    let mut shuffle = [NOTHING; 16];
-    let mut source = 0;
-    while source < 16 {
-        let element = source / 4;
-        let target = 2 * d * element / 8 + source % 4;
-        if elements >> element & 1 == 1 && 8 * target < 2 * d * (element + 1) {
-            shuffle[target] = source as u8;
-        }
-        source += 1;
-    }
-    shuffle
 }
 
 /// Writes D bytes. Where there is room it writes 16, and the next call overwrites the excess.
