@@ -2,7 +2,7 @@
 
 use crate::BackendError;
 
-/// Why an operation was refused. No variant depends on a secret.
+/// Why an operation was refused. No variant but [`Error::TagMismatch`] depends on a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -36,6 +36,9 @@ pub enum Error {
     /// FIPS 203 §7.3, the hash check.
     #[error("the decapsulation key is damaged: its hash does not match its encapsulation key")]
     KeyHashMismatch,
+    /// The experimental T_CH's key confirmation.
+    #[error("the ciphertext was changed or made for another key; start again with a new key")]
+    TagMismatch,
     /// The caller's generator returned an error.
     #[error("the random number generator failed")]
     Randomness,

@@ -118,3 +118,29 @@ pub mod batch {
         batch::decapsulate_on::<P>(backend, items)
     }
 }
+
+/// The [single-use KEMs](crate::single_use) with the caller's own coins and backend.
+#[cfg(feature = "experimental")]
+pub mod single_use {
+    use super::{Backend, Error, ParameterSet, SharedSecret};
+    use crate::single_use::{Construction, DecapsulationKey, encapsulate_on};
+
+    /// [`DecapsulationKey::generate`] from `d`, for a key that runs on `backend`.
+    ///
+    /// **Two keys from one `d` are one key that decapsulates twice.**
+    pub fn decapsulation_key<C: Construction, P: ParameterSet>(
+        backend: Backend,
+        d: &[u8; 32],
+    ) -> Result<DecapsulationKey<C, P>, Error> {
+        DecapsulationKey::generate_on(backend, d)
+    }
+
+    /// [`encapsulate`](crate::single_use::encapsulate) on `backend`, with the message and K-PKE's coins given.
+    pub fn encapsulate<C: Construction, P: ParameterSet>(
+        backend: Backend,
+        encapsulation_key: &[u8],
+        m_and_r: &[[u8; 32]; 2],
+    ) -> Result<(C::Ciphertext<P>, SharedSecret), Error> {
+        encapsulate_on::<C, P>(backend, encapsulation_key, m_and_r)
+    }
+}

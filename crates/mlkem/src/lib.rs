@@ -34,11 +34,12 @@
 //! | `alloc` | batches; keys and secrets on the heap |
 //! | `kem` | the RustCrypto `kem` traits |
 //! | `hazmat` | the caller's own coins and backend, for known-answer tests |
+//! | `experimental` | KEMs that no standard defines: the `single_use` module, and with `alloc` `multi_recipient` |
 #![no_std]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
-#[cfg(test)]
+#[cfg(any(feature = "std", test))]
 extern crate std;
 
 #[cfg(feature = "alloc")]
@@ -55,6 +56,8 @@ mod keys;
 mod params;
 mod sealed;
 mod secret;
+#[cfg(feature = "experimental")]
+pub mod single_use;
 #[cfg(feature = "alloc")]
 mod slot;
 mod stored;

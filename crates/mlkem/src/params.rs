@@ -73,7 +73,7 @@ pub(crate) fn encapsulate_on<P: ParameterSet>(
 
 /// Not inlined, so that its copies of `c` do not add to the frame of the encapsulation.
 #[inline(never)]
-fn deliver<C: Copy>(c: &C, secret: SharedSecret) -> Result<(C, SharedSecret), Error> {
+pub(crate) fn deliver<C: Copy>(c: &C, secret: SharedSecret) -> Result<(C, SharedSecret), Error> {
     Ok((*c, secret))
 }
 

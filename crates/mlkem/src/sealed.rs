@@ -2,6 +2,8 @@
 
 use core::fmt::Debug;
 
+#[cfg(feature = "experimental")]
+use crate::fips203::variants::single_use::{self, Transform};
 use crate::fips203::{self, Layout};
 use crate::kernels::dispatch;
 use crate::secret::Zero;
@@ -58,6 +60,15 @@ pub trait Sealed {
 
     #[cfg(feature = "alloc")]
     fn run_batch(on: On, batch: fips203::Batch<Self::Public, Self::Private>);
+
+    #[cfg(feature = "experimental")]
+    type TaggedCiphertext: Bytes;
+    #[cfg(feature = "experimental")]
+    fn run_single_use(
+        on: On,
+        transform: Transform,
+        operation: single_use::Operation<Self::Private>,
+    ) -> Result<(), Error>;
 }
 
 macro_rules! seal {
@@ -136,6 +147,18 @@ macro_rules! seal {
             #[cfg(feature = "alloc")]
             fn run_batch(on: On, batch: fips203::Batch<Self::Public, Self::Private>) {
                 dispatch!(on.0, fips203::run_batch, batch)
+            }
+
+            #[cfg(feature = "experimental")]
+            type TaggedCiphertext = [u8; Layout::<$k>::CIPHERTEXT_LEN + single_use::TAG_LEN];
+
+            #[cfg(feature = "experimental")]
+            fn run_single_use(
+                on: On,
+                transform: Transform,
+                operation: single_use::Operation<Self::Private>,
+            ) -> Result<(), Error> {
+                dispatch!(on.0, single_use::run, transform, operation)
             }
         }
     };

@@ -32,7 +32,9 @@ impl<const K: usize> Layout<K> {
     pub(super) const VECTOR_LEN: usize = 384 * K;
     pub(crate) const EK_LEN: usize = Self::VECTOR_LEN + 32;
     pub(crate) const DK_LEN: usize = Self::VECTOR_LEN + Self::EK_LEN + 64;
-    pub(crate) const CIPHERTEXT_LEN: usize = 32 * (Self::D_U * K + Self::D_V);
+    pub(super) const C1_LEN: usize = 32 * Self::D_U * K;
+    pub(super) const C2_LEN: usize = 32 * Self::D_V;
+    pub(crate) const CIPHERTEXT_LEN: usize = Self::C1_LEN + Self::C2_LEN;
     pub(super) const EK_IN_DK: Range<usize> = Self::VECTOR_LEN..Self::VECTOR_LEN + Self::EK_LEN;
 
     /// §7.2, the type check.
@@ -64,10 +66,13 @@ impl<const K: usize> Layout<K> {
 
     /// §7.3, the ciphertext type check.
     pub(super) fn check_ciphertext(c: &[u8]) -> Result<(), Error> {
-        let (expected, actual) = (Self::CIPHERTEXT_LEN, c.len());
-        if actual != expected {
-            return Err(Error::CiphertextLength { expected, actual });
-        }
-        Ok(())
+        check_ciphertext_len(c, Self::CIPHERTEXT_LEN)
+    }
+}
+
+pub(super) fn check_ciphertext_len(c: &[u8], expected: usize) -> Result<(), Error> {
+    match c.len() {
+        actual if actual == expected => Ok(()),
+        actual => Err(Error::CiphertextLength { expected, actual }),
     }
 }

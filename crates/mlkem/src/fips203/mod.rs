@@ -16,6 +16,8 @@ mod pke;
 mod recipient;
 mod sampling;
 mod single;
+#[cfg(feature = "experimental")]
+pub(crate) mod variants;
 
 #[cfg(feature = "alloc")]
 pub(crate) use batch::{Batch, Key, run_batch};

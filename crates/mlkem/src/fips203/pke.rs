@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use super::recipient::Recipient;
-use super::sampling::Noise;
+use super::sampling::{Matrix, Noise};
 use super::{Layout, PrivateKey};
 use crate::kernels::{Kernels, Poly};
 use crate::secret::Secret;
@@ -38,17 +38,28 @@ impl<const K: usize> Workspace<K> {
         noise: &Noise<K>,
         c: &mut [u8],
     ) {
+        let (c1, c2) = c.split_at_mut(Layout::<K>::C1_LEN);
+        self.encrypt_u(kernels, key.a_hat(), noise, c1);
+        self.encrypt_v(kernels, key.into_t_hat(kernels), m, noise.get(2 * K), c2);
+    }
+
+    /// `u = NTT⁻¹(Âᵀ ∘ ŷ) + e₁`, compressed. ŷ stays in the workspace.
+    #[inline(always)]
+    pub(super) fn encrypt_u(
+        &mut self,
+        kernels: impl Kernels,
+        a_hat: &Matrix<K>,
+        noise: &Noise<K>,
+        c1: &mut [u8],
+    ) {
         let ([y_hat, twisted], [sum, term]) = (&mut *self.vector, &mut *self.polys);
         for i in 0..K {
             kernels.sample_noise(noise.get(i), &mut y_hat[i]);
             kernels.ntt_of_noise(&mut y_hat[i]);
             kernels.twist(&y_hat[i], &mut twisted[i]);
         }
-        let (c1, c2) = c.split_at_mut(32 * Layout::<K>::D_U * K);
-
-        // u = NTT⁻¹(Âᵀ ∘ ŷ) + e₁
         for (i, out) in c1.chunks_exact_mut(32 * Layout::<K>::D_U).enumerate() {
-            kernels.inner_product(from_fn(|j| key.a_hat()[j][i].poly()), y_hat, twisted, sum);
+            kernels.inner_product(from_fn(|j| a_hat[j][i].poly()), y_hat, twisted, sum);
             kernels.inverse_ntt(sum);
             kernels.sample_noise(noise.get(K + i), term);
             kernels.add(sum, term);
@@ -57,11 +68,22 @@ impl<const K: usize> Workspace<K> {
                 _ => kernels.compress::<11>(sum, out),
             }
         }
+    }
 
-        // v = NTT⁻¹(t̂ᵀ ∘ ŷ) + e₂ + μ
-        kernels.inner_product(key.into_t_hat(kernels), y_hat, twisted, sum);
+    /// `v = NTT⁻¹(t̂ᵀ ∘ ŷ) + e₂ + μ`, compressed, for the ŷ of [`Self::encrypt_u`]. In: `|t̂| ≤ q`.
+    #[inline(always)]
+    pub(super) fn encrypt_v(
+        &mut self,
+        kernels: impl Kernels,
+        t_hat: [&Poly; K],
+        m: &[u8; 32],
+        e2: &[u8],
+        c2: &mut [u8],
+    ) {
+        let ([y_hat, twisted], [sum, term]) = (&*self.vector, &mut *self.polys);
+        kernels.inner_product(t_hat, y_hat, twisted, sum);
         kernels.inverse_ntt(sum);
-        kernels.sample_noise(noise.get(2 * K), term);
+        kernels.sample_noise(e2, term);
         kernels.add(sum, term);
         kernels.decompress::<1>(m, term);
         kernels.add(sum, term);
@@ -81,7 +103,7 @@ impl<const K: usize> Workspace<K> {
         m: &mut [u8; 32],
     ) {
         let ([u_hat, twisted], [w, product]) = (&mut *self.vector, &mut *self.polys);
-        let (c1, c2) = c.split_at(32 * Layout::<K>::D_U * K);
+        let (c1, c2) = c.split_at(Layout::<K>::C1_LEN);
         for (i, bytes) in c1.chunks_exact(32 * Layout::<K>::D_U).enumerate() {
             match Layout::<K>::D_U {
                 10 => kernels.decompress::<10>(bytes, &mut u_hat[i]),

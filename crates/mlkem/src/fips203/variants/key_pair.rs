@@ -1,0 +1,57 @@
+//! K-PKE's key generation once ρ and σ are known (FIPS 203 algorithm 13, from line 2).
+
+use super::jobs::Sampling;
+use crate::fips203::PrivateKey;
+use crate::fips203::sampling::{Matrix, Noise};
+use crate::kernels::{Kernels, Poly};
+use crate::secret::{Secret, Zero};
+
+#[repr(C, align(64))]
+struct Scratch<const K: usize> {
+    s_twisted: Secret<[Poly; K]>,
+    t_and_e: Secret<[Poly; 2]>,
+}
+
+/// Fills in ŝ, and writes ByteEncode₁₂(t̂) to the front of `ek`.
+#[inline(never)]
+pub(super) fn generate<const K: usize>(
+    kernels: impl Kernels,
+    [rho, sigma]: [&[u8; 32]; 2],
+    ek: &mut [u8],
+    private: &mut PrivateKey<K>,
+) {
+    let (mut a_hat, mut noise) = (Matrix::<K>::ZERO, Noise::FOR_KEY_GENERATION);
+    Sampling::new(kernels, (rho, &mut a_hat), (sigma, &mut noise), 2 * K).run();
+    multiply(kernels, &a_hat, &noise, ek, &mut private.s_hat);
+}
+
+/// `t̂ = Â ∘ ŝ + ê`, in a frame that does not add to that of the hashing.
+#[inline(never)]
+fn multiply<const K: usize>(
+    kernels: impl Kernels,
+    a_hat: &Matrix<K>,
+    noise: &Noise<K>,
+    ek: &mut [u8],
+    s_hat: &mut [Poly; K],
+) {
+    let mut scratch = Scratch::<K> {
+        s_twisted: Secret::ZERO,
+        t_and_e: Secret::ZERO,
+    };
+    let (twisted, [t, e]) = (&mut *scratch.s_twisted, &mut *scratch.t_and_e);
+    for (j, s) in s_hat.iter_mut().enumerate() {
+        kernels.sample_noise(noise.get(j), s);
+        kernels.ntt_of_noise(s);
+        kernels.canonicalise(s);
+        kernels.twist(s, &mut twisted[j]);
+    }
+    for (i, (row, out)) in a_hat.iter().zip(ek.as_chunks_mut().0).enumerate() {
+        kernels.sample_noise(noise.get(K + i), e);
+        kernels.ntt_of_noise(e);
+        kernels.inner_product(row.each_ref().map(|a| a.poly()), s_hat, twisted, t);
+        kernels.times_r(t);
+        kernels.add(t, e);
+        kernels.canonicalise(t);
+        kernels.encode(t, out);
+    }
+}

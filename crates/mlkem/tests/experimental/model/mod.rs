@@ -1,0 +1,4 @@
+//! `docs/experimental-kems.md`, slowly and plainly. It shares no code with the library.
+
+pub(crate) mod pke;
+pub(crate) mod single_use;
