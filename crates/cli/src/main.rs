@@ -5,6 +5,8 @@
 mod args;
 mod connect;
 mod kem;
+#[cfg(target_os = "linux")]
+mod openssl;
 mod serve;
 mod signals;
 mod speed;
@@ -35,6 +37,10 @@ enum Command {
     /// Make ML-KEM keys, encapsulate and decapsulate
     #[command(subcommand)]
     Kem(kem::Command),
+    /// Turn Kemlane on in programs that use OpenSSL, and check that it runs
+    #[cfg(target_os = "linux")]
+    #[command(subcommand)]
+    Openssl(openssl::Command),
     /// Time ML-KEM on this CPU
     Speed,
 }
@@ -53,6 +59,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(args) => serve::run(args, backend),
         Command::Connect(args) => connect::run(args, backend),
         Command::Kem(command) => kem::run(command),
+        #[cfg(target_os = "linux")]
+        Command::Openssl(command) => openssl::run(command),
         Command::Speed => speed::run(backend),
     }
 }

@@ -1,0 +1,204 @@
+//! The lines that turn Kemlane on in an existing configuration.
+//!
+//! OpenSSL lets a section be opened again, and a later assignment replace an earlier one. So the
+//! base is kept byte for byte, and only what it lacks is added at its end.
+
+use std::path::Path;
+
+use crate::PROVIDER;
+use crate::conf::{Conf, DEFAULT_SECTION, quote};
+use crate::error::Result;
+use crate::groups::{self, GroupName, HYBRID, OLD_DEFAULT};
+use crate::openssl::Version;
+use crate::properties;
+use crate::settings::Settings;
+
+const HEADING: &str = "# Added by `kemlane openssl config`. These lines override those above.";
+
+pub(crate) struct Goal<'a> {
+    pub(crate) version: Version,
+    pub(crate) module: &'a str,
+    pub(crate) groups: &'a [GroupName],
+    /// Whether other versions of OpenSSL may read the result too.
+    pub(crate) portable: bool,
+}
+
+/// Returns the new text, and warnings about it.
+pub(crate) fn merge(base: &[u8], conf: &Conf, goal: &Goal) -> Result<(Vec<u8>, Vec<String>)> {
+    let mut merge = Merge {
+        settings: &Settings::of(conf, goal.version)?,
+        goal,
+        sections: Vec::new(),
+        warnings: Vec::new(),
+    };
+    merge.providers();
+    merge.properties()?;
+    merge.groups();
+
+    let mut text = base.to_vec();
+    if !merge.sections.is_empty() {
+        let crlf = base.windows(2).any(|pair| pair == b"\r\n");
+        let lines = merge.lines(base)?;
+        text.extend(
+            lines
+                .replace('\n', if crlf { "\r\n" } else { "\n" })
+                .bytes(),
+        );
+        // A section's name cannot be quoted, so an odd one may not read back.
+        let merged = Conf::parse(&text, Path::new("the merged configuration"))?;
+        Settings::of(&merged, goal.version)?;
+    }
+    Ok((text, merge.warnings))
+}
+
+struct Merge<'a> {
+    settings: &'a Settings<'a>,
+    goal: &'a Goal<'a>,
+    sections: Vec<(&'a str, Vec<(&'a str, String)>)>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Merge<'a> {
+    fn providers(&mut self) {
+        let settings = self.settings;
+        let mut others = settings
+            .providers
+            .iter()
+            .filter(|other| other.name != PROVIDER);
+        // OpenSSL falls back on `default` only while no provider at all is activated.
+        if !others.any(|other| other.active) {
+            self.activate("default", "kemlane_default_provider");
+        } else if !settings.is_active("default") {
+            self.warnings.push(
+                "the base activates providers but not `default`, which Kemlane needs; \
+                 activate it too, unless the program does"
+                    .into(),
+            );
+        }
+        let section = self.activate(PROVIDER, "kemlane_provider");
+        let module = settings.provider(PROVIDER).and_then(|ours| ours.module);
+        if module.is_none_or(|module| module.value != self.goal.module) {
+            self.set(section, "module", self.goal.module);
+        }
+    }
+
+    fn activate(&mut self, name: &'a str, new_section: &'a str) -> &'a str {
+        let section = match self.settings.provider(name) {
+            Some(provider) => provider.section,
+            None => {
+                let list = self.settings.provider_list;
+                let list =
+                    list.unwrap_or_else(|| self.add_module("providers", "kemlane_providers"));
+                self.set(list, name, new_section);
+                new_section
+            }
+        };
+        if !self.settings.is_active(name) {
+            self.set(section, "activate", "1");
+        }
+        section
+    }
+
+    fn properties(&mut self) -> Result<()> {
+        if let Some(query) = properties::preferring_us(self.settings, self.goal.version)? {
+            let section = self.settings.algorithms;
+            let section =
+                section.unwrap_or_else(|| self.add_module("alg_section", "kemlane_algorithms"));
+            self.set(section, "default_properties", &query);
+        }
+        Ok(())
+    }
+
+    fn groups(&mut self) {
+        let (settings, goal) = (self.settings, self.goal);
+        let lists = || settings.groups.iter().map(|entry| entry.value.as_str());
+        let in_force = lists().rfind(|list| groups::understands(goal.version, list));
+        let mut names =
+            groups::plain_names(in_force.or(lists().next_back()).unwrap_or(OLD_DEFAULT));
+        let chosen: Vec<_> = goal.groups.iter().map(|group| group.0).collect();
+        let chosen = chosen.join(":");
+
+        let keeps_list = chosen.is_empty() && goal.version.has_mlkem() && !goal.portable;
+        if keeps_list && settings.groups.is_empty() {
+            return;
+        } else if !chosen.is_empty() {
+            names = groups::plain_names(&chosen);
+        } else if !keeps_list {
+            names = hybrid_first(names);
+        }
+        if !names.iter().any(|name| groups::is_post_quantum(name)) {
+            self.warnings.push(format!(
+                "the list of groups has no post-quantum one; add {HYBRID} with --groups"
+            ));
+        }
+        if !keeps_list {
+            self.set_groups(&names.join(":"));
+        }
+    }
+
+    /// Sets every list, since some versions read no further than one that they reject.
+    fn set_groups(&mut self, list: &str) {
+        let settings = self.settings;
+        let section = settings.tls.unwrap_or_else(|| {
+            let ssl = settings.ssl;
+            let ssl = ssl.unwrap_or_else(|| self.add_module("ssl_conf", "kemlane_ssl"));
+            self.set(ssl, "system_default", "kemlane_tls");
+            "kemlane_tls"
+        });
+        if settings.groups.is_empty() {
+            self.set(section, "Groups", list);
+        }
+        for entry in settings.groups.iter().filter(|entry| entry.value != list) {
+            self.set(section, &entry.name, list);
+        }
+    }
+
+    fn add_module(&mut self, module: &'a str, section: &'a str) -> &'a str {
+        let init = self.settings.init.unwrap_or_else(|| {
+            self.set(DEFAULT_SECTION, "openssl_conf", "kemlane_init");
+            "kemlane_init"
+        });
+        self.set(init, module, section);
+        section
+    }
+
+    fn set(&mut self, section: &'a str, name: &'a str, value: &str) {
+        match self
+            .sections
+            .iter_mut()
+            .find(|(known, _)| *known == section)
+        {
+            Some((_, entries)) if entries.iter().any(|(known, _)| *known == name) => {}
+            Some((_, entries)) => entries.push((name, value.into())),
+            None => self.sections.push((section, vec![(name, value.into())])),
+        }
+    }
+
+    fn lines(&self, base: &[u8]) -> Result<String> {
+        // The blank line also ends a continuation that the base left open.
+        let gap = match base.last() {
+            None => "",
+            Some(b'\n') => "\n",
+            Some(_) => "\n\n",
+        };
+        let mut text = format!("{gap}{HEADING}\n");
+        for (section, entries) in &self.sections {
+            text += &format!("\n[{section}]\n");
+            for (name, value) in entries {
+                text += &format!("{name} = {}\n", quote(value)?);
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// Before 3.5, a client sends a share for its first group alone.
+/// A list that already starts with a post-quantum group is somebody's choice, and stays.
+fn hybrid_first(mut names: Vec<&str>) -> Vec<&str> {
+    let position = names.iter().position(|name| groups::is_post_quantum(name));
+    if position != Some(0) {
+        names.retain(|name| *name != HYBRID);
+        names.insert(0, HYBRID);
+    }
+    names
+}
