@@ -1,11 +1,16 @@
 //! `kemlane openssl`.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, process};
 
-use kemlane_openssl_setup::{Config, GroupName, Openssl, Options};
+use anyhow::{Context, bail};
+use kemlane_openssl_setup::{
+    Config, Error, GroupName, Launch, Loaded, Openssl, Options, examine, inspect, keep,
+};
 
-use crate::terminal;
+use crate::terminal::{escape, print, print_bytes};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -20,6 +25,29 @@ pub(crate) enum Command {
         #[arg(long, requires = "out")]
         force: bool,
     },
+    /// Run a program with Kemlane's provider turned on, and change no file
+    Exec {
+        #[command(flatten)]
+        setup: Setup,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Make real handshakes, and tell whether Kemlane ran in them, or why not
+    Doctor {
+        /// The command of the OpenSSL to check
+        #[arg(long, value_name = "PROGRAM", default_value = "openssl")]
+        openssl: PathBuf,
+        /// The configuration to check [default: OPENSSL_CONF, or the system's]
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// Tell instead whether this process and its workers have loaded Kemlane
+        #[arg(long, conflicts_with_all = ["openssl", "config"])]
+        pid: Option<u32>,
+    },
+    /// Hold the temporary configuration of `exec`
+    #[command(hide = true)]
+    Keep,
 }
 
 #[derive(clap::Args)]
@@ -51,19 +79,79 @@ impl Setup {
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Config { setup, out, force } => {
-            let (openssl, options) = setup.resolve()?;
-            let config = Config::new(&openssl, &options)?;
-            match out {
-                Some(path) => config.save(&path, force)?,
-                None => terminal::print_bytes(config.for_stdout()?)?,
-            }
-            config.warnings().iter().for_each(|text| warn(text));
-            Ok(())
-        }
+        Command::Config { setup, out, force } => config(setup, out.as_deref(), force),
+        Command::Exec { setup, command } => exec(setup, &command),
+        Command::Doctor { pid: Some(pid), .. } => processes(pid),
+        Command::Doctor {
+            openssl, config, ..
+        } => doctor(&openssl, config),
+        Command::Keep => keep().context("cannot hold a configuration for `kemlane openssl exec`"),
     }
 }
 
-fn warn(text: &str) {
-    writeln!(io::stderr(), "warning: {}", terminal::escape(text)).ok();
+fn config(setup: Setup, out: Option<&Path>, force: bool) -> anyhow::Result<()> {
+    let (openssl, options) = setup.resolve()?;
+    let config = Config::new(&openssl, &options)?;
+    match out {
+        Some(path) => config.save(path, force)?,
+        None => print_bytes(config.for_stdout()?)?,
+    }
+    warn(config.warnings());
+    Ok(())
+}
+
+fn exec(setup: Setup, command: &[OsString]) -> anyhow::Result<()> {
+    let (openssl, options) = setup.resolve()?;
+    let mut keeper = process::Command::new(env::current_exe()?);
+    let launch = Launch::prepare(&openssl, &options, keeper.args(["openssl", "keep"]))?;
+    warn(launch.warnings());
+    let mut program = process::Command::new(&command[0]);
+    Err(launch.exec(program.args(&command[1..])).into())
+}
+
+fn doctor(program: &Path, conf: Option<PathBuf>) -> anyhow::Result<()> {
+    let openssl = Openssl::find(program)?;
+    let conf = conf.unwrap_or_else(|| openssl.conf_file());
+    row("Library", &openssl.to_string())?;
+    row("Configuration", &conf.to_string_lossy())?;
+    let checkup = examine(&openssl, &conf)?;
+    row("As a client", &checkup.client)?;
+    row("As a server", &checkup.server)?;
+    warn(checkup.warning.as_slice());
+    verdict(checkup.fault, "in use")
+}
+
+fn processes(pid: u32) -> anyhow::Result<()> {
+    let family = inspect(pid)?;
+    for process in family.processes {
+        let state = match process.loaded {
+            Loaded::Module(path) => format!("has loaded {path}"),
+            Loaded::Replaced(path) => format!(
+                "has loaded {path}, which was replaced or removed since; a restart takes that up"
+            ),
+            Loaded::OpensslAlone => "has OpenSSL without Kemlane".into(),
+            Loaded::Nothing => "has no shared OpenSSL".into(),
+        };
+        row(&format!("{} {}", process.pid, process.name), &state)?;
+    }
+    verdict(family.fault, "loaded")
+}
+
+fn verdict(fault: Option<Error>, state: &str) -> anyhow::Result<()> {
+    let Some(fault) = fault else {
+        return print(&format!("\nKemlane is {state}.\n"));
+    };
+    row("Cause", fault.cause())?;
+    row("Cure", fault.cure())?;
+    bail!("Kemlane is not {state}")
+}
+
+fn row(label: &str, text: &str) -> anyhow::Result<()> {
+    print(&format!("{:<14} {}\n", escape(label), escape(text)))
+}
+
+fn warn(warnings: &[String]) {
+    for text in warnings {
+        writeln!(io::stderr(), "warning: {}", escape(text)).ok();
+    }
 }

@@ -29,7 +29,7 @@ pub struct Options {
 
 /// An existing configuration, with Kemlane turned on.
 pub struct Config {
-    text: Vec<u8>,
+    pub(crate) text: Vec<u8>,
     warnings: Vec<String>,
     base: PathBuf,
     included: Vec<PathBuf>,

@@ -8,6 +8,7 @@ mod connect;
 mod groups;
 mod kem;
 mod lifecycle;
+mod openssl;
 mod page;
 mod proxy;
 mod slow_peers;

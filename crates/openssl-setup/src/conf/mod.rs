@@ -1,6 +1,8 @@
 //! OpenSSL's configuration format, config(5), read as OpenSSL reads it.
 
 mod read;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::BTreeMap;

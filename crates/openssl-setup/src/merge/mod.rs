@@ -3,6 +3,9 @@
 //! OpenSSL lets a section be opened again, and a later assignment replace an earlier one. So the
 //! base is kept byte for byte, and only what it lacks is added at its end.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
 
 use crate::PROVIDER;

@@ -1,0 +1,39 @@
+//! Real handshakes with a configuration, and the reason when Kemlane did not run in them.
+
+mod cause;
+mod handshake;
+mod trace;
+
+use std::path::Path;
+
+use self::handshake::Bench;
+use crate::error::{Error, Result};
+use crate::openssl::Openssl;
+
+/// What the handshakes showed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Checkup {
+    /// How `openssl s_client` fared.
+    pub client: String,
+    /// How `openssl s_server` fared.
+    pub server: String,
+    /// Why Kemlane did not run in both, if it did not.
+    pub fault: Option<Error>,
+    /// What works only by chance.
+    pub warning: Option<String>,
+}
+
+/// Runs `openssl` with `conf` in both roles, against rustls on loopback.
+pub fn examine(openssl: &Openssl, conf: &Path) -> Result<Checkup> {
+    let bench = Bench::new(openssl, conf)?;
+    let client = bench.client()?;
+    let server = bench.server(client.group)?;
+    let fault = cause::find(openssl, conf, &client, &server);
+    Ok(Checkup {
+        client: client.to_string(),
+        server: server.to_string(),
+        warning: cause::luck(openssl, conf).filter(|_| fault.is_none()),
+        fault,
+    })
+}

@@ -1,0 +1,242 @@
+use super::*;
+
+const OLD: Version = Version(3, 0);
+const NEW: Version = Version(3, 5);
+const MODULE: &str = "/lib/ours.so";
+const INIT: &str = "openssl_conf = init\n[init]\n";
+
+fn goal(version: Version) -> Goal<'static> {
+    Goal {
+        version,
+        module: MODULE,
+        groups: &[],
+        portable: false,
+    }
+}
+
+fn parse(text: &[u8]) -> Conf {
+    Conf::parse(text, Path::new("base")).unwrap()
+}
+
+/// Every merge must keep the base, and leave a second one nothing to do.
+fn merged(base: impl AsRef<[u8]>, goal: &Goal) -> (Conf, Vec<String>) {
+    let base = base.as_ref();
+    let (text, warnings) = merge(base, &parse(base), goal).unwrap();
+    assert!(text.starts_with(base));
+    let conf = parse(&text);
+    assert_eq!(merge(&text, &conf, goal).unwrap().0, text);
+    let settings = Settings::of(&conf, goal.version).unwrap();
+    let ours = settings.provider(PROVIDER).unwrap();
+    assert!(ours.active);
+    assert_eq!(ours.module.unwrap().value, goal.module);
+    (conf, warnings)
+}
+
+fn refusal(base: &str, version: Version) -> String {
+    let result = merge(base.as_bytes(), &parse(base.as_bytes()), &goal(version));
+    result.unwrap_err().to_string()
+}
+
+fn active(base: &str, version: Version) -> (String, usize) {
+    let (conf, warnings) = merged(base, &goal(version));
+    let providers = Settings::of(&conf, version).unwrap().providers;
+    let active = providers.iter().filter(|provider| provider.active);
+    let names: Vec<_> = active.map(|provider| provider.name).collect();
+    (names.join(" "), warnings.len())
+}
+
+fn with_algorithms(line: &str) -> String {
+    format!("{INIT}alg_section = evp\n[evp]\n{line}\n")
+}
+
+fn lists(lines: &str, goal: &Goal) -> Vec<String> {
+    let base = format!(
+        "{INIT}ssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\nMinProtocol = TLSv1.2\n{lines}"
+    );
+    let (conf, _) = merged(base, goal);
+    let settings = Settings::of(&conf, goal.version).unwrap();
+    assert_eq!(settings.tls, Some("tls"));
+    settings
+        .groups
+        .iter()
+        .map(|entry| entry.value.clone())
+        .collect()
+}
+
+#[test]
+fn default_is_activated_only_where_it_was_implicit() {
+    let listed = |list| format!("{INIT}providers = p\n[on]\nactivate = 1\n[off]\n[p]\n{list}");
+    for (base, expected, warnings) in [
+        (String::new(), "default kemlane", 0),
+        (listed("default = off"), "default kemlane", 0),
+        (listed("kemlane = on"), "kemlane default", 0),
+        (
+            listed("legacy = on\ndefault = on"),
+            "legacy default kemlane",
+            0,
+        ),
+        (listed("fips = on\nbase = on"), "fips base kemlane", 1),
+        (listed("default = off\npkcs11 = on"), "pkcs11 kemlane", 1),
+        (
+            listed("x = y\n[y]\nidentity = default\nactivate = 1"),
+            "default kemlane",
+            0,
+        ),
+    ] {
+        assert_eq!(active(&base, NEW), (expected.into(), warnings), "{base}");
+    }
+    let zero = listed("legacy = zero\n[zero]\nactivate = 0");
+    assert_eq!(active(&zero, OLD).0, "legacy kemlane");
+    assert_eq!(active(&zero, NEW).0, "default kemlane");
+}
+
+#[test]
+fn other_properties_stay() {
+    for (version, before, after) in [
+        (NEW, "", "?provider=kemlane"),
+        (
+            NEW,
+            "?fips=yes, fips2=no",
+            "?fips=yes,fips2=no,?provider=kemlane",
+        ),
+        (NEW, "-fips", "-fips,?provider=kemlane"),
+        (NEW, "fips!=yes", "fips!=yes,?provider=kemlane"),
+        (NEW, "provider=kemlane", "?provider=kemlane"),
+        (OLD, "?provider=pkcs11", "?provider=pkcs11"),
+    ] {
+        let base = with_algorithms(&format!("default_properties = {before}"));
+        let (conf, _) = merged(base, &goal(version));
+        assert_eq!(conf.get("evp", "default_properties").unwrap().value, after);
+    }
+}
+
+#[test]
+fn a_query_that_excludes_us_is_refused() {
+    for (line, message) in [
+        ("default_properties = fips=yes", "FIPS-validated"),
+        (
+            "default_properties = \"?a=b, FIPS = 'yes'\"",
+            "FIPS-validated",
+        ),
+        ("default_properties = fips", "FIPS-validated"),
+        ("fips_mode = yes", "FIPS-validated"),
+        ("default_properties = provider=default", "excludes Kemlane"),
+        ("default_properties = provider!=kemlane", "excludes Kemlane"),
+        ("default_properties = ?provider=pkcs11", "leaves no room"),
+    ] {
+        let error = refusal(&with_algorithms(line), NEW);
+        assert!(error.starts_with("base, line 5: "), "{error}");
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_missing_section_is_refused() {
+    assert!(refusal("openssl_conf = gone", OLD).contains("[gone], which is missing"));
+    let base = format!("{INIT}providers = p\n[p]\ndefault = gone");
+    assert!(refusal(&base, OLD).contains("line 5: `default` names the section [gone]"));
+}
+
+#[test]
+fn before_3_5_the_hybrid_leads_the_existing_groups() {
+    let old = &goal(OLD);
+    assert_eq!(lists("", old), [format!("{HYBRID}:{OLD_DEFAULT}")]);
+    for (before, after) in [
+        (
+            "Curves = P-384:brainpoolP256r1",
+            "X25519MLKEM768:secp384r1:brainpoolP256r1",
+        ),
+        ("groups = X448:X25519MLKEM768", "X25519MLKEM768:X448"),
+        ("Groups = MLKEM1024:X448", "MLKEM1024:X448"),
+        (
+            "Groups = *?x25519/?none:P-256:prime256v1:X448:-x448",
+            "X25519MLKEM768:X25519:secp256r1",
+        ),
+    ] {
+        assert_eq!(lists(before, old), [after]);
+    }
+    let both = lists("Groups = X448\n2.Groups = *X25519", old);
+    assert_eq!(both, ["X25519MLKEM768:X448"; 2]);
+}
+
+#[test]
+fn from_3_5_the_list_stays_unless_other_versions_read_it() {
+    let tiers = "*X25519MLKEM768/*X25519";
+    assert!(lists("", &goal(NEW)).is_empty());
+    assert_eq!(lists(&format!("Groups = {tiers}"), &goal(NEW)), [tiers]);
+    let portable = &Goal {
+        portable: true,
+        ..goal(NEW)
+    };
+    assert_eq!(
+        lists(&format!("Groups = {tiers}"), portable),
+        ["X25519MLKEM768:X25519"]
+    );
+    assert_eq!(lists("", portable), lists("", &goal(OLD)));
+}
+
+#[test]
+fn chosen_groups_override() {
+    let groups = &["ml-kem-768", "p-256", "MLKEM768"].map(|name| name.parse().unwrap());
+    for version in [OLD, NEW] {
+        let chosen = Goal {
+            groups,
+            ..goal(version)
+        };
+        assert_eq!(lists("Groups = X448", &chosen), ["MLKEM768:secp256r1"]);
+    }
+    let classical = Goal {
+        groups: &groups[1..2],
+        ..goal(NEW)
+    };
+    assert!(merged("", &classical).1[0].contains("no post-quantum"));
+}
+
+#[test]
+fn any_ending_and_encoding_of_the_base_survives() {
+    for base in [
+        &b"name = value"[..],
+        b"name = value\\",
+        b"name = value\\\n",
+        b"name = value\n# a comment \\\n",
+        b"# caf\xE9\nname = value\n[req]\nopenssl_conf = misplaced\n",
+        b"\xEF\xBB\xBFname = value\r\n",
+    ] {
+        let (conf, _) = merged(base, &goal(OLD));
+        assert_eq!(conf.get(DEFAULT_SECTION, "name").unwrap().value, "value");
+    }
+    let base = b"a = b\r\n";
+    let (text, _) = merge(base, &parse(base), &goal(OLD)).unwrap();
+    assert!(
+        !String::from_utf8(text)
+            .unwrap()
+            .replace("\r\n", "")
+            .contains('\n')
+    );
+}
+
+#[test]
+fn any_path_reads_back() {
+    for module in [
+        "/a b/m ",
+        "/$HOME/${x}",
+        "/a#b",
+        "/it's \"so\"`",
+        "/a\\n\\",
+        "/é\t",
+    ] {
+        merged(
+            "",
+            &Goal {
+                module,
+                ..goal(OLD)
+            },
+        );
+    }
+    let broken = Goal {
+        module: "/a\nb",
+        ..goal(OLD)
+    };
+    let error = merge(b"", &parse(b""), &broken).unwrap_err();
+    assert!(error.cause().contains("line break"));
+}
