@@ -33,7 +33,7 @@ spread:          the widest gap in the row between the slowest and the fastest s
 #[derive(Args)]
 #[group(skip)]
 pub struct Options {
-    /// Key exchange groups [default: the post-quantum ones, and X25519 as their baseline]
+    /// Key exchange groups [default: the standard post-quantum ones, and X25519 as their baseline]
     #[arg(long, value_delimiter = ',', value_parser = Group::by_name)]
     groups: Vec<&'static Group>,
 }
@@ -42,6 +42,7 @@ pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurem
     let groups = match options.groups.as_slice() {
         [] => Group::all()
             .iter()
+            .filter(|group| group.is_standard())
             .filter(|group| group.is_post_quantum() || **group == Group::X25519)
             .collect(),
         chosen => chosen.to_vec(),

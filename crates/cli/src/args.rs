@@ -22,7 +22,7 @@ impl std::error::Error for UsageError {}
 
 #[derive(clap::Args)]
 pub(crate) struct GroupArgs {
-    /// Key exchange groups, most preferred first [default: all, the post-quantum ones first]
+    /// Key exchange groups, most preferred first [default: the standard ones, post-quantum first]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = group)]
     groups: Vec<&'static Group>,
 

@@ -13,7 +13,7 @@ use crate::error::{Cause, Error};
 pub struct Groups(Vec<&'static Group>);
 
 impl Default for Groups {
-    /// Every group, the post-quantum ones first.
+    /// Every standard group, the post-quantum ones first.
     fn default() -> Self {
         let groups = kemlane_rustls::ALL_KX_GROUPS.iter();
         let mut groups: Vec<_> = groups.filter_map(|&group| row(group)).collect();

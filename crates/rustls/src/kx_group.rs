@@ -1,4 +1,6 @@
-//! The key exchange groups. Those with ML-KEM are for TLS 1.3 only.
+//! The key exchange groups. Those with a KEM are for TLS 1.3 only.
+
+use std::sync::LazyLock;
 
 use kemlane_suite::Group;
 use rustls::crypto::SupportedKxGroup;
@@ -28,11 +30,27 @@ pub static MLKEM1024: &dyn SupportedKxGroup = &KxGroup(&Group::MLKEM1024);
 /// X25519, which is not post-quantum.
 pub static X25519: &dyn SupportedKxGroup = &KxGroup(&Group::X25519);
 
-/// The rustls group for a row of Kemlane's table.
+/// oqs-provider's hybrid of P-256 and ML-KEM-512, which is not a standard.
+pub static P256_MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::P256_MLKEM512);
+
+/// oqs-provider's hybrid of X25519 and ML-KEM-512, which is not a standard.
+pub static X25519_MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::X25519_MLKEM512);
+
+/// oqs-provider's hybrid of P-384 and ML-KEM-768, which is not a standard.
+pub static P384_MLKEM768: &dyn SupportedKxGroup = &KxGroup(&Group::P384_MLKEM768);
+
+/// oqs-provider's hybrid of X448 and ML-KEM-768, which is not a standard.
+pub static X448_MLKEM768: &dyn SupportedKxGroup = &KxGroup(&Group::X448_MLKEM768);
+
+/// oqs-provider's hybrid of P-521 and ML-KEM-1024, which is not a standard.
+pub static P521_MLKEM1024: &dyn SupportedKxGroup = &KxGroup(&Group::P521_MLKEM1024);
+
+/// The rustls group for any row of Kemlane's table. It is the only way to the experimental ones.
 pub fn find(group: &Group) -> Option<&'static dyn SupportedKxGroup> {
+    static ROWS: LazyLock<Vec<KxGroup>> =
+        LazyLock::new(|| Group::all().iter().map(KxGroup).collect());
     let name = group.code_point().into();
-    ALL_KX_GROUPS
-        .iter()
-        .copied()
-        .find(|kx_group| kx_group.name() == name)
+    let rows = ROWS.iter().map(|row| row as &dyn SupportedKxGroup);
+    let mut groups = ALL_KX_GROUPS.iter().copied().chain(rows);
+    groups.find(|kx_group| kx_group.name() == name)
 }

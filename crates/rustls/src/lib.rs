@@ -30,7 +30,7 @@
 mod exchange;
 pub mod kx_group;
 
-pub use kemlane_suite::key_pool;
+pub use kemlane_suite::{Group, key_pool};
 use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
 
 /// rustls's `aws-lc-rs` provider, with [`DEFAULT_KX_GROUPS`] and the operating system's randomness.
@@ -57,7 +57,7 @@ pub static DEFAULT_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::SECP384R1,
 ];
 
-/// Every group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone.
+/// Every standard group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone.
 pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::X25519MLKEM768,
     kx_group::SECP256R1MLKEM768,

@@ -7,8 +7,8 @@ use zeroize::Zeroizing;
 
 use crate::error::Cause;
 
-/// An ML-KEM seed and an X25519 scalar.
-const MAX_LEN: usize = 64 + 32;
+/// An ML-KEM seed and an X448 scalar.
+const MAX_LEN: usize = 64 + 56;
 
 pub(crate) struct Coins {
     bytes: Zeroizing<[u8; MAX_LEN]>,
@@ -24,6 +24,14 @@ impl Coins {
         };
         getrandom::fill(&mut coins.bytes[..len]).map_err(Cause::Randomness)?;
         Ok(coins)
+    }
+
+    #[cfg(feature = "hazmat")]
+    pub(crate) fn from_bytes(given: &[u8]) -> Self {
+        let mut bytes = Zeroizing::new([0; MAX_LEN]);
+        bytes[..given.len()].copy_from_slice(given);
+        let left = given.len();
+        Self { bytes, left }
     }
 }
 

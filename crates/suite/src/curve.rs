@@ -1,6 +1,7 @@
-//! Ephemeral elliptic-curve Diffie-Hellman, on AWS-LC.
+//! Elliptic-curve Diffie-Hellman, on AWS-LC. It has no X448, which is RustCrypto's.
 
-use aws_lc_rs::agreement::{self, PrivateKey, PublicKey, UnparsedPublicKey};
+use aws_lc_rs::agreement::{self, ParsedPublicKey, PrivateKey, UnparsedPublicKey};
+use aws_lc_rs::encoding::{AsBigEndian, Curve25519SeedBin, EcPrivateKeyBin};
 use rand_core::TryRng;
 use zeroize::Zeroizing;
 
@@ -8,92 +9,174 @@ use crate::Secret;
 use crate::coins::Coins;
 use crate::error::Cause;
 
-const X25519_LEN: usize = 32;
+const X448_LEN: usize = 56;
 /// The first byte of an uncompressed point (SEC 1, 2.3.3).
 const UNCOMPRESSED: u8 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Curve {
     X25519,
+    X448,
     P256,
     P384,
+    P521,
 }
 
 impl Curve {
     fn name(self) -> &'static str {
         match self {
             Self::X25519 => "X25519",
+            Self::X448 => "X448",
             Self::P256 => "P-256",
             Self::P384 => "P-384",
+            Self::P521 => "P-521",
+        }
+    }
+
+    fn in_aws_lc(self) -> Option<&'static agreement::Algorithm> {
+        match self {
+            Self::X25519 => Some(&agreement::X25519),
+            Self::X448 => None,
+            Self::P256 => Some(&agreement::ECDH_P256),
+            Self::P384 => Some(&agreement::ECDH_P384),
+            Self::P521 => Some(&agreement::ECDH_P521),
+        }
+    }
+
+    /// On these, any string of the right length is a private key, and any is a public one.
+    fn is_montgomery(self) -> bool {
+        matches!(self, Self::X25519 | Self::X448)
+    }
+
+    /// The bytes in a coordinate, a private key and a shared secret.
+    pub(crate) fn element_len(self) -> usize {
+        match self {
+            Self::X25519 | Self::P256 => 32,
+            Self::X448 => X448_LEN,
+            Self::P384 => 48,
+            Self::P521 => 66,
         }
     }
 
     pub(crate) fn share_len(self) -> usize {
-        match self {
-            Self::X25519 => X25519_LEN,
-            Self::P256 => 1 + 2 * 32,
-            Self::P384 => 1 + 2 * 48,
+        match self.is_montgomery() {
+            true => self.element_len(),
+            false => 1 + 2 * self.element_len(),
         }
     }
 
     /// How many of our coins [`Self::generate`] spends.
     pub(crate) fn coins_len(self) -> usize {
-        match self {
-            Self::X25519 => X25519_LEN,
-            Self::P256 | Self::P384 => 0,
+        match self.is_montgomery() {
+            true => self.element_len(),
+            false => 0,
         }
     }
 
-    /// AWS-LC's generator takes tens of milliseconds to seed in each process, so X25519 runs
-    /// on our coins. The NIST curves cannot: AWS-LC tests an imported key by signing with it,
-    /// which costs more than the whole exchange and seeds the generator anyway.
+    /// In a default build, AWS-LC's generator takes tens of milliseconds to seed in each process,
+    /// so X25519 runs on our coins. The NIST curves cannot: AWS-LC tests an imported key by
+    /// signing with it, which costs more than the whole exchange and seeds the generator anyway.
     pub(crate) fn generate(self, coins: &mut Coins) -> Result<CurveKey, Cause> {
-        let private = match self {
-            Self::X25519 => {
-                let mut scalar = Zeroizing::new([0; X25519_LEN]);
-                coins
-                    .try_fill_bytes(&mut *scalar)
-                    .map_err(Cause::Randomness)?;
-                PrivateKey::from_private_key(&agreement::X25519, &*scalar).ok()
+        let key = match self.in_aws_lc().filter(|_| !self.is_montgomery()) {
+            Some(algorithm) => PrivateKey::generate(algorithm)
+                .ok()
+                .and_then(|private| self.with_aws_lc_key(private)),
+            None => {
+                let mut buffer = Zeroizing::new([0; X448_LEN]);
+                let scalar = &mut buffer[..self.coins_len()];
+                coins.try_fill_bytes(scalar).map_err(Cause::Randomness)?;
+                self.import(scalar).ok()
             }
-            Self::P256 => PrivateKey::generate(&agreement::ECDH_P256).ok(),
-            Self::P384 => PrivateKey::generate(&agreement::ECDH_P384).ok(),
         };
-        let key = private.and_then(|private| {
-            Some(CurveKey {
-                curve: self,
-                public: private.compute_public_key().ok()?,
-                private,
-            })
-        });
         key.ok_or(Cause::CurveKeyGeneration(self.name()))
+    }
+
+    /// Takes a scalar as SEC 1 or RFC 7748 writes it.
+    pub(crate) fn import(self, scalar: &[u8]) -> Result<CurveKey, Cause> {
+        let key = match self.in_aws_lc() {
+            Some(algorithm) => PrivateKey::from_private_key(algorithm, scalar)
+                .ok()
+                .and_then(|private| self.with_aws_lc_key(private)),
+            None => <[u8; X448_LEN]>::try_from(scalar).ok().map(|scalar| {
+                let private = Box::new(x448::StaticSecret::from(scalar));
+                CurveKey {
+                    curve: self,
+                    share: x448::PublicKey::from(&*private).as_bytes().into(),
+                    private: Private::X448(private),
+                }
+            }),
+        };
+        key.ok_or(Cause::InvalidScalar(self.name()))
+    }
+
+    fn with_aws_lc_key(self, private: PrivateKey) -> Option<CurveKey> {
+        Some(CurveKey {
+            curve: self,
+            share: private.compute_public_key().ok()?.as_ref().into(),
+            private: Private::AwsLc(private),
+        })
+    }
+
+    /// Checks a share of the right length, as far as that is possible without a key.
+    pub(crate) fn check(self, share: &[u8]) -> Result<(), Cause> {
+        match self.is_montgomery() || self.parse(share).is_some() {
+            true => Ok(()),
+            false => Err(Cause::InvalidPoint(self.name())),
+        }
+    }
+
+    /// AWS-LC refuses a point off the curve. It reads several encodings, of which TLS allows one
+    /// (RFC 8446, 4.2.8.2).
+    fn parse(self, share: &[u8]) -> Option<ParsedPublicKey> {
+        let well_formed =
+            share.len() == self.share_len() && (self.is_montgomery() || share[0] == UNCOMPRESSED);
+        let algorithm = self.in_aws_lc().filter(|_| well_formed)?;
+        UnparsedPublicKey::new(algorithm, share).try_into().ok()
     }
 }
 
-/// A key for one exchange. AWS-LC wipes it.
 pub(crate) struct CurveKey {
     curve: Curve,
-    private: PrivateKey,
-    public: PublicKey,
+    private: Private,
+    share: Vec<u8>,
+}
+
+/// Both libraries wipe their keys.
+enum Private {
+    AwsLc(PrivateKey),
+    X448(Box<x448::StaticSecret>),
 }
 
 impl CurveKey {
     pub(crate) fn share(&self) -> &[u8] {
-        self.public.as_ref()
+        &self.share
     }
 
-    /// AWS-LC refuses a point off the curve, and an all-zero X25519 result (RFC 8446, 7.4.2).
+    /// The inverse of [`Curve::import`].
+    pub(crate) fn export(&self) -> Result<Secret, Cause> {
+        let scalar = match &self.private {
+            Private::X448(private) => Ok(private.as_bytes().into()),
+            Private::AwsLc(private) if self.curve.is_montgomery() => private
+                .as_be_bytes()
+                .map(|scalar: Curve25519SeedBin| scalar.as_ref().into()),
+            Private::AwsLc(private) => private
+                .as_be_bytes()
+                .map(|scalar: EcPrivateKeyBin| scalar.as_ref().into()),
+        };
+        let failed = |_| Cause::CurveKeyGeneration(self.curve.name());
+        scalar.map(Secret::new).map_err(failed)
+    }
+
+    /// An all-zero result on X25519 or X448 is refused (RFC 8446, 7.4.2). AWS-LC sees to the first.
     pub(crate) fn agree(&self, peer_share: &[u8]) -> Result<Secret, Cause> {
-        let invalid = Cause::InvalidPoint(self.curve.name());
-        // AWS-LC reads several encodings, of which TLS allows one (RFC 8446, 4.2.8.2).
-        let well_formed = peer_share.len() == self.curve.share_len()
-            && (self.curve == Curve::X25519 || peer_share[0] == UNCOMPRESSED);
-        if !well_formed {
-            return Err(invalid);
-        }
-        let peer = UnparsedPublicKey::new(self.private.algorithm(), peer_share);
-        agreement::agree(&self.private, peer, invalid, |secret| {
-            Ok(Secret::new(secret.into()))
-        })
+        let secret = match &self.private {
+            Private::AwsLc(private) => self.curve.parse(peer_share).and_then(|peer| {
+                agreement::agree(private, peer, (), |secret| Ok(Secret::new(secret.into()))).ok()
+            }),
+            Private::X448(private) => x448::PublicKey::from_bytes_unchecked(peer_share)
+                .map(|peer| Secret::new(private.diffie_hellman(&peer).as_bytes().into()))
+                .filter(|secret| secret.expose_secret().iter().fold(0, |or, byte| or | byte) != 0),
+        };
+        secret.ok_or(Cause::InvalidPoint(self.curve.name()))
     }
 }

@@ -11,7 +11,7 @@ impl Error {
     /// TLS answers that with `illegal_parameter`, and any other failure with `internal_error`.
     pub fn is_invalid_input(&self) -> bool {
         match &self.0 {
-            Cause::Length { .. } | Cause::InvalidPoint(_) => true,
+            Cause::Length { .. } | Cause::InvalidPoint(_) | Cause::InvalidScalar(_) => true,
             Cause::Randomness(_) | Cause::CurveKeyGeneration(_) => false,
             Cause::MlKem(error) => matches!(
                 error,
@@ -36,12 +36,31 @@ pub(crate) enum Cause {
     },
     #[error("the key share does not hold a valid {0} public key")]
     InvalidPoint(&'static str),
+    #[error("the private key does not hold a valid {0} scalar")]
+    InvalidScalar(&'static str),
     #[error("the operating system gave no random bytes: {0}")]
     Randomness(getrandom::Error),
     #[error("AWS-LC could not generate a key on {0}")]
     CurveKeyGeneration(&'static str),
     #[error(transparent)]
     MlKem(#[from] MlKemError),
+}
+
+pub(crate) fn check_len(
+    algorithm: &'static str,
+    what: &'static str,
+    expected: usize,
+    bytes: &[u8],
+) -> Result<(), Cause> {
+    match bytes.len() {
+        actual if actual == expected => Ok(()),
+        actual => Err(Cause::Length {
+            algorithm,
+            what,
+            expected,
+            actual,
+        }),
+    }
 }
 
 #[cfg(test)]

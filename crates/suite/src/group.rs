@@ -4,9 +4,8 @@ use std::fmt;
 
 use crate::coins::Coins;
 use crate::curve::{Curve, CurveKey};
-use crate::error::Cause;
-use crate::kem::KemKey;
-use crate::{Error, Kem, Secret, UnknownAlgorithm, name};
+use crate::error::{Cause, check_len};
+use crate::{Error, Kem, Offer, Secret, UnknownAlgorithm, name};
 
 /// A TLS key exchange group.
 ///
@@ -16,6 +15,16 @@ pub struct Group {
     name: &'static str,
     code_point: u16,
     parts: Parts,
+    standing: Standing,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    /// In IANA's registry.
+    Standard,
+    /// Standard parts, under a code point that one project chose.
+    Unofficial,
+    Experimental,
 }
 
 /// What a group is made of, in the order of both shares and the secret.
@@ -28,11 +37,17 @@ pub(crate) enum Parts {
 }
 
 impl Group {
-    pub(crate) const fn new(name: &'static str, code_point: u16, parts: Parts) -> Self {
+    pub(crate) const fn new(
+        standing: Standing,
+        name: &'static str,
+        code_point: u16,
+        parts: Parts,
+    ) -> Self {
         Self {
             name,
             code_point,
             parts,
+            standing,
         }
     }
 
@@ -41,21 +56,36 @@ impl Group {
         name::find("group", Self::all(), Self::name, name)
     }
 
-    /// Finds a group by its number in IANA's TLS Supported Groups registry.
+    /// Finds a group by its number in TLS's `supported_groups`.
     pub fn by_code_point(code_point: u16) -> Option<&'static Self> {
         Self::all()
             .iter()
             .find(|group| group.code_point == code_point)
     }
 
-    /// The name in IANA's registry, such as `X25519MLKEM768`.
+    /// The name, such as `X25519MLKEM768`. A standard group's is the one in IANA's registry.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// The number in IANA's registry.
+    /// The number in TLS's `supported_groups`.
     pub fn code_point(&self) -> u16 {
         self.code_point
+    }
+
+    /// Whether the group is in IANA's registry. Kemlane uses no other unless it is named.
+    pub fn is_standard(&self) -> bool {
+        self.standing == Standing::Standard
+    }
+
+    /// Whether the group's KEM is itself not standardised.
+    pub fn is_experimental(&self) -> bool {
+        self.standing == Standing::Experimental
+    }
+
+    /// NIST's security category of the group's KEM: 1, 3 or 5.
+    pub fn security_category(&self) -> Option<u8> {
+        self.kem().map(|kem| kem.security_category)
     }
 
     /// Whether the group has a post-quantum KEM, alone or in a hybrid.
@@ -78,37 +108,29 @@ impl Group {
         self.kem().map_or(0, Kem::ciphertext_len) + self.curve_share_len()
     }
 
+    /// The bytes in the shared secret.
+    pub fn secret_len(&self) -> usize {
+        self.kem().map_or(0, |kem| kem.secret_len) + self.curve().map_or(0, Curve::element_len)
+    }
+
     /// The client's first step: gets fresh keys for one exchange.
     ///
     /// The KEM's may come from the [key pool](crate::key_pool).
     pub fn offer(&'static self) -> Result<Offer, Error> {
-        let pooled = self
-            .kem()
-            .map_or(Ok(None), |kem| kem.adapter.take_pooled())?;
-        let coins = &mut self.draw_coins(|kem| if pooled.is_some() { 0 } else { kem.seed_len })?;
-        let kem_key = self
-            .kem()
-            .map(|kem| pooled.map_or_else(|| kem.adapter.generate(coins), Ok))
-            .transpose()?;
-        let curve_key = self
-            .curve()
-            .map(|curve| curve.generate(coins))
-            .transpose()?;
-        let share = self.join(
-            kem_key.as_deref().map(KemKey::encapsulation_key),
-            curve_key.as_ref().map(CurveKey::share),
-        );
-        Ok(Offer {
-            group: self,
-            share,
-            kem_key,
-            curve_key,
-        })
+        Ok(Offer::new(self)?)
+    }
+
+    /// Runs those checks of [`answer`](Self::answer) that need no key: the length, the KEM's own
+    /// check, and that a point is on its curve.
+    pub fn check_client_share(&self, client_share: &[u8]) -> Result<(), Error> {
+        let (ek, point) = self.split_share(client_share, self.client_share_len())?;
+        self.kem().map_or(Ok(()), |kem| kem.adapter.check(ek))?;
+        Ok(self.curve().map_or(Ok(()), |curve| curve.check(point))?)
     }
 
     /// The server's only step: checks the client's share, and returns its own with the secret.
     pub fn answer(&self, client_share: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
-        let (ek, point) = self.split(client_share, self.client_share_len())?;
+        let (ek, point) = self.split_share(client_share, self.client_share_len())?;
         let coins = &mut self.draw_coins(|kem| kem.encapsulation_coins_len)?;
         let encapsulation = self.kem().map(|kem| kem.adapter.encapsulate(ek, coins));
         let (ciphertext, kem_secret) = encapsulation.transpose()?.unzip();
@@ -124,7 +146,7 @@ impl Group {
         Ok((share, self.join_secrets(kem_secret, curve_secret)))
     }
 
-    fn kem(&self) -> Option<&'static Kem> {
+    pub(crate) fn kem(&self) -> Option<&'static Kem> {
         match self.parts {
             Parts::KemAlone(kem) | Parts::KemThenCurve(kem, _) | Parts::CurveThenKem(_, kem) => {
                 Some(kem)
@@ -133,7 +155,7 @@ impl Group {
         }
     }
 
-    fn curve(&self) -> Option<Curve> {
+    pub(crate) fn curve(&self) -> Option<Curve> {
         match self.parts {
             Parts::CurveAlone(curve)
             | Parts::KemThenCurve(_, curve)
@@ -146,30 +168,31 @@ impl Group {
         self.curve().map_or(0, Curve::share_len)
     }
 
-    fn draw_coins(&self, kem_coins_len: impl Fn(&Kem) -> usize) -> Result<Coins, Cause> {
+    pub(crate) fn draw_coins(&self, kem_coins_len: impl Fn(&Kem) -> usize) -> Result<Coins, Cause> {
         Coins::draw(self.kem().map_or(0, kem_coins_len) + self.curve().map_or(0, Curve::coins_len))
     }
 
-    /// Returns the KEM's part and the curve's. A part that the group lacks is empty.
-    fn split<'a>(&self, share: &'a [u8], expected: usize) -> Result<(&'a [u8], &'a [u8]), Cause> {
-        if share.len() != expected {
-            return Err(Cause::Length {
-                algorithm: self.name,
-                what: "key share",
-                expected,
-                actual: share.len(),
-            });
-        }
-        Ok(match self.parts {
-            Parts::CurveThenKem(..) => {
-                let (curve_part, kem_part) = share.split_at(self.curve_share_len());
-                (kem_part, curve_part)
-            }
-            _ => share.split_at(expected - self.curve_share_len()),
-        })
+    pub(crate) fn split_share<'a>(
+        &self,
+        share: &'a [u8],
+        expected: usize,
+    ) -> Result<(&'a [u8], &'a [u8]), Cause> {
+        check_len(self.name, "key share", expected, share)?;
+        Ok(self.split(share, self.curve_share_len()))
     }
 
-    fn join(&self, kem_part: Option<&[u8]>, curve_part: Option<&[u8]>) -> Vec<u8> {
+    /// Returns the KEM's part and the curve's. A part that the group lacks is empty.
+    pub(crate) fn split<'a>(&self, joined: &'a [u8], curve_len: usize) -> (&'a [u8], &'a [u8]) {
+        match self.parts {
+            Parts::CurveThenKem(..) => {
+                let (curve_part, kem_part) = joined.split_at(curve_len);
+                (kem_part, curve_part)
+            }
+            _ => joined.split_at(joined.len() - curve_len),
+        }
+    }
+
+    pub(crate) fn join(&self, kem_part: Option<&[u8]>, curve_part: Option<&[u8]>) -> Vec<u8> {
         let parts = match self.parts {
             Parts::CurveThenKem(..) => [curve_part, kem_part],
             _ => [kem_part, curve_part],
@@ -177,7 +200,11 @@ impl Group {
         parts.map(Option::unwrap_or_default).concat()
     }
 
-    fn join_secrets(&self, kem_part: Option<Secret>, curve_part: Option<Secret>) -> Secret {
+    pub(crate) fn join_secrets(
+        &self,
+        kem_part: Option<Secret>,
+        curve_part: Option<Secret>,
+    ) -> Secret {
         Secret::new(self.join(
             kem_part.as_ref().map(Secret::expose_secret),
             curve_part.as_ref().map(Secret::expose_secret),
@@ -202,67 +229,5 @@ impl fmt::Display for Group {
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name)
-    }
-}
-
-/// A client's private keys while it waits for the server's share.
-///
-/// Finishing consumes them, so they serve one exchange. They are wiped when dropped.
-pub struct Offer {
-    group: &'static Group,
-    share: Vec<u8>,
-    kem_key: Option<Box<dyn KemKey>>,
-    curve_key: Option<CurveKey>,
-}
-
-impl Offer {
-    /// The group offered.
-    pub fn group(&self) -> &'static Group {
-        self.group
-    }
-
-    /// The key share to send.
-    pub fn share(&self) -> &[u8] {
-        &self.share
-    }
-
-    /// Checks the server's share, and returns the secret.
-    pub fn finish(self, server_share: &[u8]) -> Result<Secret, Error> {
-        let group = self.group;
-        let (ciphertext, point) = group.split(server_share, group.server_share_len())?;
-        let curve_secret = self.curve_key.map(|key| key.agree(point)).transpose()?;
-        let kem_secret = self
-            .kem_key
-            .map(|key| key.decapsulate(ciphertext))
-            .transpose()?;
-        Ok(group.join_secrets(kem_secret, curve_secret))
-    }
-
-    /// A hybrid's curve as a group and a share of its own, which a client may send as well.
-    pub fn classical_part(&self) -> Option<(&'static Group, &[u8])> {
-        let curve = self.group.curve().filter(|_| self.group.is_hybrid())?;
-        let group = Group::all()
-            .iter()
-            .find(|group| group.parts == Parts::CurveAlone(curve))?;
-        Some((group, self.curve_key.as_ref()?.share()))
-    }
-
-    /// Drops the KEM's key, when the server has chosen the [classical part](Self::classical_part).
-    pub fn into_classical_part(self) -> Option<Self> {
-        let (group, share) = self.classical_part()?;
-        Some(Self {
-            group,
-            share: share.into(),
-            kem_key: None,
-            curve_key: self.curve_key,
-        })
-    }
-}
-
-impl fmt::Debug for Offer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Offer")
-            .field("group", self.group)
-            .finish_non_exhaustive()
     }
 }

@@ -10,11 +10,13 @@ use crate::{Error, Secret, UnknownAlgorithm, name};
 pub struct Kem {
     pub(crate) name: &'static str,
     pub(crate) oid: &'static str,
+    pub(crate) security_category: u8,
     pub(crate) seed_len: usize,
     pub(crate) encapsulation_coins_len: usize,
     pub(crate) encapsulation_key_len: usize,
     pub(crate) decapsulation_key_len: usize,
     pub(crate) ciphertext_len: usize,
+    pub(crate) secret_len: usize,
     pub(crate) adapter: &'static dyn Adapter,
 }
 
@@ -22,6 +24,8 @@ pub struct Kem {
 pub(crate) trait Adapter: Sync {
     fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause>;
     fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause>;
+    /// What `encapsulate` would say of a key of the right length.
+    fn check(&self, ek: &[u8]) -> Result<(), Cause>;
     fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause>;
     fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause>;
@@ -29,10 +33,10 @@ pub(crate) trait Adapter: Sync {
     fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause>;
 }
 
-/// A key that never leaves memory, in whatever form decapsulates fastest.
+/// A key for one exchange, in whatever form decapsulates fastest.
 pub(crate) trait KemKey: Send + Sync {
     fn encapsulation_key(&self) -> &[u8];
-    fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret, Cause>;
+    fn decapsulate(self: Box<Self>, ciphertext: &[u8]) -> Result<Secret, Cause>;
 }
 
 impl Kem {
@@ -94,6 +98,19 @@ impl Kem {
     /// Checks the key, and returns a ciphertext and the fresh secret that it carries.
     pub fn encapsulate(&self, encapsulation_key: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
         let coins = &mut Coins::draw(self.encapsulation_coins_len)?;
+        Ok(self.adapter.encapsulate(encapsulation_key, coins)?)
+    }
+
+    /// [`encapsulate`](Self::encapsulate) on the caller's coins, for known-answer tests.
+    /// Whoever knows the coins knows the secret.
+    #[cfg(feature = "hazmat")]
+    pub fn encapsulate_with_coins(
+        &self,
+        encapsulation_key: &[u8],
+        coins: &[u8],
+    ) -> Result<(Vec<u8>, Secret), Error> {
+        crate::error::check_len(self.name, "entropy", self.encapsulation_coins_len, coins)?;
+        let coins = &mut Coins::from_bytes(coins);
         Ok(self.adapter.encapsulate(encapsulation_key, coins)?)
     }
 

@@ -22,11 +22,15 @@ mod kem;
 pub mod key_pool;
 mod mlkem;
 mod name;
+mod offer;
+mod reusable;
 mod secret;
 mod table;
 
 pub use error::Error;
-pub use group::{Group, Offer};
+pub use group::Group;
 pub use kem::Kem;
 pub use name::UnknownAlgorithm;
+pub use offer::Offer;
+pub use reusable::ReusableKey;
 pub use secret::Secret;

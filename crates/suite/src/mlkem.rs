@@ -14,16 +14,19 @@ use crate::{Kem, Secret};
 const SEED_LEN: usize = 64;
 /// FIPS 203's `m`.
 const MESSAGE_LEN: usize = 32;
+const SECRET_LEN: usize = 32;
 
-pub(crate) const fn row<P: Pooled>(oid: &'static str) -> Kem {
+pub(crate) const fn row<P: Pooled>(security_category: u8, oid: &'static str) -> Kem {
     Kem {
         name: P::NAME,
         oid,
+        security_category,
         seed_len: SEED_LEN,
         encapsulation_coins_len: MESSAGE_LEN,
         encapsulation_key_len: P::ENCAPSULATION_KEY_LEN,
         decapsulation_key_len: P::DECAPSULATION_KEY_LEN,
         ciphertext_len: P::CIPHERTEXT_LEN,
+        secret_len: SECRET_LEN,
         adapter: &MlKem::<P>(PhantomData),
     }
 }
@@ -45,6 +48,10 @@ impl<P: Pooled> Adapter for MlKem<P> {
     fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause> {
         let key = DecapsulationKey::<P>::from_expanded(dk)?;
         Ok(KemKey::encapsulation_key(&key).into())
+    }
+
+    fn check(&self, ek: &[u8]) -> Result<(), Cause> {
+        check_modulus(ek)
     }
 
     fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause> {
@@ -71,8 +78,22 @@ impl<P: ParameterSet> KemKey for DecapsulationKey<P> {
         self.encapsulation_key().as_bytes().as_ref()
     }
 
-    fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret, Cause> {
-        Ok(to_secret(&self.decapsulate(ciphertext)?))
+    fn decapsulate(self: Box<Self>, ciphertext: &[u8]) -> Result<Secret, Cause> {
+        Ok(to_secret(&Self::decapsulate(&self, ciphertext)?))
+    }
+}
+
+/// FIPS 203 §7.2, without the hashing that parsing the key would add. The key ends in ρ.
+fn check_modulus(ek: &[u8]) -> Result<(), Cause> {
+    const Q: u32 = 3329;
+    let (pairs, _) = ek[..ek.len() - 32].as_chunks();
+    let largest = pairs.iter().fold(0, |largest, &[low, middle, high]| {
+        let pair = u32::from_le_bytes([low, middle, high, 0]);
+        (pair & 0xFFF).max(pair >> 12).max(largest)
+    });
+    match largest < Q {
+        true => Ok(()),
+        false => Err(kemlane_mlkem::Error::CoefficientOutOfRange.into()),
     }
 }
 

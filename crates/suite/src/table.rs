@@ -2,18 +2,19 @@
 
 use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 
-use crate::curve::Curve::{P256, P384, X25519};
+use crate::curve::Curve::{P256, P384, P521, X448, X25519};
 use crate::group::Parts::{CurveAlone, CurveThenKem, KemAlone, KemThenCurve};
+use crate::group::Standing::{Standard, Unofficial};
 use crate::{Group, Kem, mlkem};
 
 /// The object identifiers are NIST's.
 impl Kem {
     /// ML-KEM in security category 1.
-    pub const ML_KEM_512: Self = mlkem::row::<MlKem512>("2.16.840.1.101.3.4.4.1");
+    pub const ML_KEM_512: Self = mlkem::row::<MlKem512>(1, "2.16.840.1.101.3.4.4.1");
     /// ML-KEM in security category 3.
-    pub const ML_KEM_768: Self = mlkem::row::<MlKem768>("2.16.840.1.101.3.4.4.2");
+    pub const ML_KEM_768: Self = mlkem::row::<MlKem768>(3, "2.16.840.1.101.3.4.4.2");
     /// ML-KEM in security category 5.
-    pub const ML_KEM_1024: Self = mlkem::row::<MlKem1024>("2.16.840.1.101.3.4.4.3");
+    pub const ML_KEM_1024: Self = mlkem::row::<MlKem1024>(5, "2.16.840.1.101.3.4.4.3");
 
     /// Every KEM.
     pub fn all() -> &'static [Self] {
@@ -27,32 +28,57 @@ impl Kem {
 impl Group {
     /// The hybrid that browsers use. Despite its name, ML-KEM comes first on the wire.
     pub const X25519MLKEM768: Self =
-        Self::new("X25519MLKEM768", 0x11EC, KemThenCurve(&Kem::ML_KEM_768, X25519));
+        Self::new(Standard, "X25519MLKEM768", 0x11EC, KemThenCurve(&Kem::ML_KEM_768, X25519));
     /// The hybrid of P-256 and ML-KEM-768.
     pub const SECP256R1MLKEM768: Self =
-        Self::new("SecP256r1MLKEM768", 0x11EB, CurveThenKem(P256, &Kem::ML_KEM_768));
+        Self::new(Standard, "SecP256r1MLKEM768", 0x11EB, CurveThenKem(P256, &Kem::ML_KEM_768));
     /// The hybrid of P-384 and ML-KEM-1024.
     pub const SECP384R1MLKEM1024: Self =
-        Self::new("SecP384r1MLKEM1024", 0x11ED, CurveThenKem(P384, &Kem::ML_KEM_1024));
+        Self::new(Standard, "SecP384r1MLKEM1024", 0x11ED, CurveThenKem(P384, &Kem::ML_KEM_1024));
     /// ML-KEM-512 alone.
-    pub const MLKEM512: Self = Self::new("MLKEM512", 0x0200, KemAlone(&Kem::ML_KEM_512));
+    pub const MLKEM512: Self = Self::new(Standard, "MLKEM512", 0x0200, KemAlone(&Kem::ML_KEM_512));
     /// ML-KEM-768 alone.
-    pub const MLKEM768: Self = Self::new("MLKEM768", 0x0201, KemAlone(&Kem::ML_KEM_768));
+    pub const MLKEM768: Self = Self::new(Standard, "MLKEM768", 0x0201, KemAlone(&Kem::ML_KEM_768));
     /// ML-KEM-1024 alone.
-    pub const MLKEM1024: Self = Self::new("MLKEM1024", 0x0202, KemAlone(&Kem::ML_KEM_1024));
+    pub const MLKEM1024: Self = Self::new(Standard, "MLKEM1024", 0x0202, KemAlone(&Kem::ML_KEM_1024));
     /// X25519, which is not post-quantum.
-    pub const X25519: Self = Self::new("X25519", 0x001D, CurveAlone(X25519));
+    pub const X25519: Self = Self::new(Standard, "X25519", 0x001D, CurveAlone(X25519));
     /// P-256, which is not post-quantum.
-    pub const SECP256R1: Self = Self::new("secp256r1", 0x0017, CurveAlone(P256));
+    pub const SECP256R1: Self = Self::new(Standard, "secp256r1", 0x0017, CurveAlone(P256));
     /// P-384, which is not post-quantum.
-    pub const SECP384R1: Self = Self::new("secp384r1", 0x0018, CurveAlone(P384));
+    pub const SECP384R1: Self = Self::new(Standard, "secp384r1", 0x0018, CurveAlone(P384));
+}
 
-    /// Every group: the hybrids, then the KEMs alone, then the curves alone.
-    pub fn all() -> &'static [Self] {
+/// oqs-provider's hybrids, with its names, code points and order of parts.
+#[rustfmt::skip]
+impl Group {
+    /// oqs-provider's hybrid of P-256 and ML-KEM-512.
+    pub const P256_MLKEM512: Self =
+        Self::new(Unofficial, "p256_mlkem512", 0x2F4B, CurveThenKem(P256, &Kem::ML_KEM_512));
+    /// oqs-provider's hybrid of X25519 and ML-KEM-512.
+    pub const X25519_MLKEM512: Self =
+        Self::new(Unofficial, "x25519_mlkem512", 0x2FB6, KemThenCurve(&Kem::ML_KEM_512, X25519));
+    /// oqs-provider's hybrid of P-384 and ML-KEM-768.
+    pub const P384_MLKEM768: Self =
+        Self::new(Unofficial, "p384_mlkem768", 0x2F4C, CurveThenKem(P384, &Kem::ML_KEM_768));
+    /// oqs-provider's hybrid of X448 and ML-KEM-768.
+    pub const X448_MLKEM768: Self =
+        Self::new(Unofficial, "x448_mlkem768", 0x2FB7, KemThenCurve(&Kem::ML_KEM_768, X448));
+    /// oqs-provider's hybrid of P-521 and ML-KEM-1024.
+    pub const P521_MLKEM1024: Self =
+        Self::new(Unofficial, "p521_mlkem1024", 0x2F4D, CurveThenKem(P521, &Kem::ML_KEM_1024));
+}
+
+#[rustfmt::skip]
+impl Group {
+    /// Every group, the standard ones first.
+    pub const fn all() -> &'static [Self] {
         &[
             Self::X25519MLKEM768, Self::SECP256R1MLKEM768, Self::SECP384R1MLKEM1024,
             Self::MLKEM512, Self::MLKEM768, Self::MLKEM1024,
             Self::X25519, Self::SECP256R1, Self::SECP384R1,
+            Self::P256_MLKEM512, Self::X25519_MLKEM512, Self::P384_MLKEM768,
+            Self::X448_MLKEM768, Self::P521_MLKEM1024,
         ]
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kemlane_suite::{Error, Group, Kem};
+use kemlane_suite::{Error, Group, Kem, ReusableKey};
 
 #[test]
 fn groups_have_the_specified_code_points_and_sizes() {
@@ -16,12 +16,22 @@ fn groups_have_the_specified_code_points_and_sizes() {
         ("X25519", 29, 32, 32, 32),
         ("secp256r1", 23, 65, 65, 32),
         ("secp384r1", 24, 97, 97, 48),
+        ("p256_mlkem512", 0x2F4B, 865, 833, 64),
+        ("x25519_mlkem512", 0x2FB6, 832, 800, 64),
+        ("p384_mlkem768", 0x2F4C, 1281, 1185, 80),
+        ("x448_mlkem768", 0x2FB7, 1240, 1144, 88),
+        ("p521_mlkem1024", 0x2F4D, 1701, 1701, 98),
     ];
     assert_eq!(Group::all().len(), specified.len());
     for (name, code_point, client_len, server_len, secret_len) in specified {
         let group = Group::by_code_point(code_point).unwrap();
         assert_eq!(group.name(), name);
-        assert_eq!(group.is_post_quantum(), name.contains("MLKEM"));
+        assert_eq!(
+            group.is_post_quantum(),
+            name.to_uppercase().contains("MLKEM")
+        );
+        assert_eq!(group.is_standard(), code_point < 0x2000);
+        assert_eq!(group.secret_len(), secret_len);
 
         let offer = group.offer().unwrap();
         assert_eq!(offer.share().len(), client_len, "{group}");
@@ -54,7 +64,7 @@ fn every_part_of_every_share_is_fresh() {
 #[test]
 fn only_a_hybrid_has_a_classical_part() {
     let mut parts = Vec::new();
-    for group in Group::all() {
+    for group in Group::all().iter().filter(|group| group.is_standard()) {
         let offer = group.offer().unwrap();
         let Some((classical, share)) = offer.classical_part() else {
             assert!(offer.into_classical_part().is_none());
@@ -135,4 +145,68 @@ fn bad_bytes_are_the_senders_fault() {
         Group::X25519MLKEM768.answer(&[]).unwrap_err().to_string(),
         "the X25519MLKEM768 key share has 0 bytes, but must have 1216"
     );
+}
+
+#[test]
+fn the_check_of_a_share_agrees_with_the_answer() {
+    for group in Group::all().iter().filter(|group| group.is_post_quantum()) {
+        let offer = group.offer().unwrap();
+        let share = offer.share();
+        assert!(group.check_client_share(share).is_ok());
+        assert!(group.check_client_share(&share[1..]).is_err());
+        let mut refused = 0;
+        for position in [0, 1, 200, 201, 202, share.len() - 34, share.len() - 2] {
+            let mut damaged = share.to_vec();
+            damaged[position..][..2].fill(0xFF);
+            let is_valid = group.check_client_share(&damaged).is_ok();
+            assert_eq!(is_valid, group.answer(&damaged).is_ok(), "{group}");
+            refused += usize::from(!is_valid);
+        }
+        assert!(refused >= 3, "{group}");
+    }
+}
+
+#[test]
+fn the_modulus_check_stops_exactly_at_q() {
+    for (pair, is_valid) in [(3328_u32, true), (3329, false)] {
+        for shift in [0, 12] {
+            let mut ek = [0; 800];
+            ek[765..768].copy_from_slice(&(pair << shift).to_le_bytes()[..3]);
+            ek[768..].fill(0xFF);
+            assert_eq!(Group::MLKEM512.check_client_share(&ek).is_ok(), is_valid);
+        }
+    }
+}
+
+/// 0, 1 and p - 1 have small order, and p and p + 1 are other spellings of the first two.
+#[test]
+fn x448_points_of_small_order_are_refused() {
+    let group = &Group::X448_MLKEM768;
+    let mut points = [[0; 56], [0; 56], [0xFF; 56], [0xFF; 56], [0xFF; 56]];
+    points[1][0] = 1;
+    (points[2][0], points[2][28], points[3][28]) = (0xFE, 0xFE, 0xFE);
+    points[4][..28].fill(0);
+    for point in points {
+        let share = [&group.offer().unwrap().share()[..1184], &point].concat();
+        assert!(group.answer(&share).unwrap_err().is_invalid_input());
+    }
+}
+
+#[test]
+fn a_reusable_key_survives_being_stored() {
+    for group in Group::all().iter().filter(|group| !group.is_experimental()) {
+        let key = ReusableKey::generate(group).unwrap();
+        let stored = key.to_bytes().expose_secret();
+        let restored = ReusableKey::from_bytes(group, stored).unwrap();
+        assert_eq!(restored.share(), key.share());
+        for key in [&key, &restored, &restored] {
+            let (server_share, sent) = group.answer(key.share()).unwrap();
+            let received = key.finish(&server_share).unwrap();
+            assert_eq!(sent.expose_secret(), received.expose_secret());
+        }
+        let short = ReusableKey::from_bytes(group, &stored[1..]);
+        assert!(short.unwrap_err().is_invalid_input());
+    }
+    let zero = ReusableKey::from_bytes(&Group::SECP256R1, &[0; 32]);
+    assert!(zero.unwrap_err().is_invalid_input());
 }

@@ -7,9 +7,22 @@ use rustls::{ALL_VERSIONS, HandshakeKind};
 use crate::support::{Client, Run, Server, assert_has};
 
 #[test]
-fn a_bare_server_speaks_every_group_without_a_retry() {
+fn other_groups_are_spoken_only_when_named() {
+    let others = Group::all().iter().filter(|group| !group.is_standard());
+    let names: Vec<_> = others.map(Group::name).collect();
+    let named = Server::start(&format!("--groups {}", names.join(",")));
+    for &name in &names {
+        assert_eq!(named.report(&format!("--groups {name}"))["group"], name);
+    }
+    let bare = Server::start("");
+    let report = bare.report(&format!("--groups {},X25519", names.join(",")));
+    assert_eq!(report["group"], "X25519");
+}
+
+#[test]
+fn a_bare_server_speaks_every_standard_group_without_a_retry() {
     let server = Server::start("");
-    for group in Group::all() {
+    for group in Group::all().iter().filter(|group| group.is_standard()) {
         let report = server.report(&format!("--groups {group} --get /"));
         assert_eq!(report["group"], group.name());
         assert_eq!(report["post_quantum"], group.is_post_quantum());

@@ -44,11 +44,12 @@ fn mlkem512_agrees_with_aws_lc_in_both_roles() {
 
 #[test]
 fn every_row_of_the_table_is_a_group_with_its_code_point() {
-    assert_eq!(ALL_KX_GROUPS.len(), Group::all().len());
     for row in Group::all() {
         let group = kx_group::find(row).unwrap();
-        let pair = Pair::new(ours(&[group]), ours(ALL_KX_GROUPS));
+        let pair = Pair::new(ours(&[group]), ours(&[kx_group::X25519, group]));
         assert_eq!(u16::from(pair.handshake().unwrap().0), row.code_point());
+        let unasked = Pair::new(ours(&[group]), ours(ALL_KX_GROUPS)).handshake();
+        assert_eq!(unasked.is_ok(), row.is_standard(), "{row}");
     }
     let named = [
         (kx_group::X25519MLKEM768, NamedGroup::X25519MLKEM768),
