@@ -23,6 +23,9 @@ impl std::error::Error for UsageError {}
 #[derive(clap::Args)]
 pub(crate) struct GroupArgs {
     /// Key exchange groups, most preferred first [default: the standard ones, post-quantum first]
+    ///
+    /// Other groups are used only when named: oqs-provider's hybrids, such as x25519_mlkem512, and
+    /// the experimental ones, such as X25519MLKEM768TRH. A wrong name gets the list.
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = group)]
     groups: Vec<&'static Group>,
 

@@ -12,7 +12,7 @@ impl Error {
     pub fn is_invalid_input(&self) -> bool {
         match &self.0 {
             Cause::Length { .. } | Cause::InvalidPoint(_) | Cause::InvalidScalar(_) => true,
-            Cause::Randomness(_) | Cause::CurveKeyGeneration(_) => false,
+            Cause::Randomness(_) | Cause::CurveKeyGeneration(_) | Cause::SingleUse(_) => false,
             Cause::MlKem(error) => matches!(
                 error,
                 MlKemError::EncapsulationKeyLength { .. }
@@ -38,6 +38,8 @@ pub(crate) enum Cause {
     InvalidPoint(&'static str),
     #[error("the private key does not hold a valid {0} scalar")]
     InvalidScalar(&'static str),
+    #[error("an {0} key decapsulates once, so it cannot be stored or made from a seed")]
+    SingleUse(&'static str),
     #[error("the operating system gave no random bytes: {0}")]
     Randomness(getrandom::Error),
     #[error("AWS-LC could not generate a key on {0}")]

@@ -83,6 +83,11 @@ impl Group {
         self.standing == Standing::Experimental
     }
 
+    /// Whether the group's keys are safe only for one exchange, and so exist only as an [`Offer`].
+    pub fn is_single_use(&self) -> bool {
+        self.kem().is_some_and(|kem| kem.storage.is_none())
+    }
+
     /// NIST's security category of the group's KEM: 1, 3 or 5.
     pub fn security_category(&self) -> Option<u8> {
         self.kem().map(|kem| kem.security_category)

@@ -18,19 +18,28 @@ pub struct Kem {
     pub(crate) ciphertext_len: usize,
     pub(crate) secret_len: usize,
     pub(crate) adapter: &'static dyn Adapter,
+    /// `None` if a key must decapsulate only once.
+    pub(crate) storage: Option<&'static dyn Storage>,
 }
 
-/// What a row needs of a KEM's implementation.
+/// What a key exchange needs of a KEM's implementation.
 pub(crate) trait Adapter: Sync {
-    fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause>;
-    fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause>;
+    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause>;
     /// What `encapsulate` would say of a key of the right length.
     fn check(&self, ek: &[u8]) -> Result<(), Cause>;
     fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause>;
-    fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
-    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause>;
+
     /// A fresh key from the pool, if it has one to give.
-    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause>;
+    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {
+        Ok(None)
+    }
+}
+
+/// What more a key needs, to be kept as bytes.
+pub(crate) trait Storage: Sync {
+    fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause>;
+    fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause>;
+    fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
 }
 
 /// A key for one exchange, in whatever form decapsulates fastest.
@@ -87,12 +96,12 @@ impl Kem {
 
     /// Expands a seed into an encapsulation key and a decapsulation key.
     pub fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
-        Ok(self.adapter.key_pair_from_seed(seed)?)
+        Ok(self.storage()?.key_pair_from_seed(seed)?)
     }
 
     /// Checks an expanded decapsulation key, and returns its encapsulation key.
     pub fn encapsulation_key(&self, decapsulation_key: &[u8]) -> Result<Vec<u8>, Error> {
-        Ok(self.adapter.encapsulation_key(decapsulation_key)?)
+        Ok(self.storage()?.encapsulation_key(decapsulation_key)?)
     }
 
     /// Checks the key, and returns a ciphertext and the fresh secret that it carries.
@@ -122,7 +131,11 @@ impl Kem {
         decapsulation_key: &[u8],
         ciphertext: &[u8],
     ) -> Result<Secret, Error> {
-        Ok(self.adapter.decapsulate(decapsulation_key, ciphertext)?)
+        Ok(self.storage()?.decapsulate(decapsulation_key, ciphertext)?)
+    }
+
+    fn storage(&self) -> Result<&'static dyn Storage, Cause> {
+        self.storage.ok_or(Cause::SingleUse(self.name))
     }
 }
 

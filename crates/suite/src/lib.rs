@@ -25,6 +25,7 @@ mod name;
 mod offer;
 mod reusable;
 mod secret;
+mod single_use;
 mod table;
 
 pub use error::Error;

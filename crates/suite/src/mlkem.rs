@@ -6,7 +6,7 @@ use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret};
 
 use crate::coins::Coins;
 use crate::error::Cause;
-use crate::kem::{Adapter, KemKey};
+use crate::kem::{Adapter, KemKey, Storage};
 use crate::key_pool::{self, Pooled};
 use crate::{Kem, Secret};
 
@@ -28,12 +28,32 @@ pub(crate) const fn row<P: Pooled>(security_category: u8, oid: &'static str) -> 
         ciphertext_len: P::CIPHERTEXT_LEN,
         secret_len: SECRET_LEN,
         adapter: &MlKem::<P>(PhantomData),
+        storage: Some(&MlKem::<P>(PhantomData)),
     }
 }
 
 struct MlKem<P>(PhantomData<P>);
 
 impl<P: Pooled> Adapter for MlKem<P> {
+    fn check(&self, ek: &[u8]) -> Result<(), Cause> {
+        check_modulus(ek)
+    }
+
+    fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause> {
+        let (ciphertext, secret) = P::encapsulate(ek, coins)?;
+        Ok((ciphertext.as_ref().into(), to_secret(&secret)))
+    }
+
+    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
+        Ok(Box::new(DecapsulationKey::<P>::generate(coins)?))
+    }
+
+    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {
+        Ok(key_pool::take::<P>()?.map(|key| Box::new(key) as _))
+    }
+}
+
+impl<P: ParameterSet> Storage for MlKem<P> {
     fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause> {
         let seed = seed.try_into().map_err(|_| Cause::Length {
             algorithm: P::NAME,
@@ -50,25 +70,8 @@ impl<P: Pooled> Adapter for MlKem<P> {
         Ok(KemKey::encapsulation_key(&key).into())
     }
 
-    fn check(&self, ek: &[u8]) -> Result<(), Cause> {
-        check_modulus(ek)
-    }
-
-    fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause> {
-        let (ciphertext, secret) = P::encapsulate(ek, coins)?;
-        Ok((ciphertext.as_ref().into(), to_secret(&secret)))
-    }
-
     fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause> {
         Ok(to_secret(&P::decapsulate(dk, ciphertext)?))
-    }
-
-    fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
-        Ok(Box::new(DecapsulationKey::<P>::generate(coins)?))
-    }
-
-    fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {
-        Ok(key_pool::take::<P>()?.map(|key| Box::new(key) as _))
     }
 }
 
@@ -84,7 +87,7 @@ impl<P: ParameterSet> KemKey for DecapsulationKey<P> {
 }
 
 /// FIPS 203 §7.2, without the hashing that parsing the key would add. The key ends in ρ.
-fn check_modulus(ek: &[u8]) -> Result<(), Cause> {
+pub(crate) fn check_modulus(ek: &[u8]) -> Result<(), Cause> {
     const Q: u32 = 3329;
     let (pairs, _) = ek[..ek.len() - 32].as_chunks();
     let largest = pairs.iter().fold(0, |largest, &[low, middle, high]| {
@@ -97,6 +100,6 @@ fn check_modulus(ek: &[u8]) -> Result<(), Cause> {
     }
 }
 
-fn to_secret(secret: &SharedSecret) -> Secret {
+pub(crate) fn to_secret(secret: &SharedSecret) -> Secret {
     Secret::new(secret.expose_secret().into())
 }

@@ -4,8 +4,8 @@ use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 
 use crate::curve::Curve::{P256, P384, P521, X448, X25519};
 use crate::group::Parts::{CurveAlone, CurveThenKem, KemAlone, KemThenCurve};
-use crate::group::Standing::{Standard, Unofficial};
-use crate::{Group, Kem, mlkem};
+use crate::group::Standing::{Experimental, Standard, Unofficial};
+use crate::{Group, Kem, mlkem, single_use};
 
 /// The object identifiers are NIST's.
 impl Kem {
@@ -69,16 +69,29 @@ impl Group {
         Self::new(Unofficial, "p521_mlkem1024", 0x2F4D, CurveThenKem(P521, &Kem::ML_KEM_1024));
 }
 
+const TRH_512: &Kem = &single_use::row::<MlKem512>("ML-KEM-512-TRH", Kem::ML_KEM_512);
+const TRH_768: &Kem = &single_use::row::<MlKem768>("ML-KEM-768-TRH", Kem::ML_KEM_768);
+const TRH_1024: &Kem = &single_use::row::<MlKem1024>("ML-KEM-1024-TRH", Kem::ML_KEM_1024);
+
+/// Experimental rows have no constants, so that only a name selects them. Their code points are
+/// for private use (RFC 8446, 4.2.7).
 #[rustfmt::skip]
 impl Group {
     /// Every group, the standard ones first.
     pub const fn all() -> &'static [Self] {
-        &[
+        const { &[
             Self::X25519MLKEM768, Self::SECP256R1MLKEM768, Self::SECP384R1MLKEM1024,
             Self::MLKEM512, Self::MLKEM768, Self::MLKEM1024,
             Self::X25519, Self::SECP256R1, Self::SECP384R1,
             Self::P256_MLKEM512, Self::X25519_MLKEM512, Self::P384_MLKEM768,
             Self::X448_MLKEM768, Self::P521_MLKEM1024,
-        ]
+            Self::new(Experimental, "MLKEM512TRH", 0xFEA0, KemAlone(TRH_512)),
+            Self::new(Experimental, "MLKEM768TRH", 0xFEA1, KemAlone(TRH_768)),
+            Self::new(Experimental, "MLKEM1024TRH", 0xFEA2, KemAlone(TRH_1024)),
+            Self::new(Experimental, "X25519MLKEM512TRH", 0xFEA3, KemThenCurve(TRH_512, X25519)),
+            Self::new(Experimental, "X25519MLKEM768TRH", 0xFEA4, KemThenCurve(TRH_768, X25519)),
+            Self::new(Experimental, "SecP256r1MLKEM512TRH", 0xFEA5, CurveThenKem(P256, TRH_512)),
+            Self::new(Experimental, "SecP256r1MLKEM768TRH", 0xFEA6, CurveThenKem(P256, TRH_768)),
+        ] }
     }
 }

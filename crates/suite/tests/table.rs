@@ -21,6 +21,13 @@ fn groups_have_the_specified_code_points_and_sizes() {
         ("p384_mlkem768", 0x2F4C, 1281, 1185, 80),
         ("x448_mlkem768", 0x2FB7, 1240, 1144, 88),
         ("p521_mlkem1024", 0x2F4D, 1701, 1701, 98),
+        ("MLKEM512TRH", 0xFEA0, 800, 768, 32),
+        ("MLKEM768TRH", 0xFEA1, 1184, 1088, 32),
+        ("MLKEM1024TRH", 0xFEA2, 1568, 1568, 32),
+        ("X25519MLKEM512TRH", 0xFEA3, 832, 800, 64),
+        ("X25519MLKEM768TRH", 0xFEA4, 1216, 1120, 64),
+        ("SecP256r1MLKEM512TRH", 0xFEA5, 865, 833, 64),
+        ("SecP256r1MLKEM768TRH", 0xFEA6, 1249, 1153, 64),
     ];
     assert_eq!(Group::all().len(), specified.len());
     for (name, code_point, client_len, server_len, secret_len) in specified {
@@ -31,6 +38,7 @@ fn groups_have_the_specified_code_points_and_sizes() {
             name.to_uppercase().contains("MLKEM")
         );
         assert_eq!(group.is_standard(), code_point < 0x2000);
+        assert_eq!(group.is_experimental(), code_point >= 0xFE00);
         assert_eq!(group.secret_len(), secret_len);
 
         let offer = group.offer().unwrap();
@@ -194,7 +202,7 @@ fn x448_points_of_small_order_are_refused() {
 
 #[test]
 fn a_reusable_key_survives_being_stored() {
-    for group in Group::all().iter().filter(|group| !group.is_experimental()) {
+    for group in Group::all().iter().filter(|group| !group.is_single_use()) {
         let key = ReusableKey::generate(group).unwrap();
         let stored = key.to_bytes().expose_secret();
         let restored = ReusableKey::from_bytes(group, stored).unwrap();
@@ -209,4 +217,30 @@ fn a_reusable_key_survives_being_stored() {
     }
     let zero = ReusableKey::from_bytes(&Group::SECP256R1, &[0; 32]);
     assert!(zero.unwrap_err().is_invalid_input());
+}
+
+#[test]
+fn a_single_use_key_is_never_stored_and_is_not_ml_kem() {
+    for name in ["MLKEM768TRH", "X25519MLKEM768TRH"] {
+        let group = Group::by_name(name).unwrap();
+        let twin = Group::by_name(name.trim_end_matches("TRH")).unwrap();
+        assert!(group.is_single_use() && !twin.is_single_use());
+        let stored = ReusableKey::generate(twin).unwrap();
+        for refused in [
+            ReusableKey::generate(group),
+            ReusableKey::from_bytes(group, stored.to_bytes().expose_secret()),
+        ] {
+            assert!(
+                refused
+                    .unwrap_err()
+                    .to_string()
+                    .contains("decapsulates once")
+            );
+        }
+        let offer = group.offer().unwrap();
+        let (server_share, sent) = twin.answer(offer.share()).unwrap();
+        let received = offer.finish(&server_share).unwrap();
+        assert_ne!(sent.expose_secret(), received.expose_secret());
+    }
+    assert!(Kem::by_name("ML-KEM-768-TRH").is_err() && Kem::by_oid("").is_none());
 }

@@ -15,6 +15,7 @@ use crate::trace::Trace;
 type Handle = *const c_void;
 type GetParams = unsafe extern "C" fn(Handle, *mut Param) -> c_int;
 type NewError = unsafe extern "C" fn(Handle);
+type SetErrorPlace = unsafe extern "C" fn(Handle, *const c_char, c_int, *const c_char);
 /// The last argument is a `va_list`, which is passed as a pointer on the usual 64-bit ABIs.
 type SetError = unsafe extern "C" fn(Handle, u32, *const c_char, *mut [usize; 4]);
 
@@ -24,6 +25,7 @@ pub(super) struct Core {
     handle: Handle,
     get_params: GetParams,
     new_error: NewError,
+    set_error_place: SetErrorPlace,
     set_error: SetError,
 }
 
@@ -48,6 +50,7 @@ impl Core {
                 handle,
                 get_params: transmute::<*const c_void, Option<GetParams>>(find(2)?)?,
                 new_error: transmute::<*const c_void, Option<NewError>>(find(5)?)?,
+                set_error_place: transmute::<*const c_void, Option<SetErrorPlace>>(find(6)?)?,
                 set_error: transmute::<*const c_void, Option<SetError>>(find(7)?)?,
             })
         }
@@ -84,6 +87,7 @@ impl Core {
         // SAFETY: OpenSSL copies the text, and the unread list is as large as any ABI's.
         unsafe {
             (self.new_error)(self.handle);
+            (self.set_error_place)(self.handle, c"kemlane".as_ptr(), 0, c"".as_ptr());
             (self.set_error)(self.handle, error.reason as u32, format, &mut [0; 4]);
         }
     }
@@ -146,6 +150,8 @@ mod tests {
 
     extern "C" fn nothing(_: Handle) {}
 
+    extern "C" fn no_place(_: Handle, _: *const c_char, _: c_int, _: *const c_char) {}
+
     unsafe extern "C" fn set_error(_: Handle, reason: u32, format: *const c_char, _: *mut c_void) {
         // SAFETY: `raise` passes a string.
         let format = unsafe { CStr::from_ptr(format) };
@@ -154,7 +160,7 @@ mod tests {
 
     #[test]
     fn errors_and_panics_reach_the_queue_as_plain_text() {
-        let table = dispatch![2 => nothing, 5 => nothing, 7 => set_error,];
+        let table = dispatch![2 => nothing, 5 => nothing, 6 => no_place, 7 => set_error,];
         // SAFETY: the table is terminated, and `get_params` is not called.
         let core = unsafe { Core::new(null(), table.as_ptr()) }.unwrap();
         assert_eq!(core.guard(|| Ok(1)), Some(1));

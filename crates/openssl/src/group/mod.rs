@@ -1,7 +1,8 @@
 //! The suite's post-quantum groups, each as a kind of key and a KEM.
 //!
 //! libssl gets keys that serve one exchange. Other callers get all that OpenSSL's own ML-KEM and
-//! hybrids offer, since we stand in for those under their names.
+//! hybrids offer, since we stand in for those under their names. A single-use group's keys
+//! serve one exchange, whoever asks.
 
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -47,7 +48,7 @@ impl Algorithm for Group {
     fn generate(&'static self, request: &Request) -> Result<Arc<dyn Material>> {
         let key = match (&request.seed, lone_ml_kem(self)) {
             (Some(seed), _) => GroupKey::from_seed(self, seed)?,
-            _ if request.is_ephemeral => GroupKey::ephemeral(self.offer()?),
+            _ if request.is_ephemeral || self.is_single_use() => GroupKey::ephemeral(self.offer()?),
             (_, Some(kem)) => GroupKey::from_seed(self, kem.generate_seed()?.expose_secret())?,
             _ => GroupKey::reusable(self, ReusableKey::generate(self)?, None),
         };

@@ -128,3 +128,28 @@ fn parts_of_different_keys_are_refused() {
     let seeded_hybrid = import(&Group::X25519_MLKEM512, one);
     assert_eq!(refusal(seeded_hybrid), Some(Reason::NotAllowed));
 }
+
+#[test]
+fn a_single_use_key_is_ephemeral_whoever_asks() {
+    let group = Group::by_name("MLKEM768TRH").unwrap();
+    let key = generate(group, false);
+    assert_eq!(refusal(key.export(PAIR)), Some(Reason::NotAllowed));
+    let (ciphertext, _) = content(&key).encapsulate(None).unwrap();
+    assert!(content(&key).decapsulate(&ciphertext).is_ok());
+    let again = content(&key).decapsulate(&ciphertext);
+    assert_eq!(refusal(again), Some(Reason::KeySpent));
+
+    let ml_kem = generate(&Group::MLKEM768, false);
+    let parts = ml_kem.export(PAIR).unwrap();
+    assert!(import(group, parts).is_err());
+    assert!(
+        import(
+            group,
+            Parts {
+                seed: None,
+                ..parts
+            }
+        )
+        .is_err()
+    );
+}

@@ -96,7 +96,8 @@ fn the_first_connection_pays_for_one_key() {
 #[test]
 fn pooled_keys_complete_exchanges_in_every_group() {
     isolated(|| {
-        for group in Group::all().iter().filter(|group| group.is_post_quantum()) {
+        let has_ml_kem = |group: &&Group| group.is_post_quantum() && group.is_standard();
+        for group in Group::all().iter().filter(has_ml_kem) {
             (0..PLENTY).for_each(|_| drop(group.offer().unwrap()));
             let served = key_pool::status().served;
             for _ in 0..full_batch() {
