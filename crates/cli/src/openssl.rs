@@ -62,6 +62,8 @@ pub(crate) struct Setup {
     #[arg(long, value_name = "FILE")]
     module: Option<PathBuf>,
     /// Key exchange groups, most preferred first [default: the hybrid, and those offered now]
+    ///
+    /// Those that end in TRH are experimental. A wrong name gets the list.
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     groups: Vec<GroupName>,
 }
@@ -117,7 +119,6 @@ fn doctor(program: &Path, conf: Option<PathBuf>) -> anyhow::Result<()> {
     let checkup = examine(&openssl, &conf)?;
     row("As a client", &checkup.client)?;
     row("As a server", &checkup.server)?;
-    warn(checkup.warning.as_slice());
     verdict(checkup.fault, "in use")
 }
 

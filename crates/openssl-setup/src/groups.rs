@@ -42,7 +42,7 @@ impl FromStr for GroupName {
     }
 }
 
-fn known(name: &str) -> Option<&'static str> {
+pub(crate) fn known(name: &str) -> Option<&'static str> {
     let aliases = ALIASES.into_iter();
     let mut classical = aliases.chain(OLD_DEFAULT.split(':').map(|name| (name, name)));
     match classical.find(|(spelling, _)| spelling.eq_ignore_ascii_case(name)) {

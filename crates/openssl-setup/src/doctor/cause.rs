@@ -43,19 +43,6 @@ pub(super) fn find(
     Some(explain().unwrap_or_else(|cause| cause))
 }
 
-/// OpenSSL documents a tie between providers as indeterminate.
-pub(super) fn luck(openssl: &Openssl, path: &Path) -> Option<String> {
-    let conf = Conf::parse(&read_file(path).ok()?, path).ok()?;
-    let settings = Settings::of(&conf, openssl.version).ok()?;
-    let preferred = matches!(
-        properties::preferring_us(&settings, openssl.version),
-        Ok(None)
-    );
-    (openssl.version.has_mlkem() && !preferred).then(|| {
-        format!("Kemlane wins only by the order of loading; add {PREFERENCE} to default_properties")
-    })
-}
-
 fn is_ours(code_point: &u16) -> bool {
     Group::by_code_point(*code_point).is_some_and(Group::is_post_quantum)
 }

@@ -6,10 +6,10 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::Arc;
 
-use kemlane_rustls::ALL_KX_GROUPS;
+use kemlane_rustls::kx_group;
 use kemlane_suite::Group;
 use rcgen::{CertifiedKey, KeyPair};
-use rustls::crypto::{CryptoProvider, SupportedKxGroup};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::Acceptor;
 use rustls::{ClientConfig, ClientConnection, CommonState, RootCertStore, ServerConfig};
@@ -141,7 +141,7 @@ impl<'a> Bench<'a> {
         offered.extend(groups.iter().map(|&group| u16::from(group)));
 
         let key = PrivatePkcs8KeyDer::from(self.identity.signing_key.serialize_der());
-        let config = ServerConfig::builder_with_provider(provider(None))
+        let config = ServerConfig::builder_with_provider(provider(Group::all()))
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![self.identity.cert.der().clone()], key.into())?;
@@ -156,7 +156,10 @@ impl<'a> Bench<'a> {
         let mut stream = patient(TcpStream::connect_timeout(&address, TIME_LIMIT)?)?;
         let mut roots = RootCertStore::empty();
         roots.add(self.identity.cert.der().clone())?;
-        let config = ClientConfig::builder_with_provider(provider(first))
+        let first = first.filter(|group| group.is_post_quantum());
+        let first = first.unwrap_or(&Group::X25519MLKEM768);
+        let groups = [first, &Group::X25519, &Group::SECP256R1, &Group::SECP384R1];
+        let config = ClientConfig::builder_with_provider(provider(groups))
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();
@@ -166,14 +169,9 @@ impl<'a> Bench<'a> {
     }
 }
 
-fn provider(first: Option<&Group>) -> Arc<CryptoProvider> {
-    let first = first
-        .filter(|group| group.is_post_quantum())
-        .map(Group::code_point);
-    let mut kx_groups: Vec<&dyn SupportedKxGroup> = ALL_KX_GROUPS.to_vec();
-    kx_groups.sort_by_key(|group| Some(group.name().into()) != first);
+fn provider<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Arc<CryptoProvider> {
     Arc::new(CryptoProvider {
-        kx_groups,
+        kx_groups: groups.into_iter().filter_map(kx_group::find).collect(),
         ..kemlane_rustls::provider()
     })
 }

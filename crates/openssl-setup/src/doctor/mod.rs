@@ -20,8 +20,6 @@ pub struct Checkup {
     pub server: String,
     /// Why Kemlane did not run in both, if it did not.
     pub fault: Option<Error>,
-    /// What works only by chance.
-    pub warning: Option<String>,
 }
 
 /// Runs `openssl` with `conf` in both roles, against rustls on loopback.
@@ -33,7 +31,6 @@ pub fn examine(openssl: &Openssl, conf: &Path) -> Result<Checkup> {
     Ok(Checkup {
         client: client.to_string(),
         server: server.to_string(),
-        warning: cause::luck(openssl, conf).filter(|_| fault.is_none()),
         fault,
     })
 }

@@ -134,9 +134,16 @@ impl<'a> Merge<'a> {
                 "the list of groups has no post-quantum one; add {HYBRID} with --groups"
             ));
         }
-        if !keeps_list {
-            self.set_groups(&names.join(":"));
+        if keeps_list {
+            return;
         }
+        if let Some(name) = names.iter().find(|name| groups::known(name).is_none()) {
+            self.warnings.push(format!(
+                "the base lists the group {name:?}; if OpenSSL lacks it, it ignores the whole \
+                 list, so check the result with `kemlane openssl doctor`"
+            ));
+        }
+        self.set_groups(&names.join(":"));
     }
 
     /// Sets every list, since some versions read no further than one that they reject.

@@ -193,6 +193,12 @@ fn chosen_groups_override() {
 }
 
 #[test]
+fn a_group_that_may_not_exist_gets_a_warning() {
+    let base = format!("{INIT}ssl_conf = s\n[s]\nsystem_default = t\n[t]\nGroups = X2551");
+    assert!(merged(base, &goal(OLD)).1[0].contains("X2551"));
+}
+
+#[test]
 fn any_ending_and_encoding_of_the_base_survives() {
     for base in [
         &b"name = value"[..],
