@@ -29,14 +29,20 @@
 
 mod exchange;
 pub mod kx_group;
+mod signature;
 
 pub use kemlane_suite::{Group, key_pool};
 use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
+pub use signature::all_signature_algorithms;
 
 /// rustls's `aws-lc-rs` provider, with [`DEFAULT_KX_GROUPS`] and the operating system's randomness.
+///
+/// It also verifies SLH-DSA, and signs with any SLH-DSA or Falcon key that it is given.
 pub fn provider() -> CryptoProvider {
     CryptoProvider {
         kx_groups: DEFAULT_KX_GROUPS.to_vec(),
+        signature_verification_algorithms: signature::standard_algorithms(),
+        key_provider: &signature::Keys,
         secure_random: &SystemRandom,
         ..aws_lc_rs::default_provider()
     }

@@ -13,6 +13,8 @@ impl Error {
         match &self.0 {
             Cause::Length { .. } | Cause::InvalidPoint(_) | Cause::InvalidScalar(_) => true,
             Cause::Randomness(_) | Cause::CurveKeyGeneration(_) | Cause::SingleUse(_) => false,
+            Cause::Forked => false,
+            Cause::Signature(fault) => fault.is_invalid_input(),
             Cause::MlKem(error) => matches!(
                 error,
                 MlKemError::EncapsulationKeyLength { .. }
@@ -44,6 +46,10 @@ pub(crate) enum Cause {
     Randomness(getrandom::Error),
     #[error("AWS-LC could not generate a key on {0}")]
     CurveKeyGeneration(&'static str),
+    #[error("a single-use key serves only the process that made it, and this is a fork")]
+    Forked,
+    #[error(transparent)]
+    Signature(crate::signature::Fault),
     #[error(transparent)]
     MlKem(#[from] MlKemError),
 }

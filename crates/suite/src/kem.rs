@@ -91,7 +91,7 @@ impl Kem {
 
     /// Draws a new seed from the operating system.
     pub fn generate_seed(&self) -> Result<Secret, Error> {
-        Ok(Secret::random(self.seed_len)?)
+        Ok(Secret::random(self.seed_len).map_err(Cause::Randomness)?)
     }
 
     /// Expands a seed into an encapsulation key and a decapsulation key.

@@ -1,7 +1,8 @@
 //! The one table of Kemlane's algorithms, and their use on plain bytes.
 //!
 //! A [`Kem`] is a key encapsulation mechanism. A [`Group`] is a TLS key exchange:
-//! a KEM, an elliptic curve, or a hybrid of the two. Nothing here knows a TLS library.
+//! a KEM, an elliptic curve, or a hybrid of the two. A [`Signature`] is a signature algorithm.
+//! Nothing here knows a TLS library.
 //!
 //! ```
 //! use kemlane_suite::Group;
@@ -19,19 +20,23 @@ mod curve;
 mod error;
 mod group;
 mod kem;
+mod key_form;
 pub mod key_pool;
 mod mlkem;
 mod name;
 mod offer;
 mod reusable;
 mod secret;
+mod signature;
 mod single_use;
 mod table;
 
 pub use error::Error;
 pub use group::Group;
 pub use kem::Kem;
+pub use key_form::KeyForm;
 pub use name::UnknownAlgorithm;
 pub use offer::Offer;
 pub use reusable::ReusableKey;
 pub use secret::Secret;
+pub use signature::{Signature, SigningKey};

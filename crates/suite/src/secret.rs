@@ -2,8 +2,6 @@ use std::fmt;
 
 use zeroize::Zeroizing;
 
-use crate::error::Cause;
-
 /// A shared secret, a seed or a decapsulation key. It is wiped when dropped and never printed.
 pub struct Secret(Zeroizing<Vec<u8>>);
 
@@ -13,9 +11,9 @@ impl Secret {
         Self(Zeroizing::new(bytes))
     }
 
-    pub(crate) fn random(len: usize) -> Result<Self, Cause> {
+    pub(crate) fn random(len: usize) -> Result<Self, getrandom::Error> {
         let mut secret = Self::new(vec![0; len]);
-        getrandom::fill(&mut secret.0).map_err(Cause::Randomness)?;
+        getrandom::fill(&mut secret.0)?;
         Ok(secret)
     }
 

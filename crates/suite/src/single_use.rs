@@ -4,6 +4,7 @@
 //! certificate can name them. Their keys skip the pool, whose keys are ML-KEM's.
 
 use std::marker::PhantomData;
+use std::process;
 
 use kemlane_mlkem::ParameterSet;
 use kemlane_mlkem::single_use::{self, DecapsulationKey, Trh};
@@ -32,7 +33,10 @@ struct SingleUse<P>(PhantomData<P>);
 
 impl<P: ParameterSet> Adapter for SingleUse<P> {
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
-        Ok(Box::new(DecapsulationKey::<Trh, P>::generate(coins)?))
+        Ok(Box::new(Key::<P> {
+            key: DecapsulationKey::generate(coins)?,
+            owner: process::id(),
+        }))
     }
 
     fn check(&self, ek: &[u8]) -> Result<(), Cause> {
@@ -45,12 +49,21 @@ impl<P: ParameterSet> Adapter for SingleUse<P> {
     }
 }
 
-impl<P: ParameterSet> KemKey for DecapsulationKey<Trh, P> {
+struct Key<P: ParameterSet> {
+    key: DecapsulationKey<Trh, P>,
+    /// A fork copies the key, which no type can prevent. Each copy would answer once more.
+    owner: u32,
+}
+
+impl<P: ParameterSet> KemKey for Key<P> {
     fn encapsulation_key(&self) -> &[u8] {
-        self.encapsulation_key().as_ref()
+        self.key.encapsulation_key().as_ref()
     }
 
     fn decapsulate(self: Box<Self>, ciphertext: &[u8]) -> Result<Secret, Cause> {
-        Ok(to_secret(&Self::decapsulate(*self, ciphertext)?))
+        if self.owner != process::id() {
+            return Err(Cause::Forked);
+        }
+        Ok(to_secret(&self.key.decapsulate(ciphertext)?))
     }
 }

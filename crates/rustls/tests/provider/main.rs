@@ -4,3 +4,4 @@ mod alerts;
 mod interop;
 mod key_pool;
 mod pair;
+mod signatures;

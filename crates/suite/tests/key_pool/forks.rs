@@ -78,3 +78,16 @@ fn a_child_born_during_a_refill_has_an_empty_pool_that_works() {
         });
     }
 }
+
+#[test]
+fn a_single_use_key_serves_no_child() {
+    isolated(|| {
+        let group = kemlane_suite::Group::by_name("MLKEM512TRH").unwrap();
+        let mut offer = Some(group.offer().unwrap());
+        let (share, sent) = group.answer(offer.as_ref().unwrap().share()).unwrap();
+        let mut finish = || offer.take().unwrap().finish(&share);
+        let child = Child::start(Birth::Fork, || finish().unwrap_err().to_string().into());
+        assert!(child.finish().ends_with(b"this is a fork"));
+        assert_eq!(finish().unwrap().expose_secret(), sent.expose_secret());
+    });
+}

@@ -1,0 +1,39 @@
+//! The three forms of an ML-KEM or ML-DSA private key inside PKCS#8 (RFC 9935 and RFC 9881).
+
+use pkcs8::der::asn1::{AnyRef, OctetStringRef};
+use pkcs8::der::{self, Decode, Encode, Reader, Tag, TagNumber, Tagged};
+
+use crate::Secret;
+
+/// `seed [0] IMPLICIT OCTET STRING`.
+const SEED: Tag = Tag::ContextSpecific {
+    constructed: false,
+    number: TagNumber(0),
+};
+
+/// The contents of PKCS#8's `privateKey`. It is shared with `kemlane-pki`, and is not for others.
+#[doc(hidden)]
+pub enum KeyForm<'a> {
+    Seed(&'a [u8]),
+    Expanded(&'a [u8]),
+    Both(&'a [u8], &'a [u8]),
+}
+
+impl<'a> KeyForm<'a> {
+    pub fn decode(der: &'a [u8]) -> der::Result<Self> {
+        let choice = AnyRef::from_der(der)?;
+        match choice.tag() {
+            SEED => Ok(Self::Seed(choice.value())),
+            Tag::OctetString => Ok(Self::Expanded(choice.value())),
+            _ => choice.sequence(|both| {
+                let (seed, expanded): (&OctetStringRef, &OctetStringRef) =
+                    (both.decode()?, both.decode()?);
+                Ok(Self::Both(seed.as_bytes(), expanded.as_bytes()))
+            }),
+        }
+    }
+
+    pub fn encode_seed(seed: &[u8]) -> der::Result<Secret> {
+        AnyRef::new(SEED, seed)?.to_der().map(Secret::new)
+    }
+}

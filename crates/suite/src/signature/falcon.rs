@@ -1,0 +1,158 @@
+//! The adapter for Falcon as in NIST's third round, on `fn-dsa` 0.3. Keys are as in oqs-provider.
+
+use std::sync::{Mutex, PoisonError};
+
+use fn_dsa::{
+    CryptoRng, DOMAIN_NONE, HASH_ID_ORIGINAL_FALCON, KeyPairGenerator, KeyPairGeneratorStandard,
+    RngCore, RngError, SHAKE256, SigningKey, SigningKeyStandard, VerifyingKey,
+    VerifyingKeyStandard, sign_key_size, signature_size, vrfy_key_size,
+};
+use pkcs8::PrivateKeyInfoRef;
+use pkcs8::der::asn1::OctetStringRef;
+use pkcs8::der::{Decode, Encode};
+use zeroize::Zeroizing;
+
+use super::key::to_pkcs8;
+use super::{Adapter, Fault, Key, Signature};
+use crate::Secret;
+
+/// The high half of a private key's first byte (the Falcon specification, 3.11.5).
+const PRIVATE_KEY_HEADER: u8 = 0x50;
+
+pub(super) struct Falcon {
+    /// The degree's base-2 logarithm.
+    pub(super) log_n: u32,
+}
+
+impl Adapter for Falcon {
+    /// `fn-dsa` takes only padded signatures. Others leave the padding off, and such a signature
+    /// ends in a one bit: so no third encoding of it is valid.
+    fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool {
+        let len = signature_size(self.log_n);
+        let is_unpadded = signature.len() < len && signature.last().is_some_and(|&last| last != 0);
+        if public_key.len() != vrfy_key_size(self.log_n) || !(signature.len() == len || is_unpadded)
+        {
+            return false;
+        }
+        let mut padded = signature.to_vec();
+        padded.resize(len, 0);
+        VerifyingKeyStandard::decode(public_key)
+            .is_some_and(|key| key.verify(&padded, &DOMAIN_NONE, &HASH_ID_ORIGINAL_FALCON, message))
+    }
+
+    fn generate(&self, row: &Signature) -> Result<Secret, Fault> {
+        let private_len = sign_key_size(self.log_n);
+        let mut pair = Zeroizing::new(vec![0; private_len + vrfy_key_size(self.log_n)]);
+        let (private, public) = pair.split_at_mut(private_len);
+        KeyPairGeneratorStandard::default().keygen(
+            self.log_n,
+            &mut Stream::new()?,
+            private,
+            public,
+        );
+        let wrapped = Zeroizing::new(OctetStringRef::new(&pair)?.to_der()?);
+        Ok(to_pkcs8(row, &wrapped)?)
+    }
+
+    /// The private key may be bare or in an OCTET STRING, and the public key may follow it.
+    fn load(&self, _: &[u8], info: &PrivateKeyInfoRef) -> Result<Box<dyn Key>, Fault> {
+        let bytes = info.private_key.as_bytes();
+        let bytes = <&OctetStringRef>::from_der(bytes).map_or(bytes, OctetStringRef::as_bytes);
+        if bytes.first() != Some(&(PRIVATE_KEY_HEADER | self.log_n as u8)) {
+            return Err(Fault::ForeignFalconKey);
+        }
+        let (private, stated) = bytes
+            .split_at_checked(sign_key_size(self.log_n))
+            .ok_or(Fault::Damaged("it has the wrong length"))?;
+        let mut public = vec![0; vrfy_key_size(self.log_n)];
+        decode(private)?.to_verifying_key(&mut public);
+        if !stated.is_empty() && stated != public {
+            return Err(Fault::Damaged(
+                "its private half does not match its public half",
+            ));
+        }
+        Ok(Box::new(Pair {
+            private: Secret::new(private.into()),
+            public,
+            idle: Mutex::default(),
+        }))
+    }
+}
+
+struct Pair {
+    private: Secret,
+    public: Vec<u8>,
+    /// Signing writes to the decoded key, so each thread that signs at one time needs its own.
+    #[expect(clippy::vec_box, reason = "moving a key would leave a copy of it")]
+    idle: Mutex<Vec<Box<SigningKeyStandard>>>,
+}
+
+impl Key for Pair {
+    fn public_key(&self) -> &[u8] {
+        &self.public
+    }
+
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut key = spare.map_or_else(|| decode(self.private.expose_secret()), Ok)?;
+        let mut signature = vec![0; signature_size(key.get_logn())];
+        let coins = &mut Stream::new()?;
+        key.sign(
+            coins,
+            &DOMAIN_NONE,
+            &HASH_ID_ORIGINAL_FALCON,
+            message,
+            &mut signature,
+        );
+        idle().push(key);
+        Ok(signature)
+    }
+}
+
+fn decode(private: &[u8]) -> Result<Box<SigningKeyStandard>, Fault> {
+    let key = SigningKeyStandard::decode(private).map(Box::new);
+    key.ok_or(Fault::Damaged("its polynomials are not a Falcon basis"))
+}
+
+/// `fn-dsa` cannot report that a generator failed, so it gets one that was seeded beforehand.
+struct Stream(SHAKE256);
+
+impl Stream {
+    fn new() -> Result<Self, Fault> {
+        let mut shake = SHAKE256::new();
+        shake.inject(Secret::random(64)?.expose_secret());
+        shake.flip();
+        Ok(Self(shake))
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.0.reset();
+        zeroize::optimization_barrier(self);
+    }
+}
+
+impl CryptoRng for Stream {}
+
+impl RngCore for Stream {
+    fn next_u32(&mut self) -> u32 {
+        self.next_u64() as u32
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        let mut bytes = [0; 8];
+        self.fill_bytes(&mut bytes);
+        u64::from_le_bytes(bytes)
+    }
+
+    fn fill_bytes(&mut self, output: &mut [u8]) {
+        self.0.extract(output);
+    }
+
+    fn try_fill_bytes(&mut self, output: &mut [u8]) -> Result<(), RngError> {
+        self.fill_bytes(output);
+        Ok(())
+    }
+}

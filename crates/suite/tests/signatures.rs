@@ -1,0 +1,93 @@
+//! Every row for signatures at work. `cargo xtask vectors` checks them against public data.
+
+use kemlane_suite::{Signature, SigningKey};
+use rustls_pki_types::SignatureVerificationAlgorithm;
+
+fn generate(name: &str) -> SigningKey {
+    SigningKey::generate(Signature::by_name(name).unwrap()).unwrap()
+}
+
+fn verifies(key: &SigningKey, message: &[u8], signature: &[u8]) -> bool {
+    let verified = key
+        .algorithm()
+        .verify_signature(key.public_key(), message, signature);
+    verified.is_ok()
+}
+
+/// The small SLH-DSA sets and the large RSA ones take seconds each in a debug build.
+#[test]
+fn signatures_verify_and_damaged_ones_do_not() {
+    let names = "ML-DSA-44 ML-DSA-65 ML-DSA-87 SLH-DSA-SHA2-128f Falcon-512 Falcon-1024 \
+                 RSA-2048 ECDSA-P256 ECDSA-P384 ECDSA-P521 Ed25519";
+    for name in names.split_whitespace() {
+        let key = generate(name);
+        let row = key.algorithm();
+        assert_eq!(row.name(), name);
+        let found = Signature::of_public_key(&row.public_key_alg_id(), key.public_key());
+        assert_eq!(found, Some(row));
+
+        let restored = SigningKey::from_pkcs8(key.pkcs8().expose_secret()).unwrap();
+        let signature = restored.sign(b"message").unwrap();
+        let len = signature.len();
+        assert!(len == row.max_signature_len() || name.starts_with("ECDSA"));
+        assert!(verifies(&key, b"message", &signature), "{name}");
+        assert!(!verifies(&key, b"massage", &signature), "{name}");
+        let mut flipped = signature.clone();
+        flipped[len / 2] ^= 1;
+        let longer = [&signature[..], &[0]].concat();
+        for damaged in [&flipped[..], &signature[..len / 2], &longer, &[]] {
+            assert!(!verifies(&key, b"message", damaged), "{name}");
+        }
+        let short_key = row.verify_signature(&key.public_key()[1..], b"message", &signature);
+        assert!(short_key.is_err(), "{name}");
+    }
+}
+
+#[test]
+fn a_falcon_signature_is_padded_in_full_or_not_at_all() {
+    let key = generate("falcon512");
+    let signatures = std::iter::repeat_with(|| key.sign(b"message").unwrap());
+    let signature = signatures
+        .take(20)
+        .find(|signature| signature.ends_with(&[0, 0]))
+        .unwrap();
+    let bare = signature.iter().rposition(|&byte| byte != 0).unwrap() + 1;
+    assert!(verifies(&key, b"message", &signature[..bare]));
+    assert!(!verifies(&key, b"message", &signature[..bare + 1]));
+}
+
+#[test]
+fn a_key_whose_halves_differ_is_refused() {
+    for name in ["SLH-DSA-SHA2-128f", "Falcon-512"] {
+        let mut der = generate(name).pkcs8().expose_secret().to_vec();
+        *der.last_mut().unwrap() ^= 1;
+        let error = SigningKey::from_pkcs8(&der).unwrap_err();
+        assert!(error.is_invalid_input() && error.to_string().contains("does not match"));
+        assert!(
+            SigningKey::from_pkcs8(&der[1..])
+                .unwrap_err()
+                .is_invalid_input()
+        );
+    }
+}
+
+#[test]
+fn an_ml_dsa_key_is_written_as_its_seed() {
+    let key = generate("mldsa65");
+    let der = key.pkcs8().expose_secret();
+    let header =
+        b"\x30\x34\x02\x01\x00\x30\x0b\x06\x09\x60\x86\x48\x01\x65\x03\x04\x03\x12\x04\x22\x80\x20";
+    assert_eq!((&der[..22], der.len()), (&header[..], 54));
+    assert_eq!(
+        format!("{key:?}"),
+        "SigningKey { algorithm: ML-DSA-65, .. }"
+    );
+
+    let mut posing_as_expanded = der.to_vec();
+    posing_as_expanded[20] = 0x04;
+    assert!(SigningKey::from_pkcs8(&posing_as_expanded).is_err());
+    let mut of_ml_kem = der.to_vec();
+    of_ml_kem[16..18].copy_from_slice(&[4, 2]);
+    let error = SigningKey::from_pkcs8(&of_ml_kem).unwrap_err();
+    assert!(error.to_string().contains("OID 2.16.840.1.101.3.4.4.2"));
+}
