@@ -1,5 +1,4 @@
-//! Keeps the module mapped after `dlclose`. AWS-LC leaves a destructor with each thread that has
-//! used it, and the thread would crash on exit if that code were gone.
+//! The module's linker flags.
 
 use std::env;
 
@@ -7,6 +6,16 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let is = |variable, value| env::var(variable).is_ok_and(|actual| actual == value);
     if is("CARGO_CFG_TARGET_FAMILY", "unix") && !is("CARGO_CFG_TARGET_VENDOR", "apple") {
+        // AWS-LC leaves a destructor with each thread that has used it, and the thread would crash
+        // on exit if `dlclose` had unmapped that code.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    }
+    let is_usual_cpu =
+        is("CARGO_CFG_TARGET_ARCH", "x86_64") || is("CARGO_CFG_TARGET_ARCH", "aarch64");
+    println!("cargo::rustc-check-cfg=cfg(wraps_getenv)");
+    if is("CARGO_CFG_TARGET_OS", "linux") && is_usual_cpu {
+        // For `src/ffi/cpu_overrides.rs`.
+        println!("cargo::rustc-cfg=wraps_getenv");
+        println!("cargo::rustc-link-arg=-Wl,--wrap=getenv");
     }
 }

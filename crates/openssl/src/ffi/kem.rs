@@ -19,7 +19,7 @@ pub(super) static TABLE: [Dispatch; 10] = dispatch![
     1 => new,
     2 => init,
     3 => encapsulate,
-    4 => init,
+    4 => decapsulate_init,
     5 => decapsulate,
     6 => free::<Context>,
     7 => dup,
@@ -67,6 +67,17 @@ extern "C" fn init(context: Option<&mut Context>, key: Option<&KeyObject>, param
         operation.key()?;
         operation.set(params)
     })
+}
+
+extern "C" fn decapsulate_init(
+    mut context: Option<&mut Context>,
+    key: Option<&KeyObject>,
+    params: Given,
+) -> c_int {
+    match init(context.as_deref_mut(), key, params) {
+        0 => 0,
+        _ => with_mut(context, |operation, _| operation.key()?.require_private()),
+    }
 }
 
 extern "C" fn set_params(context: Option<&mut Context>, params: Given) -> c_int {

@@ -224,7 +224,7 @@ unsafe extern "C" fn export(
         let present = parts.filter_map(|(name, part)| Some((name, Value::Bytes(part?))));
         let values: Vec<_> = present.collect();
         // SAFETY: the argument came with the callback.
-        Ok(!values.is_empty() && unsafe { params::send(&values, callback, argument) })
+        Ok(unsafe { params::send(&values, callback, argument) })
     })
 }
 

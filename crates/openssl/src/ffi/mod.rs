@@ -7,6 +7,8 @@
 #![allow(unsafe_code)]
 
 mod buffer;
+#[cfg(wraps_getenv)]
+mod cpu_overrides;
 mod host;
 mod kem;
 mod key_manager;

@@ -125,18 +125,26 @@ impl GroupKey {
         })
     }
 
+    pub(crate) fn require_private(&self) -> Result<()> {
+        self.private().map(drop)
+    }
+
     /// The first attempt spends an ephemeral key, whatever comes of it.
     pub(crate) fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret> {
-        match &self.private {
-            Some(Private::Reusable(key, _)) => stack::run(|| Ok(key.finish(ciphertext)?)),
-            Some(Private::Ephemeral(offer)) => {
+        match self.private()? {
+            Private::Reusable(key, _) => stack::run(|| Ok(key.finish(ciphertext)?)),
+            Private::Ephemeral(offer) => {
                 let offer = offer.lock().unwrap_or_else(PoisonError::into_inner).take();
                 let spent = || Reason::KeySpent.because("this key decapsulates only once");
                 let offer = offer.ok_or_else(spent)?;
                 stack::run(|| Ok(offer.finish(ciphertext)?))
             }
-            None => Err(Reason::MissingKey.because("decapsulation needs a private key")),
         }
+    }
+
+    fn private(&self) -> Result<&Private> {
+        let private = self.private.as_ref();
+        private.ok_or_else(|| Reason::MissingKey.because("decapsulation needs a private key"))
     }
 }
 
