@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod cert;
 mod connect;
 mod kem;
 #[cfg(target_os = "linux")]
@@ -34,6 +35,9 @@ enum Command {
     Serve(serve::Args),
     /// Connect to a TLS server, and tell whether it is post-quantum
     Connect(connect::Args),
+    /// Make and check certificates, or run a private CA
+    #[command(subcommand)]
+    Cert(cert::Command),
     /// Make ML-KEM keys, encapsulate and decapsulate
     #[command(subcommand)]
     Kem(kem::Command),
@@ -58,6 +62,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Serve(args) => serve::run(args, backend),
         Command::Connect(args) => connect::run(args, backend),
+        Command::Cert(command) => cert::run(command),
         Command::Kem(command) => kem::run(command),
         #[cfg(target_os = "linux")]
         Command::Openssl(command) => openssl::run(command),
