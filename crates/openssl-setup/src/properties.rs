@@ -13,6 +13,10 @@ pub(crate) fn preferring_us(settings: &Settings, version: Version) -> Result<Opt
     if let Some(entry) = settings.fips_mode {
         return Err(fips(&entry.place, "fips_mode"));
     }
+    // Being preferred would silently displace validated code.
+    if settings.is_active("fips") {
+        return Err(fips("the base's providers", "fips"));
+    }
     let Some(entry) = settings.properties else {
         return Ok(Some(PREFERENCE.into()));
     };
@@ -64,7 +68,7 @@ pub(crate) fn demands_us(query: &str) -> bool {
 
 fn fips(place: &str, setting: &str) -> Error {
     Error::new(
-        format!("{place}: `{setting}` allows only FIPS-validated code, which Kemlane is not"),
+        format!("{place}: `{setting}` asks for FIPS-validated code, which Kemlane is not"),
         "leave Kemlane off where FIPS mode is required",
     )
 }
@@ -104,6 +108,8 @@ impl<'a> Clause<'a> {
         } else {
             "no"
         };
-        !self.optional && (self.value == ours) != self.equal
+        // Even `?fips=yes` would tie with our clause, and OpenSSL would then pick either.
+        let binds = !self.optional || (self.name == "fips" && self.text.trim().starts_with('?'));
+        binds && (self.value == ours) != self.equal
     }
 }

@@ -75,7 +75,6 @@ fn default_is_activated_only_where_it_was_implicit() {
             "legacy default kemlane",
             0,
         ),
-        (listed("fips = on\nbase = on"), "fips base kemlane", 1),
         (listed("default = off\npkcs11 = on"), "pkcs11 kemlane", 1),
         (
             listed("x = y\n[y]\nidentity = default\nactivate = 1"),
@@ -96,8 +95,8 @@ fn other_properties_stay() {
         (NEW, "", "?provider=kemlane"),
         (
             NEW,
-            "?fips=yes, fips2=no",
-            "?fips=yes,fips2=no,?provider=kemlane",
+            "?fips=no, fips2=no",
+            "?fips=no,fips2=no,?provider=kemlane",
         ),
         (NEW, "-fips", "-fips,?provider=kemlane"),
         (NEW, "fips!=yes", "fips!=yes,?provider=kemlane"),
@@ -119,6 +118,7 @@ fn a_query_that_excludes_us_is_refused() {
             "FIPS-validated",
         ),
         ("default_properties = fips", "FIPS-validated"),
+        ("default_properties = ?fips=yes", "FIPS-validated"),
         ("fips_mode = yes", "FIPS-validated"),
         ("default_properties = provider=default", "excludes Kemlane"),
         ("default_properties = provider!=kemlane", "excludes Kemlane"),
@@ -128,6 +128,12 @@ fn a_query_that_excludes_us_is_refused() {
         assert!(error.starts_with("base, line 5: "), "{error}");
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn an_active_fips_provider_is_not_displaced() {
+    let base = format!("{INIT}providers = p\n[on]\nactivate = 1\n[p]\nfips = on\nbase = on");
+    assert!(refusal(&base, NEW).contains("FIPS-validated"));
 }
 
 #[test]
