@@ -19,7 +19,11 @@ pub(crate) fn cargo() -> Command {
 
 /// Builds `kemlane` as a user does, and returns its path.
 pub(crate) fn release_binary() -> Result<PathBuf> {
-    Artifacts::of(cargo().args(["build", "--release", "--package", "kemlane"]))?.program("kemlane")
+    release_program("kemlane")
+}
+
+pub(crate) fn release_program(name: &str) -> Result<PathBuf> {
+    Artifacts::of(cargo().args(["build", "--release", "--bin", name]))?.program(name)
 }
 
 /// What a build made.

@@ -63,7 +63,7 @@ pub(crate) struct Tools {
 }
 
 /// OpenSSL runs in a temporary folder, where a relative path would lead nowhere.
-fn program(name: &str) -> io::Result<PathBuf> {
+pub(crate) fn program(name: &str) -> io::Result<PathBuf> {
     match name.contains(path::is_separator) {
         true => path::absolute(name),
         false => Ok(name.into()),

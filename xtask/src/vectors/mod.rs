@@ -1,6 +1,7 @@
 //! Public test data, on every backend that this CPU has.
 
 mod key_files;
+mod signatures;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,13 +39,17 @@ pub(crate) struct Options {
     /// Check only the key files, with this `kemlane` on the backend that the environment selects
     #[arg(long, hide = true)]
     key_files: Option<PathBuf>,
+    /// Check only the signature algorithms, in this process
+    #[arg(long, hide = true)]
+    signatures: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let dir = options.data.folder()?;
     match &options.key_files {
         Some(kemlane) => key_files::check(&dir, kemlane),
-        None => check_every_backend(&dir),
+        None if options.signatures => signatures::check(&dir),
+        None => check_every_backend(&dir).and_then(|()| check_signatures(&dir)),
     }
 }
 
@@ -66,15 +71,23 @@ fn check_every_backend(dir: &Path) -> Result<()> {
     Ok(())
 }
 
+/// SLH-DSA is too slow for a debug build.
+fn check_signatures(dir: &Path) -> Result<()> {
+    let mut optimised = Command::new(workspace::release_program("xtask")?);
+    optimised.args(["vectors", "--signatures", "--dir"]).arg(dir);
+    ensure!(optimised.status()?.success(), "a signature algorithm failed");
+    Ok(())
+}
+
 /// Prints how many cases passed. None at all is a failure.
-fn report(what: &str, passed: usize) -> Result<()> {
+pub(crate) fn report(what: &str, passed: usize) -> Result<()> {
     ensure!(passed > 0, "{what}: found no cases");
     println!("{passed:>6} passed  {what}");
     Ok(())
 }
 
 /// The entries of a folder whose names satisfy `wanted`, sorted.
-fn entries(dir: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+pub(crate) fn entries(dir: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in dir
         .read_dir()

@@ -1,0 +1,87 @@
+//! Each of the experiments' profiles: a chain, and ordinary and mutual TLS 1.3 on it.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::Desk;
+use crate::server::Server;
+
+const PROFILES: &str = "errr KDDD KFFF KDFF KSfSfSf KSsSsSs KSsXX KDXX HDDD KKDD KKFF";
+const TOO_LARGE_FOR_RUSTLS: [(&str, u8); 3] = [("KSfSfSf", 3), ("KSfSfSf", 5), ("KSsSsSs", 5)];
+
+pub(super) fn check(kemlane: &Path, quick: bool) -> Result<()> {
+    for level in [1, 3, 5] {
+        let profiles = PROFILES.split(' ');
+        for profile in profiles.filter(|profile| !quick || level == 1 || !profile.contains('X')) {
+            let start = Instant::now();
+            let outcome = check_one(kemlane, profile, level)
+                .with_context(|| format!("{profile} at level {level}"))?;
+            let seconds = start.elapsed().as_secs_f32();
+            println!("ok  {profile:<8} level {level}  {seconds:>5.1} s  {outcome}");
+        }
+    }
+    Ok(())
+}
+
+fn check_one(kemlane: &Path, profile: &str, level: u8) -> Result<String> {
+    let desk = Desk::new()?;
+    let chain = format!("cert chain --profile {profile} --level {level} --host localhost --out .");
+    desk.run(kemlane, &chain)?;
+    for side in ["server", "client"] {
+        let verify =
+            format!("cert verify --ca root.pem --purpose {side} --key {side}.key {side}.pem");
+        desk.run(kemlane, &verify)?;
+    }
+
+    let by_level = |names: [&'static str; 3]| names[usize::from(level / 2)];
+    let group = match &profile[..1] {
+        "e" => "X25519",
+        "H" => by_level(["hqc1", "hqc3", "hqc5"]),
+        _ => by_level(["MLKEM512", "MLKEM768", "MLKEM1024"]),
+    };
+    let identity = format!("--cert server.pem --key server.key --groups {group}");
+    let refusal = match profile.starts_with("KK") {
+        true => Some("signature key"),
+        false => TOO_LARGE_FOR_RUSTLS
+            .contains(&(profile, level))
+            .then_some("65535"),
+    };
+    if let Some(reason) = refusal {
+        desk.refuse(
+            kemlane,
+            &format!("serve --listen 127.0.0.1:0 {identity}"),
+            reason,
+        )?;
+        return Ok("verified; `serve` says why it cannot use it".into());
+    }
+
+    let mut authentication = Value::Null;
+    for (server_flags, client_flags) in [
+        ("", ""),
+        ("--client-ca root.pem", "--cert client.pem --key client.key"),
+    ] {
+        let flags = format!("{identity} {server_flags}");
+        let flags: Vec<_> = flags.split_whitespace().collect();
+        let server = Server::start_with(desk.command(kemlane, ""), &flags)?;
+        let connect = format!(
+            "connect {} --servername localhost --ca root.pem --groups {group} --get / --json",
+            server.address
+        );
+        let output = desk.run(kemlane, &format!("{connect} {client_flags}"))?;
+        let mut report: Value = serde_json::from_str(&output.stdout)?;
+        ensure!(
+            report["group"] == group && report["status"] == 200,
+            "{output}"
+        );
+        authentication = report["authentication"].take();
+        if !client_flags.is_empty() {
+            desk.refuse(kemlane, &connect, "certificate")?;
+        }
+    }
+    Ok(format!(
+        "verified; TLS 1.3, also mutual, on {group} and {authentication}"
+    ))
+}

@@ -1,0 +1,234 @@
+//! ML-DSA, SLH-DSA and Falcon, through the suite's rows as far as their interface reaches.
+//!
+//! The rows sign with fresh randomness and an empty context. `cargo xtask openssl` runs ML-DSA's
+//! other cases through the provider, which is on the same code of AWS-LC's.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use kemlane_suite::{Signature, SigningKey};
+use rustls_pki_types::SignatureVerificationAlgorithm;
+use serde_json::Value;
+use slh_dsa::{ParameterSet, Sha2_192s, Sha2_256f, Shake128f, Shake192s, Shake256f};
+
+use super::{entries, report};
+
+pub(super) fn check(dir: &Path) -> Result<()> {
+    let acvp = |name: &str| acvp_cases(&dir.join("acvp").join(name));
+    let projection = |name| acvp(&format!("{name}/internalProjection.json"));
+
+    run(
+        "ML-DSA keyGen, in all three forms",
+        projection("ML-DSA-keyGen-FIPS204")?,
+        ml_dsa_keys,
+    )?;
+    let mut signed = acvp("ML-DSA-sigGen-FIPS204/prompt.json")?;
+    for (case, answer) in signed
+        .iter_mut()
+        .zip(acvp("ML-DSA-sigGen-FIPS204/expectedResults.json")?)
+    {
+        ensure!(
+            case.0["tcId"] == answer.0["tcId"],
+            "the answers are out of order"
+        );
+        case.0.extend(answer.0);
+    }
+    signed.extend(projection("ML-DSA-sigVer-FIPS204")?);
+    signed.retain(|case| case.is("preHash", "pure") && case.is("context", ""));
+    run(
+        "ML-DSA signatures with no context",
+        signed,
+        ml_dsa_signature,
+    )?;
+
+    run(
+        "SLH-DSA keyGen",
+        projection("SLH-DSA-keyGen-FIPS205")?,
+        |case| load(case, &case.bytes("sk")?).map(drop),
+    )?;
+    run(
+        "SLH-DSA sigVer",
+        projection("SLH-DSA-sigVer-FIPS205")?,
+        slh_dsa,
+    )?;
+    let cases = text_cases(&dir.join("acvp/SLH-DSA-sigGen-FIPS205"), |file| {
+        file.trim_start_matches("sigGen_")
+            .trim_end_matches(".txt")
+            .into()
+    })?;
+    run("SLH-DSA sigGen", cases, slh_dsa)?;
+
+    let cases = text_cases(&dir.join("falcon"), |file| {
+        format!("Falcon-{}", if file.contains("512") { 512 } else { 1024 })
+    })?;
+    run("Falcon keys and signatures", cases, falcon)
+}
+
+fn run(what: &str, cases: Vec<Case>, check: impl Fn(&Case) -> Result<()>) -> Result<()> {
+    for (index, case) in cases.iter().enumerate() {
+        check(case).with_context(|| format!("{what}, case {index}"))?;
+    }
+    report(what, cases.len())
+}
+
+fn ml_dsa_keys(case: &Case) -> Result<()> {
+    let (seed, expanded) = (case.bytes("seed")?, der(4, &[&case.bytes("sk")?]));
+    let both = der(0x30, &[&der(4, &[&seed]), &expanded]);
+    for form in [der(0x80, &[&seed]), expanded, both] {
+        load(case, &form)?;
+    }
+    Ok(())
+}
+
+fn ml_dsa_signature(case: &Case) -> Result<()> {
+    let public = match case.bytes("pk") {
+        Ok(public) => public,
+        Err(_) => load(case, &der(4, &[&case.bytes("sk")?]))?
+            .public_key()
+            .into(),
+    };
+    let (message, signature) = (case.bytes("message")?, case.bytes("signature")?);
+    case.require_verdict(
+        case.row()?
+            .verify_signature(&public, &message, &signature)
+            .is_ok(),
+    )
+}
+
+/// These cases are for FIPS 205's internal interface, so they go to the crate behind the rows.
+fn slh_dsa(case: &Case) -> Result<()> {
+    fn on<P: ParameterSet>(case: &Case) -> Result<()> {
+        let (message, expected) = (case.bytes("message")?, case.bytes("signature")?);
+        if let Ok(public) = case.bytes("pk") {
+            let key = slh_dsa::VerifyingKey::<P>::try_from(&public[..])?;
+            let signature = expected[..].try_into();
+            let verified = signature.and_then(|it| key.slh_verify_internal(&[&message], &it));
+            return case.require_verdict(verified.is_ok());
+        }
+        let key = slh_dsa::SigningKey::<P>::try_from(&case.bytes("sk")?[..])?;
+        let hedge = case.bytes("additionalRandomness").ok();
+        let signature = key.slh_sign_internal(&[&message], hedge.as_deref());
+        ensure!(signature.to_vec() == expected, "the signature differs");
+        Ok(())
+    }
+    match case.row()?.name() {
+        "SLH-DSA-SHA2-192s" => on::<Sha2_192s>(case),
+        "SLH-DSA-SHA2-256f" => on::<Sha2_256f>(case),
+        "SLH-DSA-SHAKE-128f" => on::<Shake128f>(case),
+        "SLH-DSA-SHAKE-192s" => on::<Shake192s>(case),
+        "SLH-DSA-SHAKE-256f" => on::<Shake256f>(case),
+        other => bail!("{other} is new in the data"),
+    }
+}
+
+/// `sm` is a padded signature and the message; or a length, the nonce, the message, a header and
+/// the rest of the signature.
+fn falcon(case: &Case) -> Result<()> {
+    const NONCE_LEN: usize = 40;
+    let (row, message, signed) = (case.row()?, case.bytes("msg")?, case.bytes("sm")?);
+    let signature = match signed.strip_suffix(&message[..]) {
+        Some(padded) => padded.into(),
+        None => {
+            let (nonce, rest) = signed[2..].split_at(NONCE_LEN);
+            let (header, body) = rest[message.len()..].split_at(1);
+            [&[header[0] | 0x10], nonce, body].concat()
+        }
+    };
+    let key = load(case, &case.bytes("sk")?)?;
+    let verifies = |message| {
+        row.verify_signature(key.public_key(), message, &signature)
+            .is_ok()
+    };
+    ensure!(
+        verifies(&message) && !verifies(&message[1..]),
+        "wrong verdict"
+    );
+    Ok(())
+}
+
+/// Loads the contents of PKCS#8's `privateKey`, which must give the case's public key if it has one.
+fn load(case: &Case, private: &[u8]) -> Result<SigningKey> {
+    let algorithm = der(0x30, &[&case.row()?.public_key_alg_id()]);
+    let pkcs8 = der(0x30, &[&der(2, &[&[0]]), &algorithm, &der(4, &[private])]);
+    let key = SigningKey::from_pkcs8(&pkcs8)?;
+    let stated = case.bytes("pk").ok();
+    ensure!(
+        stated.is_none_or(|stated| stated == key.public_key()),
+        "the public key differs"
+    );
+    Ok(key)
+}
+
+fn der(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
+    let contents = parts.concat();
+    let header = match contents.len() {
+        len @ ..0x80 => vec![tag, len as u8],
+        len @ ..0x100 => vec![tag, 0x81, len as u8],
+        len => vec![tag, 0x82, (len >> 8) as u8, len as u8],
+    };
+    [header, contents].concat()
+}
+
+/// A case's fields, with those of its group.
+#[derive(Default)]
+struct Case(HashMap<String, String>);
+
+impl Case {
+    fn is(&self, field: &str, value: &str) -> bool {
+        self.0.get(field).is_some_and(|actual| actual == value)
+    }
+
+    fn bytes(&self, field: &str) -> Result<Vec<u8>> {
+        Ok(hex::decode(
+            self.0.get(field).with_context(|| format!("no {field}"))?,
+        )?)
+    }
+
+    fn row(&self) -> Result<&'static Signature> {
+        Ok(Signature::by_name(&self.0["parameterSet"])?)
+    }
+
+    fn require_verdict(&self, is_valid: bool) -> Result<()> {
+        ensure!(is_valid != self.is("testPassed", "false"), "wrong verdict");
+        Ok(())
+    }
+}
+
+fn acvp_cases(file: &Path) -> Result<Vec<Case>> {
+    let text = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let root: Value = serde_json::from_slice(&text)?;
+    let field = |(name, value): (&String, &Value)| match value {
+        Value::String(text) => Some((name.clone(), text.clone())),
+        Value::Array(_) => None,
+        other => Some((name.clone(), other.to_string())),
+    };
+    let mut cases = Vec::new();
+    for group in root["testGroups"].as_array().context("no groups")? {
+        for test in group["tests"].as_array().context("no tests")? {
+            let objects = [group, test].into_iter().filter_map(Value::as_object);
+            cases.push(Case(objects.flatten().filter_map(field).collect()));
+        }
+    }
+    Ok(cases)
+}
+
+/// Each paragraph of `name = value` lines in each file of a folder.
+fn text_cases(dir: &Path, set_of_file: impl Fn(&str) -> String) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for file in entries(dir, |_| true)? {
+        let set = set_of_file(&file.file_name().unwrap_or_default().to_string_lossy());
+        for paragraph in fs::read_to_string(&file)?.replace('\r', "").split("\n\n") {
+            let fields = paragraph.lines().filter_map(|line| line.split_once(" = "));
+            let fields = fields.chain([("parameterSet", &*set)]);
+            let case = Case(
+                fields
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect(),
+            );
+            cases.extend(case.0.contains_key("sk").then_some(case));
+        }
+    }
+    Ok(cases)
+}
