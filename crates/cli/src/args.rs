@@ -25,7 +25,7 @@ pub(crate) struct GroupArgs {
     /// Key exchange groups, most preferred first [default: the standard ones, post-quantum first]
     ///
     /// Other groups are used only when named: oqs-provider's hybrids, such as x25519_mlkem512, and
-    /// the experimental ones, such as X25519MLKEM768TRH. A wrong name gets the list.
+    /// the experimental ones, such as X25519MLKEM768TRH and hqc1. A wrong name gets the list.
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = group)]
     groups: Vec<&'static Group>,
 

@@ -63,7 +63,7 @@ pub(crate) struct Setup {
     module: Option<PathBuf>,
     /// Key exchange groups, most preferred first [default: the hybrid, and those offered now]
     ///
-    /// Those that end in TRH are experimental. A wrong name gets the list.
+    /// Those with TRH, HQC, NTRU or Saber are experimental. A wrong name gets the list.
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     groups: Vec<GroupName>,
 }

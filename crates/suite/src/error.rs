@@ -15,6 +15,7 @@ impl Error {
             Cause::Randomness(_) | Cause::CurveKeyGeneration(_) | Cause::SingleUse(_) => false,
             Cause::Forked => false,
             Cause::Signature(fault) => fault.is_invalid_input(),
+            Cause::InvalidKey { .. } | Cause::Hqc(_) => true,
             Cause::MlKem(error) => matches!(
                 error,
                 MlKemError::EncapsulationKeyLength { .. }
@@ -36,6 +37,11 @@ pub(crate) enum Cause {
         expected: usize,
         actual: usize,
     },
+    #[error("the {algorithm} key is malformed: {fault}")]
+    InvalidKey {
+        algorithm: &'static str,
+        fault: &'static str,
+    },
     #[error("the key share does not hold a valid {0} public key")]
     InvalidPoint(&'static str),
     #[error("the private key does not hold a valid {0} scalar")]
@@ -52,6 +58,8 @@ pub(crate) enum Cause {
     Signature(crate::signature::Fault),
     #[error(transparent)]
     MlKem(#[from] MlKemError),
+    #[error(transparent)]
+    Hqc(#[from] hqc_kem::Error),
 }
 
 pub(crate) fn check_len(

@@ -4,13 +4,17 @@ use std::fmt;
 
 use crate::coins::Coins;
 use crate::error::Cause;
-use crate::{Error, Secret, UnknownAlgorithm, name};
+use crate::{Error, Group, Secret, UnknownAlgorithm, name};
+
+/// The `oid` of a row that serves only in groups, and is therefore not among [`Kem::all`].
+pub(crate) const NO_OID: &str = "";
 
 /// A key encapsulation mechanism. Keys and ciphertexts are the byte strings of its standard.
 pub struct Kem {
     pub(crate) name: &'static str,
     pub(crate) oid: &'static str,
     pub(crate) security_category: u8,
+    /// 0 if the implementation draws its own randomness.
     pub(crate) seed_len: usize,
     pub(crate) encapsulation_coins_len: usize,
     pub(crate) encapsulation_key_len: usize,
@@ -37,6 +41,10 @@ pub(crate) trait Adapter: Sync {
 
 /// What more a key needs, to be kept as bytes.
 pub(crate) trait Storage: Sync {
+    fn generate_seed(&self, len: usize) -> Result<Secret, Cause> {
+        Secret::random(len).map_err(Cause::Randomness)
+    }
+
     fn key_pair_from_seed(&self, seed: &[u8]) -> Result<(Vec<u8>, Secret), Cause>;
     fn encapsulation_key(&self, dk: &[u8]) -> Result<Vec<u8>, Cause>;
     fn decapsulate(&self, dk: &[u8], ciphertext: &[u8]) -> Result<Secret, Cause>;
@@ -49,9 +57,25 @@ pub(crate) trait KemKey: Send + Sync {
 }
 
 impl Kem {
-    /// Finds a KEM by its name, in any letter case, with or without hyphens.
+    /// Finds one of [`all`](Self::all) by its name, in any letter case, with or without hyphens.
     pub fn by_name(name: &str) -> Result<&'static Self, UnknownAlgorithm> {
-        name::find("KEM", Self::all(), Self::name, name)
+        name::find("KEM", Self::all(), Self::name, name).map_err(|mut unknown| {
+            if let Ok(group) = Group::by_name(name)
+                && let Some(kem) = group.kem().filter(|kem| kem.oid == NO_OID)
+            {
+                unknown.fault = format!(
+                    "{kem} has no object identifier, so it cannot go into a key file or a \
+                     certificate, and serves only in TLS groups such as {group}"
+                );
+            }
+            unknown
+        })
+    }
+
+    /// A group's KEM, for known-answer tests. Its object identifier is empty if it has none.
+    #[cfg(feature = "hazmat")]
+    pub fn of_group(group: &Group) -> Option<&'static Self> {
+        group.kem()
     }
 
     /// Finds a KEM by its object identifier, in dotted form.
@@ -69,9 +93,12 @@ impl Kem {
         self.oid
     }
 
-    /// The bytes in a seed.
+    /// The bytes in a seed. Where a KEM takes no seed, its decapsulation key stands in for one.
     pub fn seed_len(&self) -> usize {
-        self.seed_len
+        match self.seed_len {
+            0 => self.decapsulation_key_len,
+            len => len,
+        }
     }
 
     /// The bytes in an encapsulation key.
@@ -91,7 +118,7 @@ impl Kem {
 
     /// Draws a new seed from the operating system.
     pub fn generate_seed(&self) -> Result<Secret, Error> {
-        Ok(Secret::random(self.seed_len).map_err(Cause::Randomness)?)
+        Ok(self.storage()?.generate_seed(self.seed_len)?)
     }
 
     /// Expands a seed into an encapsulation key and a decapsulation key.

@@ -18,10 +18,14 @@
 mod coins;
 mod curve;
 mod error;
+mod foreign;
 mod group;
+mod hqc;
 mod kem;
 mod key_form;
 pub mod key_pool;
+#[cfg(feature = "legacy-kems")]
+mod legacy;
 mod mlkem;
 mod name;
 mod offer;

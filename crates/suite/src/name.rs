@@ -1,11 +1,10 @@
 //! Finding a row by the name that a user typed.
 
-/// A name that is not in the table. Its message lists those that are.
+/// A name that is not in the table, or not for this role. Its message lists those that are.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("unknown {kind} {name:?}; choose one of {}", known.join(", "))]
+#[error("{fault}; choose one of {}", known.join(", "))]
 pub struct UnknownAlgorithm {
-    kind: &'static str,
-    name: String,
+    pub(crate) fault: String,
     known: Vec<&'static str>,
 }
 
@@ -19,8 +18,7 @@ pub(crate) fn find<T>(
     rows.iter()
         .find(|row| letters(name_of(row)).eq(letters(name)))
         .ok_or_else(|| UnknownAlgorithm {
-            kind,
-            name: name.into(),
+            fault: format!("unknown {kind} {name:?}"),
             known: rows.iter().map(name_of).collect(),
         })
 }

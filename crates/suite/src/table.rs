@@ -1,11 +1,14 @@
 //! The table: a row per algorithm.
 
+use hqc_kem::{Hqc128Params, Hqc192Params, Hqc256Params};
 use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 
 use crate::curve::Curve::{P256, P384, P521, X448, X25519};
 use crate::group::Parts::{CurveAlone, CurveThenKem, KemAlone, KemThenCurve};
 use crate::group::Standing::{Experimental, Standard, Unofficial};
-use crate::{Group, Kem, mlkem, single_use};
+#[cfg(feature = "legacy-kems")]
+use crate::legacy::{self, FireSaber, LightSaber, Ntru509, Ntru677, Ntru821, Saber};
+use crate::{Group, Kem, hqc, mlkem, single_use};
 
 /// The object identifiers are NIST's.
 impl Kem {
@@ -16,7 +19,8 @@ impl Kem {
     /// ML-KEM in security category 5.
     pub const ML_KEM_1024: Self = mlkem::row::<MlKem1024>(5, "2.16.840.1.101.3.4.4.3");
 
-    /// Every KEM.
+    /// Every KEM that has an object identifier, and so may go into a key file or a certificate.
+    /// The others serve only in [groups](Group::all).
     pub fn all() -> &'static [Self] {
         &[Self::ML_KEM_512, Self::ML_KEM_768, Self::ML_KEM_1024]
     }
@@ -73,8 +77,18 @@ const TRH_512: &Kem = &single_use::row::<MlKem512>("ML-KEM-512-TRH", Kem::ML_KEM
 const TRH_768: &Kem = &single_use::row::<MlKem768>("ML-KEM-768-TRH", Kem::ML_KEM_768);
 const TRH_1024: &Kem = &single_use::row::<MlKem1024>("ML-KEM-1024-TRH", Kem::ML_KEM_1024);
 
+const HQC_1: &Kem = &hqc::row::<Hqc128Params>(1);
+const HQC_3: &Kem = &hqc::row::<Hqc192Params>(3);
+const HQC_5: &Kem = &hqc::row::<Hqc256Params>(5);
+
+/// A KEM alone, as an experimental group of the same name.
+#[cfg(feature = "legacy-kems")]
+const fn lone(code_point: u16, kem: &'static Kem) -> Group {
+    Group::new(Experimental, kem.name, code_point, KemAlone(kem))
+}
+
 /// Experimental rows have no constants, so that only a name selects them. Their code points are
-/// for private use (RFC 8446, 4.2.7).
+/// for private use (RFC 8446, 4.2.7). HQC's names, code points and order are oqs-provider's.
 #[rustfmt::skip]
 impl Group {
     /// Every group, the standard ones first.
@@ -92,6 +106,20 @@ impl Group {
             Self::new(Experimental, "X25519MLKEM768TRH", 0xFEA4, KemThenCurve(TRH_768, X25519)),
             Self::new(Experimental, "SecP256r1MLKEM512TRH", 0xFEA5, CurveThenKem(P256, TRH_512)),
             Self::new(Experimental, "SecP256r1MLKEM768TRH", 0xFEA6, CurveThenKem(P256, TRH_768)),
+            Self::new(Experimental, "hqc1", 0xFE33, KemAlone(HQC_1)),
+            Self::new(Experimental, "hqc3", 0xFE36, KemAlone(HQC_3)),
+            Self::new(Experimental, "hqc5", 0xFE39, KemAlone(HQC_5)),
+            Self::new(Experimental, "p256_hqc1", 0xFE34, CurveThenKem(P256, HQC_1)),
+            Self::new(Experimental, "x25519_hqc1", 0xFE35, CurveThenKem(X25519, HQC_1)),
+            Self::new(Experimental, "p384_hqc3", 0xFE37, CurveThenKem(P384, HQC_3)),
+            Self::new(Experimental, "x448_hqc3", 0xFE38, CurveThenKem(X448, HQC_3)),
+            Self::new(Experimental, "p521_hqc5", 0xFE3A, CurveThenKem(P521, HQC_5)),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB0, &const { legacy::row::<Ntru509>(1) }),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB1, &const { legacy::row::<Ntru677>(3) }),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB2, &const { legacy::row::<Ntru821>(5) }),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB3, &const { legacy::row::<LightSaber>(1) }),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB4, &const { legacy::row::<Saber>(3) }),
+            #[cfg(feature = "legacy-kems")] lone(0xFEB5, &const { legacy::row::<FireSaber>(5) }),
         ] }
     }
 }

@@ -71,3 +71,10 @@ fn a_key_is_replaced_only_when_asked() {
     kemlane(&dir, KEYGEN).arg("--force").succeeds();
     assert_ne!(key(), first);
 }
+
+#[test]
+fn a_kem_without_an_identifier_gets_no_key_file() {
+    let dir = TempDir::new().unwrap();
+    kemlane(&dir, &format!("{KEYGEN} --alg HQC-1")).fails(2, "has no object identifier");
+    assert!(!dir.path().join("key").exists());
+}

@@ -13,7 +13,8 @@ use super::log::Failure;
 use crate::explain::{explain, explain_tls};
 use crate::meter::Metered;
 
-/// rustls's own limit on a handshake message. A hello with a share for every group has 8 KiB.
+/// rustls's own limit on a handshake message. Shares for every standard group take 8 KiB, and the
+/// largest experimental one 7 KiB.
 const MAX_HELLO_LEN: usize = 64 << 10;
 const READ_LEN: usize = 4 << 10;
 

@@ -21,11 +21,17 @@ const KEM_RECIPIENT_INFO: i64 = 5;
 /// The AlgorithmIdentifier of id-alg-hkdf-with-sha256, which CMS pairs with ML-KEM.
 const HKDF_WITH_SHA256: &[u8] = b"\x30\x0d\x06\x0b\x2a\x86\x48\x86\xf7\x0d\x01\x09\x10\x03\x1c";
 
-/// The KEM, if the group is ML-KEM alone. Only those have seeds, and a life outside TLS.
+/// The KEM, if the group is ML-KEM alone. Only those take seeds here, and go into key files.
 pub(crate) fn lone_ml_kem(group: &Group) -> Option<&'static Kem> {
-    Kem::by_name(group.name())
-        .ok()
-        .filter(|_| group.is_standard())
+    let is_lone = group.is_standard() && !group.is_hybrid();
+    is_lone.then(|| Kem::by_name(group.name()).ok())?
+}
+
+/// OpenSSL reports the number in ML-KEM's name. No other KEM has one, so it gets its strength.
+fn bits(group: &Group, category: u8) -> u16 {
+    let name = group.name();
+    let is_ml_kem = name.contains("MLKEM") || name.contains("mlkem");
+    key::security_bits(category) * if is_ml_kem { 4 } else { 1 }
 }
 
 impl Algorithm for Group {
@@ -36,8 +42,7 @@ impl Algorithm for Group {
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {
         let category = self.security_category()?;
         match name.to_bytes() {
-            // OpenSSL reports the number in ML-KEM's name.
-            b"bits" => Some(Value::count(4 * key::security_bits(category))),
+            b"bits" => Some(Value::count(bits(self, category))),
             b"max-size" => Some(Value::count(self.server_share_len())),
             b"ri-type" => lone_ml_kem(self).and(Some(Value::Integer(KEM_RECIPIENT_INFO))),
             b"kemri-kdf-alg" => lone_ml_kem(self).and(Some(Value::Bytes(HKDF_WITH_SHA256))),

@@ -153,3 +153,17 @@ fn a_single_use_key_is_ephemeral_whoever_asks() {
         .is_err()
     );
 }
+
+#[test]
+fn every_reusable_group_works_on_our_stacks() {
+    let is_reusable = |group: &&Group| group.is_post_quantum() && !group.is_single_use();
+    for group in Group::all().iter().filter(is_reusable) {
+        let stored = generate(group, false);
+        let copy = import(group, stored.export(PAIR).unwrap()).unwrap();
+        for key in [&generate(group, true), &copy, &copy] {
+            let (ciphertext, sent) = content(key).encapsulate(None).unwrap();
+            let received = content(key).decapsulate(&ciphertext).unwrap();
+            assert_eq!(received.expose_secret(), sent.expose_secret(), "{group}");
+        }
+    }
+}

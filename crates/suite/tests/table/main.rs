@@ -1,12 +1,16 @@
 //! The table against the specifications, and every row at work.
 
+mod foreign;
+#[cfg(target_os = "linux")]
+mod stack;
+
 use std::collections::HashSet;
 
 use kemlane_suite::{Error, Group, Kem, ReusableKey};
 
 #[test]
 fn groups_have_the_specified_code_points_and_sizes() {
-    let specified = [
+    let mut specified = vec![
         ("X25519MLKEM768", 0x11EC, 1216, 1120, 64),
         ("SecP256r1MLKEM768", 0x11EB, 1249, 1153, 64),
         ("SecP384r1MLKEM1024", 0x11ED, 1665, 1665, 80),
@@ -28,15 +32,30 @@ fn groups_have_the_specified_code_points_and_sizes() {
         ("X25519MLKEM768TRH", 0xFEA4, 1216, 1120, 64),
         ("SecP256r1MLKEM512TRH", 0xFEA5, 865, 833, 64),
         ("SecP256r1MLKEM768TRH", 0xFEA6, 1249, 1153, 64),
+        ("hqc1", 0xFE33, 2241, 4433, 32),
+        ("hqc3", 0xFE36, 4514, 8978, 32),
+        ("hqc5", 0xFE39, 7237, 14421, 32),
+        ("p256_hqc1", 0xFE34, 2306, 4498, 64),
+        ("x25519_hqc1", 0xFE35, 2273, 4465, 64),
+        ("p384_hqc3", 0xFE37, 4611, 9075, 80),
+        ("x448_hqc3", 0xFE38, 4570, 9034, 88),
+        ("p521_hqc5", 0xFE3A, 7370, 14554, 98),
     ];
+    if cfg!(feature = "legacy-kems") {
+        specified.extend([
+            ("ntruhps2048509", 0xFEB0, 699, 699, 32),
+            ("ntruhps2048677", 0xFEB1, 930, 930, 32),
+            ("ntruhps4096821", 0xFEB2, 1230, 1230, 32),
+            ("LightSaber", 0xFEB3, 672, 736, 32),
+            ("Saber", 0xFEB4, 992, 1088, 32),
+            ("FireSaber", 0xFEB5, 1312, 1472, 32),
+        ]);
+    }
     assert_eq!(Group::all().len(), specified.len());
     for (name, code_point, client_len, server_len, secret_len) in specified {
         let group = Group::by_code_point(code_point).unwrap();
         assert_eq!(group.name(), name);
-        assert_eq!(
-            group.is_post_quantum(),
-            name.to_uppercase().contains("MLKEM")
-        );
+        assert_eq!(group.is_post_quantum(), code_point >= 0x0200);
         assert_eq!(group.is_standard(), code_point < 0x2000);
         assert_eq!(group.is_experimental(), code_point >= 0xFE00);
         assert_eq!(group.secret_len(), secret_len);
@@ -157,7 +176,8 @@ fn bad_bytes_are_the_senders_fault() {
 
 #[test]
 fn the_check_of_a_share_agrees_with_the_answer() {
-    for group in Group::all().iter().filter(|group| group.is_post_quantum()) {
+    let has_ml_kem = |group: &&Group| group.name().to_uppercase().contains("MLKEM");
+    for group in Group::all().iter().filter(has_ml_kem) {
         let offer = group.offer().unwrap();
         let share = offer.share();
         assert!(group.check_client_share(share).is_ok());
