@@ -26,7 +26,15 @@
     .endr
 .endm
 
+// Rho and pi for one word. In columns 2 to 4, theta comes first.
 .macro move r, to, from, n
+    .if \from % 5 == 2
+        vpternlogq \r\from, \r\()26, \r\()31, .Lxor3
+    .elseif \from % 5 == 3
+        vpternlogq \r\from, \r\()27, \r\()29, .Lxor3
+    .elseif \from % 5 == 4
+        vpternlogq \r\from, \r\()28, \r\()25, .Lxor3
+    .endif
     vprolq     \r\to, \r\from, \n
 .endm
 
@@ -55,9 +63,12 @@
     parity  \r, 29, 4, 9, 14, 19, 24
     theta   \r, 29, 26, 0, 5, 10, 15, 20
     theta   \r, 25, 27, 1, 6, 11, 16, 21
-    theta   \r, 26, 28, 2, 7, 12, 17, 22
-    theta   \r, 27, 29, 3, 8, 13, 18, 23
-    theta   \r, 28, 25, 4, 9, 14, 19, 24
+
+    // On Intel CPUs one port rotates zmm registers, and 24 rotations in a row would idle the other.
+    // So the rest of theta goes between them. There are registers for three columns' operands.
+    vprolq  \r\()31, \r\()28, 1
+    vprolq  \r\()29, \r\()29, 1
+    vprolq  \r\()25, \r\()25, 1
 
     // Pi is one cycle of 24 words. Walked backwards, each of rho's rotations is also pi's move.
     move    \r, 30,  6, 44
