@@ -76,12 +76,25 @@ pub(super) fn forward<const NOISE: bool>(f: &mut Poly) {
         };
     }
     let twos: &mut [[_; 2]] = v.as_chunks_mut().0;
-    for bit in (0..5).rev() {
-        for (two, zetas) in twos.iter_mut().zip(&zetas[bit]) {
-            *two = regroup(m.butterfly(*two, zetas), &DOWN.0[(bit + 4) % 5]);
-        }
-    }
+    // Not a loop, which the compiler would keep.
+    forward_layer::<4>(m, twos);
+    forward_layer::<3>(m, twos);
+    forward_layer::<2>(m, twos);
+    forward_layer::<1>(m, twos);
+    forward_layer::<0>(m, twos);
     (0..8).for_each(|j| set(f, j, v[j]));
+}
+
+/// The butterflies on `BIT`, and the regrouping for the next layer.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn forward_layer<const BIT: usize>(m: Modulus, twos: &mut [[__m512i; 2]]) {
+    for (two, zetas) in twos.iter_mut().zip(&FORWARD.0[BIT]) {
+        *two = m.butterfly(*two, zetas);
+    }
+    for two in twos {
+        *two = regroup(*two, &DOWN.0[(BIT + 4) % 5]);
+    }
 }
 
 #[target_feature(enable = "avx512bw")]
@@ -93,11 +106,10 @@ pub(super) fn inverse(f: &mut Poly) {
     for two in twos.iter_mut() {
         *two = sum_and_difference(regroup(*two, &UP.0[0]));
     }
-    for bit in 1..5 {
-        for two in twos.iter_mut() {
-            *two = m.butterfly(regroup(*two, &UP.0[bit]), &INVERSE_WITHIN.0[bit]);
-        }
-    }
+    inverse_layer::<1>(m, twos);
+    inverse_layer::<2>(m, twos);
+    inverse_layer::<3>(m, twos);
+    inverse_layer::<4>(m, twos);
     for j in [0, 1, 4, 5] {
         [v[j], v[j + 2]] = m.butterfly([v[j], v[j + 2]], &INVERSE_ACROSS.0[0][j % 2]);
     }
@@ -105,6 +117,18 @@ pub(super) fn inverse(f: &mut Poly) {
         [v[j], v[j + 4]] = m.butterfly([v[j], v[j + 4]], &INVERSE_ACROSS.0[1][j]);
     }
     (0..8).for_each(|j| set(f, j, m.times(v[j], &INVERSE_SCALE.0[j])));
+}
+
+/// The regrouping for `BIT`, and its butterflies.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn inverse_layer<const BIT: usize>(m: Modulus, twos: &mut [[__m512i; 2]]) {
+    for two in twos.iter_mut() {
+        *two = regroup(*two, &UP.0[BIT]);
+    }
+    for two in twos {
+        *two = m.butterfly(*two, &INVERSE_WITHIN.0[BIT]);
+    }
 }
 
 /// Sums the products in 32 bits with `vpmaddwd`, and reduces once.

@@ -18,20 +18,30 @@ pub(super) fn uniform<const N: usize>(
     mut filled: usize,
 ) -> usize {
     for first in [0, 6, 12, 18] {
-        // All ones past the block's end: 4095 is rejected.
         let word = |i: usize| match first + i {
             i @ ..21 => block.word(i) as i64,
-            _ => -1,
+            _ => 0,
         };
         let bytes = _mm512_setr_epi64(word(0), word(1), word(2), word(3), word(4), word(5), 0, 0);
-        let candidates = _mm512_and_si512(unpack::<12, 0>(bytes), _mm512_set1_epi16(0xfff));
-        let accepted = _mm512_cmplt_epu16_mask(candidates, _mm512_set1_epi16(Q));
+        let (candidates, in_block) = (candidates(bytes), if first < 18 { !0 } else { 0xffff });
+        let accepted = _mm512_mask_cmplt_epu16_mask(in_block, candidates, _mm512_set1_epi16(Q));
         // Merging into the source avoids a false dependency of the zeroing form on Zen 4.
         let kept = _mm512_mask_compress_epi16(candidates, accepted, candidates);
         store(&mut out.0[filled.min(256)..], kept);
         filled += accepted.count_ones() as usize;
     }
     filled
+}
+
+/// The 12-bit values in 48 bytes. Unlike [`unpack`], this shifts on a port that shuffles leave free.
+#[inline]
+#[target_feature(enable = "avx512bw,avx512vbmi")]
+fn candidates(bytes: __m512i) -> __m512i {
+    // Value j starts at byte 3j / 2.
+    const SPREAD: [u8; 64] = table![|i| (3 * (i / 2) / 2 + i % 2) as u8; 64];
+    let spread = _mm512_permutexvar_epi8(opaque(load(&SPREAD)), bytes);
+    let shifted = _mm512_srlv_epi16(spread, _mm512_set1_epi32(4 << 16));
+    _mm512_and_si512(shifted, _mm512_set1_epi16(0xfff))
 }
 
 /// Each `BITS` = 2η bits are a coefficient. It is looked up in registers, so no address is secret.
