@@ -28,7 +28,7 @@ use crate::fips203::{Batch, Key};
 use crate::sealed::On;
 use crate::secret::{Held, Zero, randomise};
 use crate::{Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet};
-use crate::{Seed, SharedSecret};
+use crate::{Seed, SharedSecret, params};
 
 pub use crate::slot::KeySlot;
 
@@ -80,6 +80,9 @@ pub fn decapsulate_with<P: ParameterSet>(
     key: &DecapsulationKey<P>,
     ciphertexts: &[impl AsRef<[u8]>],
 ) -> Vec<Result<SharedSecret, Error>> {
+    if let [c] = ciphertexts {
+        return lone(|| key.decapsulate(c.as_ref()));
+    }
     let items = ciphertexts
         .iter()
         .map(|c| (Key::Parsed(key.parts()), c.as_ref()));
@@ -112,16 +115,29 @@ pub(crate) fn generate_on<'a, P: ParameterSet>(
 }
 
 pub(crate) fn key_pairs_on<P: ParameterSet>(backend: Backend, seeds: &[Seed]) -> Vec<KeyPair<P>> {
-    let mut keys: Vec<_> = seeds.iter().map(|_| ExpandedKey::empty()).collect();
-    let items = (seeds.iter().zip(&mut keys)).map(|(seed, dk)| (&*seed.0, dk.bytes_mut()));
+    if let [seed] = seeds {
+        return lone(|| params::key_pair_on(backend, seed));
+    }
+    let mut pairs: Vec<KeyPair<P>> = (seeds.iter())
+        .map(|_| (Zero::ZERO, ExpandedKey::empty()))
+        .collect();
+    let items = (seeds.iter().zip(&mut pairs)).map(|(seed, (_, dk))| (&*seed.0, dk.bytes_mut()));
     P::run_batch(On(backend), Batch::GenerateBytes(items.collect()));
-    keys.into_iter().map(ExpandedKey::into_pair).collect()
+    for (ek, dk) in &mut pairs {
+        dk.copy_ek(ek);
+    }
+    pairs
 }
 
 pub(crate) fn encapsulate_on<'a, P: ParameterSet>(
     backend: Backend,
-    items: impl ExactSizeIterator<Item = (&'a [u8], &'a [u8; 32])>,
+    mut items: impl ExactSizeIterator<Item = (&'a [u8], &'a [u8; 32])>,
 ) -> Vec<Result<Sent<P>, Error>> {
+    if items.len() == 1
+        && let Some((ek, m)) = items.next()
+    {
+        return lone(|| params::encapsulate_on::<P>(backend, ek, m));
+    }
     let mut sent: Vec<_> = (0..items.len()).map(|_| Ok(blank::<P>())).collect();
     let items = items.map(|(ek, m)| (Key::Bytes(ek), m));
     let outcomes = encapsulate_items::<P>(backend, items, sent.iter_mut().flatten());
@@ -142,6 +158,9 @@ pub(crate) fn encapsulate_parsed<P: ParameterSet>(
     key: &EncapsulationKey<P>,
     messages: &[[u8; 32]],
 ) -> Result<Vec<Sent<P>>, Error> {
+    if let [m] = messages {
+        return Ok(lone(|| key.encapsulate_with(m)));
+    }
     let items = messages.iter().map(|m| (Key::Parsed(key.parsed()), m));
     let mut sent: Vec<_> = messages.iter().map(|_| blank::<P>()).collect();
     let outcomes = encapsulate_items::<P>(key.backend(), items, sent.iter_mut());
@@ -160,10 +179,19 @@ pub(crate) fn decapsulate_on<P: ParameterSet>(
     backend: Backend,
     items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
 ) -> Outcomes {
+    if let [(dk, c)] = items {
+        return lone(|| P::decapsulate_bytes(On(backend), dk.as_ref(), c.as_ref()));
+    }
     let items = items
         .iter()
         .map(|(dk, c)| (Key::Bytes(dk.as_ref()), c.as_ref()));
     decapsulate_items::<P>(backend, items)
+}
+
+/// A batch of one has no one to share lanes with. It is the single operation, and one allocation.
+#[inline(never)] // Its result must not add to the frame of a real batch.
+fn lone<T>(operation: impl FnOnce() -> T) -> Vec<T> {
+    vec![operation()]
 }
 
 /// Fails closed: an item that no one answered has no secret.

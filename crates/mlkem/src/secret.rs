@@ -1,6 +1,7 @@
 //! Values that wipe on drop and never print.
 
 use core::fmt;
+use core::hint::black_box;
 use core::ops::{Deref, DerefMut};
 
 use rand_core::TryCryptoRng;
@@ -90,7 +91,11 @@ pub(crate) struct Held<T: Zero>(Stored<Secret<T>>);
 
 impl<T: Zero> Held<T> {
     pub(crate) fn zero() -> Self {
-        Self(Stored::new(|| Secret::ZERO))
+        // An allocation of known zeros becomes `calloc`, which skips glibc's cache of small blocks.
+        Self(Stored::new(|| match size_of::<T>() {
+            ..=64 => Secret(black_box(T::ZERO)),
+            _ => Secret::ZERO,
+        }))
     }
 }
 
@@ -178,10 +183,14 @@ impl<P: ParameterSet> ExpandedKey<P> {
     #[inline(never)] // Its temporaries must not add to the frame of key generation.
     pub(crate) fn into_pair(self) -> (P::EncapsulationKeyBytes, Self) {
         let mut ek = P::EncapsulationKeyBytes::ZERO;
+        self.copy_ek(&mut ek);
+        (ek, self)
+    }
+
+    pub(crate) fn copy_ek(&self, ek: &mut P::EncapsulationKeyBytes) {
         let end = P::DECAPSULATION_KEY_LEN - 64;
         let inside = &self.expose_secret()[end - P::ENCAPSULATION_KEY_LEN..end];
         ek.as_mut().copy_from_slice(inside);
-        (ek, self)
     }
 
     pub(crate) fn empty() -> Self {

@@ -51,34 +51,15 @@ pub(crate) fn run_batch<const K: usize>(
     kernels: impl Kernels,
     mut batch: Batch<PublicKey<K>, PrivateKey<K>>,
 ) {
-    // A lone item has no one to share lanes with, and is spared the scratch space on the heap.
     match &mut batch {
-        Batch::GenerateBytes(items) => match &mut items[..] {
-            [(seed, dk)] => single::generate_bytes::<K>(kernels, seed, dk),
-            items => generate_bytes::<_, K>(kernels, items),
-        },
+        Batch::GenerateBytes(items) => generate_bytes::<_, K>(kernels, items),
         Batch::Generate(items) => match &mut items[..] {
+            // A lone key is spared the scratch space on the heap.
             [(seed, ek, public, private)] => single::generate(kernels, seed, ek, public, private),
             items => generate(kernels, items),
         },
-        Batch::Encapsulate(items) => match &mut items[..] {
-            [(Key::Bytes(ek), m, c, outcome)] => {
-                **outcome = single::encapsulate_bytes::<K>(kernels, ek, m, c);
-            }
-            [(Key::Parsed(key), m, c, outcome)] => {
-                **outcome = Ok(single::encapsulate(kernels, key, m, c));
-            }
-            items => encapsulate(kernels, items),
-        },
-        Batch::Decapsulate(items) => match &mut items[..] {
-            [(Key::Bytes(dk), c, outcome)] => {
-                **outcome = single::decapsulate_bytes::<K>(kernels, dk, c);
-            }
-            [(Key::Parsed((public, private)), c, outcome)] => {
-                **outcome = single::decapsulate(kernels, public, private, c);
-            }
-            items => decapsulate(kernels, items),
-        },
+        Batch::Encapsulate(items) => encapsulate(kernels, items),
+        Batch::Decapsulate(items) => decapsulate(kernels, items),
     }
 }
 
@@ -98,11 +79,12 @@ fn generate_bytes<B: Kernels, const K: usize>(kernels: B, items: &mut [KeyBytesI
     let mut privates = per_lane::<B, _>(items.len(), || PrivateKey::EMPTY);
     let mut scratch = per_lane::<B, _>(items.len(), || generation::Scratch::EMPTY);
     for items in items.chunks_mut(B::WIDTH) {
+        let keys = items.len();
         let spaces = expansions.iter_mut().zip(&mut privates).zip(&mut scratch);
         let mut sets: Vec<_> = (items.iter_mut().zip(spaces))
             .map(|((seed, dk), ((expansion, private), scratch))| {
                 let outputs = (&mut dk[Layout::<K>::EK_IN_DK], expansion, private);
-                Generation::new(kernels, seed, outputs, scratch)
+                Generation::new(kernels, seed, outputs, scratch).among(keys)
             })
             .collect();
         kernels.run(&mut Together::new(&mut sets));
@@ -119,9 +101,11 @@ fn generate<B: Kernels, const K: usize>(
 ) {
     let mut scratch = per_lane::<B, _>(items.len(), || generation::Scratch::EMPTY);
     for items in items.chunks_mut(B::WIDTH) {
+        let keys = items.len();
         let mut sets: Vec<_> = (items.iter_mut().zip(&mut scratch))
             .map(|((seed, ek, public, private), scratch)| {
-                Generation::new(kernels, seed, (ek, &mut public.expansion, private), scratch)
+                let outputs = (&mut **ek, &mut public.expansion, &mut **private);
+                Generation::new(kernels, seed, outputs, scratch).among(keys)
             })
             .collect();
         kernels.run(&mut Together::new(&mut sets));

@@ -59,6 +59,8 @@ pub(super) struct Generation<'a, B, const K: usize> {
     rows_done: usize,
     h: State,
     h_blocks: usize,
+    /// H starts before the last row is done.
+    h_early: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -94,13 +96,38 @@ impl<'a, B: Kernels, const K: usize> Generation<'a, B, K> {
             rows_done: 0,
             h: State::Waiting,
             h_blocks: 0,
+            h_early: true,
         }
+    }
+
+    /// Says how many keys hash together. With one for each lane, H has no spare lane to fill,
+    /// so it waits for the whole key and is never set aside.
+    #[inline(always)]
+    pub(super) fn among(mut self, keys: usize) -> Self {
+        self.h_early = keys < B::WIDTH;
+        self
     }
 
     /// Whether the next block of ek has been written.
     #[inline(always)]
     fn h_has_input(&self) -> bool {
-        self.rows_done == K || (self.h_blocks + 1) * Sha3_256.rate() <= 384 * self.rows_done
+        let written = (self.h_blocks + 1) * Sha3_256.rate() <= 384 * self.rows_done;
+        self.rows_done == K || self.h_early && written
+    }
+
+    /// How many nonces start before the next entry does.
+    #[inline(always)]
+    fn nonces_due(&self) -> usize {
+        // Six entries and two lanes of noise fill three steps of eight lanes. What is then left
+        // of ML-KEM-768 fits the cheaper permutation of four.
+        if B::WIDTH == 8 && K == 3 {
+            return if self.entries_started < 6 { 0 } else { 2 * K };
+        }
+        // A row's noise follows its entries, which take longer. The first row needs all of s too.
+        match self.entries_started / K {
+            0 => 0,
+            rows_started => K + rows_started,
+        }
     }
 
     /// Computes every row whose hashes have finished.
@@ -121,16 +148,19 @@ impl<'a, B: Kernels, const K: usize> Generation<'a, B, K> {
     #[inline(never)]
     fn compute_row(&mut self, i: usize) {
         let (kernels, scratch) = (self.kernels, &mut *self.scratch);
-        if i == 0 {
-            for (j, s) in self.s_hat.iter_mut().enumerate() {
-                kernels.sample_noise(scratch.noise.get(j), s);
-                kernels.ntt_of_noise(s);
-                kernels.canonicalise(s);
-                kernels.twist(s, &mut scratch.s_twisted[j]);
-            }
-        }
         let [t, e] = &mut *scratch.t_and_e;
         kernels.sample_noise(scratch.noise.get(K + i), e);
+        if i == 0 {
+            // Step by step, not polynomial by polynomial: independent transforms overlap in the CPU.
+            for (j, s) in self.s_hat.iter_mut().enumerate() {
+                kernels.sample_noise(scratch.noise.get(j), s);
+            }
+            self.s_hat.iter_mut().for_each(|s| kernels.ntt_of_noise(s));
+            self.s_hat.iter_mut().for_each(|s| kernels.canonicalise(s));
+            for (s, twisted) in self.s_hat.iter().zip(&mut *scratch.s_twisted) {
+                kernels.twist(s, twisted);
+            }
+        }
         kernels.ntt_of_noise(e);
 
         let row = from_fn(|j| self.expansion.a_hat[i][j].poly());
@@ -159,13 +189,11 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
             self.h = State::Running;
             return Some(Job::H);
         }
-        // A row's noise follows its entries, which take longer. The first row needs all of s too.
-        let rows_started = self.entries_started / K;
-        if rows_started > 0 && self.nonces_started < K + rows_started {
+        if self.nonces_started < self.nonces_due() {
             self.nonces_started += 1;
             return Some(Job::Prf(self.nonces_started as u8 - 1));
         }
-        (rows_started < K).then(|| {
+        (self.entries_started < K * K).then(|| {
             self.entries_started += 1;
             Job::Matrix(Entry::new::<K>(self.entries_started - 1))
         })
@@ -203,7 +231,7 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
             Job::Matrix(entry) => {
                 let progress = entry.squeeze(self.kernels, lane, &mut self.expansion.a_hat);
                 if progress == Progress::Done {
-                    self.entries_done[usize::from(entry.row)] += 1;
+                    self.entries_done[entry.row] += 1;
                     self.advance();
                 }
                 progress

@@ -15,9 +15,10 @@ pub(super) type Matrix<const K: usize> = [[Uniform; K]; K];
 /// The job `Â[row, column] ← SampleNTT(ρ ‖ column ‖ row)`: three blocks, or rarely more.
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
-    pub(super) row: u8,
-    column: u8,
-    filled: u16,
+    // Whole words, or a job is copied by loads that span several stores, and those stall.
+    pub(super) row: usize,
+    column: usize,
+    filled: usize,
 }
 
 impl Entry {
@@ -25,15 +26,15 @@ impl Entry {
     #[inline(always)]
     pub(super) fn new<const K: usize>(index: usize) -> Self {
         Self {
-            row: (index / K) as u8,
-            column: (index % K) as u8,
+            row: index / K,
+            column: index % K,
             filled: 0,
         }
     }
 
     #[inline(always)]
     pub(super) fn absorb<const N: usize>(self, rho: &[u8; 32], block: usize, lane: &mut Lane<N>) {
-        lane.absorb(Shake128, block, rho, &[self.column, self.row]);
+        lane.absorb(Shake128, block, rho, &[self.column as u8, self.row as u8]);
     }
 
     #[inline(always)]
@@ -43,8 +44,8 @@ impl Entry {
         lane: &Lane<N>,
         a_hat: &mut Matrix<K>,
     ) -> Progress {
-        let entry = &mut a_hat[usize::from(self.row)][usize::from(self.column)];
-        self.filled = kernels.sample_uniform(lane, entry, self.filled.into()) as u16;
+        let entry = &mut a_hat[self.row][self.column];
+        self.filled = kernels.sample_uniform(lane, entry, self.filled);
         Progress::done_if(self.filled >= 256)
     }
 }
