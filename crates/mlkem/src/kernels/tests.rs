@@ -27,6 +27,7 @@ on_every_backend!(
     ntt_evaluates_at_the_roots,
     inverse_ntt_undoes_it,
     inner_product_multiplies_pairs,
+    canonicalise_reduces_every_input,
     noise_counts_bits,
     uniform_sampling_rejects_and_stops,
     encoding_round_trips_and_flags_each_position,
@@ -118,6 +119,15 @@ fn inner_product_multiplies_pairs(kernels: impl Kernels) {
         });
         kernels.times_r(&mut out);
         assert_eq!(times(&out, 1), expected);
+    }
+}
+
+fn canonicalise_reduces_every_input(kernels: impl Kernels) {
+    for first in (i16::MIN..=i16::MAX).step_by(256) {
+        let mut f: Poly = from_fn(|i| first + i as i16);
+        let expected = f.map(|x| x.rem_euclid(Q));
+        kernels.canonicalise(&mut f);
+        assert_eq!(f, expected);
     }
 }
 

@@ -67,6 +67,10 @@ impl Kernels for Avx2 {
         proved_by!(self, ntt::inverse(f));
     }
 
+    fn canonicalise(self, f: &mut Poly) {
+        proved_by!(self, pack::canonicalise(f));
+    }
+
     fn encode(self, f: &Poly, out: &mut Encoded) {
         proved_by!(self, pack::encode(f, out));
     }

@@ -7,6 +7,18 @@ use crate::field::{Q, table};
 use crate::kernels::constants::{NOTHING, gather, reciprocal};
 use crate::kernels::{COMPRESS_BOUND, Encoded, Poly, debug_assert_within};
 
+/// The compiler would widen the portable version to 32 bits.
+#[target_feature(enable = "avx2")]
+pub(super) fn canonicalise(f: &mut Poly) {
+    let q = opaque(_mm256_set1_epi16(Q));
+    for i in 0..16 {
+        // 10 ≈ 2¹⁵ / q, which leaves `|r| < 0.66q`.
+        let quotient = _mm256_mulhrs_epi16(get(f, i), _mm256_set1_epi16(10));
+        let r = _mm256_sub_epi16(get(f, i), _mm256_mullo_epi16(quotient, q));
+        set(f, i, _mm256_min_epu16(r, _mm256_add_epi16(r, q)));
+    }
+}
+
 #[target_feature(enable = "avx2")]
 pub(super) fn encode(f: &Poly, out: &mut Encoded) {
     pack::<12>(out, |i| get(f, i));

@@ -7,6 +7,18 @@ use crate::field::{Q, table};
 use crate::kernels::constants::reciprocal;
 use crate::kernels::{COMPRESS_BOUND, Encoded, Poly, debug_assert_within};
 
+/// The compiler would widen the portable version to 32 bits.
+#[target_feature(enable = "avx512bw")]
+pub(super) fn canonicalise(f: &mut Poly) {
+    let q = opaque(_mm512_set1_epi16(Q));
+    for i in 0..8 {
+        // 10 ≈ 2¹⁵ / q, which leaves `|r| < 0.66q`.
+        let quotient = _mm512_mulhrs_epi16(get(f, i), _mm512_set1_epi16(10));
+        let r = _mm512_sub_epi16(get(f, i), _mm512_mullo_epi16(quotient, q));
+        set(f, i, _mm512_min_epu16(r, _mm512_add_epi16(r, q)));
+    }
+}
+
 #[target_feature(enable = "avx512bw,avx512vbmi")]
 pub(super) fn encode(f: &Poly, out: &mut Encoded) {
     for (i, out) in out.chunks_exact_mut(48).enumerate() {

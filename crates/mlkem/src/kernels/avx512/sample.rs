@@ -53,11 +53,19 @@ pub(super) fn noise<const BITS: usize>(bytes: &[u8], out: &mut Poly) {
     };
     let (low, high) = (opaque(load(values)), opaque(load(&values[32..])));
     for (i, bytes) in bytes[..32 * BITS].chunks_exact(4 * BITS).enumerate() {
-        let bits = unpack::<BITS, 0>(load_short(bytes));
         let coefficients = match BITS {
-            4 => _mm512_permutexvar_epi16(bits, low),
-            _ => _mm512_permutex2var_epi16(low, bits, high),
+            4 => _mm512_permutexvar_epi16(nibbles(bytes), low),
+            _ => _mm512_permutex2var_epi16(low, unpack::<BITS, 0>(load_short(bytes)), high),
         };
         set(out, i, coefficients);
     }
+}
+
+/// [`unpack`] for 16 bytes, with one shuffle instead of two.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn nibbles(bytes: &[u8]) -> __m512i {
+    let word = |i: usize| i64::from_le_bytes(bytes.as_chunks().0[i]);
+    let wide = opaque(_mm512_cvtepu8_epi32(_mm_set_epi64x(word(1), word(0))));
+    _mm512_or_si512(wide, _mm512_slli_epi32::<12>(wide))
 }
