@@ -118,15 +118,10 @@ pub(crate) fn key_pairs_on<P: ParameterSet>(backend: Backend, seeds: &[Seed]) ->
     if let [seed] = seeds {
         return lone(|| params::key_pair_on(backend, seed));
     }
-    let mut pairs: Vec<KeyPair<P>> = (seeds.iter())
-        .map(|_| (Zero::ZERO, ExpandedKey::empty()))
-        .collect();
-    let items = (seeds.iter().zip(&mut pairs)).map(|(seed, (_, dk))| (&*seed.0, dk.bytes_mut()));
+    let mut keys: Vec<_> = seeds.iter().map(|_| ExpandedKey::empty()).collect();
+    let items = (seeds.iter().zip(&mut keys)).map(|(seed, dk)| (&*seed.0, dk.bytes_mut()));
     P::run_batch(On(backend), Batch::GenerateBytes(items.collect()));
-    for (ek, dk) in &mut pairs {
-        dk.copy_ek(ek);
-    }
-    pairs
+    keys.into_iter().map(|dk| (dk.ek(), dk)).collect()
 }
 
 pub(crate) fn encapsulate_on<'a, P: ParameterSet>(

@@ -182,15 +182,17 @@ impl<P: ParameterSet> ExpandedKey<P> {
     /// Pairs this with a copy of the encapsulation key inside it.
     #[inline(never)] // Its temporaries must not add to the frame of key generation.
     pub(crate) fn into_pair(self) -> (P::EncapsulationKeyBytes, Self) {
-        let mut ek = P::EncapsulationKeyBytes::ZERO;
-        self.copy_ek(&mut ek);
-        (ek, self)
+        (self.ek(), self)
     }
 
-    pub(crate) fn copy_ek(&self, ek: &mut P::EncapsulationKeyBytes) {
+    /// A copy of the encapsulation key inside this.
+    #[inline(always)]
+    pub(crate) fn ek(&self) -> P::EncapsulationKeyBytes {
+        let mut ek = P::EncapsulationKeyBytes::ZERO;
         let end = P::DECAPSULATION_KEY_LEN - 64;
         let inside = &self.expose_secret()[end - P::ENCAPSULATION_KEY_LEN..end];
         ek.as_mut().copy_from_slice(inside);
+        ek
     }
 
     pub(crate) fn empty() -> Self {
