@@ -71,7 +71,10 @@
     vprolq  \r\()25, \r\()25, 1
 
     // Pi is one cycle of 24 words. Walked backwards, each of rho's rotations is also pi's move.
-    move    \r, 30,  6, 44
+    move    \r, 30,  7, 6
+    move    \r,  7, 10, 3
+    move    \r, 10,  1, 1
+    move    \r,  1,  6, 44
     move    \r,  6,  9, 20
     move    \r,  9, 22, 61
     move    \r, 22, 14, 39
@@ -92,18 +95,15 @@
     move    \r,  3, 18, 21
     move    \r, 18, 17, 15
     move    \r, 17, 11, 10
-    move    \r, 11,  7, 6
-    move    \r,  7, 10, 3
-    move    \r, 10,  1, 1
-    vmovdqa64 \r\()1, \r\()30
+    vmovdqa64 \r\()11, \r\()30
 
     chi     \r, 0, 1, 2, 3, 4
+    vpbroadcastq \r\()30, qword ptr [rsi]
+    vpxorq  \r\()0, \r\()0, \r\()30 // iota
     chi     \r, 5, 6, 7, 8, 9
     chi     \r, 10, 11, 12, 13, 14
     chi     \r, 15, 16, 17, 18, 19
     chi     \r, 20, 21, 22, 23, 24
-    vpbroadcastq \r\()30, qword ptr [rsi]
-    vpxorq  \r\()0, \r\()0, \r\()30 // iota
 
     add     rsi, 8
     cmp     rsi, rax
