@@ -102,6 +102,7 @@ impl<'a, B: Kernels, const K: usize> Generation<'a, B, K> {
 
     /// Says how many keys hash together. With one for each lane, H has no spare lane to fill,
     /// so it waits for the whole key and is never set aside.
+    #[cfg(feature = "alloc")]
     #[inline(always)]
     pub(super) fn among(mut self, keys: usize) -> Self {
         self.h_early = keys < B::WIDTH;
