@@ -2,11 +2,14 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod certificates;
 mod constant_time;
 mod emulate;
 mod estimate;
 mod harness;
 mod interop;
+mod openssl;
+mod openssl_apps;
 mod process;
 mod server;
 mod timing;
@@ -22,12 +25,18 @@ use clap::Parser;
 enum Task {
     /// Estimate the x86 kernels' cycles on other CPUs, with llvm-mca
     Estimate(estimate::Options),
-    /// Measure Kemlane beside its peers: suite `kem` or `tls`
+    /// Measure Kemlane beside its peers: suite `kem`, `tls`, `openssl` and others
     Bench(bench::Options),
     /// Check every backend against public test data
     Vectors(vectors::Options),
     /// Check the release binary against OpenSSL, curl, Go and Chromium
     Interop(interop::Tools),
+    /// Check the OpenSSL provider on several versions of OpenSSL
+    Openssl(openssl::Options),
+    /// Check `kemlane openssl`, and nginx, HAProxy, curl and Python with the provider
+    OpensslApps(openssl_apps::Options),
+    /// Check certificates: every profile, OpenSSL's, and public ones
+    Certificates(certificates::Options),
     /// Track secrets in Valgrind, and scan the machine code for division
     ConstantTime(constant_time::Options),
     /// Test whether running time depends on a secret
@@ -42,6 +51,9 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Interop(tools) => interop::run(&tools),
+        Task::Openssl(options) => openssl::run(&options),
+        Task::OpensslApps(options) => openssl_apps::run(&options),
+        Task::Certificates(options) => certificates::run(&options),
         Task::ConstantTime(options) => constant_time::run(&options),
         Task::Timing(options) => timing::run(&options),
         Task::Emulate(options) => emulate::run(&options),
