@@ -27,6 +27,8 @@ mod avx2;
 mod avx512;
 mod backend;
 mod function;
+#[doc(hidden)]
+pub mod lockstep;
 mod many;
 #[cfg(all(
     target_arch = "aarch64",

@@ -25,6 +25,12 @@ impl Avx2 {
             rotate_by_multiplying: is_zen_1_or_2(),
         })
     }
+
+    #[inline(always)]
+    pub(crate) fn permutation(self) -> impl Permutation<4> {
+        let spare = States::ZERO;
+        Assembly { avx2: self, spare }
+    }
 }
 
 /// Family 17h, which only AMD uses. Cached, since a hypervisor traps CPUID.
