@@ -1,0 +1,187 @@
+//! The stateful private key, which lives in a file.
+
+mod error;
+mod format;
+mod os;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+use std::{fmt, vec, vec::Vec};
+
+use zeroize::Zeroizing;
+
+use crate::signer::Signer;
+use crate::{Backend, ParameterSet};
+pub use error::KeyFileError;
+use error::cannot;
+use format::State;
+use store::Lock;
+
+/// Long enough for another signer to grow a tree of height 12.
+const LOCK_WAIT: Duration = Duration::from_secs(60);
+
+/// A private key on disk. Any number of threads and processes may sign with one file.
+///
+/// The handle holds no secret. Each signature locks the file, reads it and replaces it, so the
+/// file and its folder must be writable. Signing needs a Unix system.
+///
+/// **A copy of the file, or one restored from a backup or a snapshot, repeats indices**, and that
+/// can let anyone forge signatures. Move the file; never copy it. See [`KeyFile::skip`].
+pub struct KeyFile {
+    path: PathBuf,
+    parameters: ParameterSet,
+    public_key: Vec<u8>,
+    /// The highest that this handle has seen.
+    next_index: AtomicU64,
+    lock_wait: Duration,
+}
+
+impl KeyFile {
+    /// Generates a key on all cores, and writes it to a new file with mode 0600.
+    ///
+    /// `progress` is called on this thread, with the work done and its total, until they are equal.
+    /// [`ParameterSet::keygen_hashes`] tells beforehand how much work that is.
+    pub fn create(
+        path: impl AsRef<Path>,
+        set: ParameterSet,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<Self, KeyFileError> {
+        Self::generate(path.as_ref(), set, &mut progress)
+    }
+
+    fn generate(
+        path: &Path,
+        set: ParameterSet,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<Self, KeyFileError> {
+        // A bad path fails now, and not after an hour's work.
+        let backend = Backend::selected()?;
+        let path = store::resolve_new(path)?;
+        let lock = Lock::acquire(path.clone(), LOCK_WAIT)?;
+        let mut seeds = Zeroizing::new(vec![0; 3 * set.0.n]);
+        getrandom::fill(&mut seeds).map_err(|_| KeyFileError::Randomness)?;
+        let state = State {
+            next_index: 0,
+            signer: Signer::generate(backend, set, &seeds, progress),
+        };
+        lock.create(&state.encode())?;
+        Ok(Self::new(path, state))
+    }
+
+    /// Reads and checks a key file, and changes nothing. An exhausted key opens, but does not sign.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, KeyFileError> {
+        let path = store::resolve(path.as_ref())?;
+        let file = File::open(&path).map_err(cannot("open the XMSS key file"))?;
+        Ok(Self::new(path, State::decode(&store::read(&file)?)?))
+    }
+
+    fn new(path: PathBuf, state: State) -> Self {
+        Self {
+            path,
+            parameters: state.signer.parameters,
+            public_key: state.signer.public_key,
+            next_index: state.next_index.into(),
+            lock_wait: LOCK_WAIT,
+        }
+    }
+
+    /// Whether this is a readable regular file that starts as a key file does. It may be damaged.
+    ///
+    /// A pipe is not read, so the caller can still read it as something else.
+    pub fn is_key_file(path: impl AsRef<Path>) -> bool {
+        let (path, mut start) = (path.as_ref(), [0; format::MAGIC.len()]);
+        path.is_file()
+            && File::open(path)
+                .and_then(|mut file| file.read_exact(&mut start))
+                .is_ok()
+            && start == *format::MAGIC
+    }
+
+    /// The key's parameter set.
+    pub fn parameter_set(&self) -> ParameterSet {
+        self.parameters
+    }
+
+    /// The public key, led by its four-byte parameter id.
+    pub fn public_key(&self) -> &[u8] {
+        &self.public_key
+    }
+
+    /// How many signatures were left when this handle last read or wrote the file.
+    pub fn remaining(&self) -> u64 {
+        self.parameters.max_signatures() - self.next_index.load(SeqCst)
+    }
+
+    /// Signs the whole `message` with the next index.
+    ///
+    /// The signature is verified, and its index is durably marked as used, before it is returned.
+    /// Another signer is waited for, for up to a minute. The first signature of each later XMSS^MT
+    /// subtree grows that tree, which takes up to as long as key generation.
+    pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, KeyFileError> {
+        self.sign_on(Backend::selected()?, message)
+    }
+
+    pub(crate) fn sign_on(
+        &self,
+        backend: Backend,
+        message: &[u8],
+    ) -> Result<Vec<u8>, KeyFileError> {
+        let signature = self.advance(1, |state| {
+            let signed = state.signer.sign(backend, state.next_index, message);
+            signed.map_err(|_| KeyFileError::SelfCheck)
+        })?;
+        Ok(signature.to_vec())
+    }
+
+    /// Durably marks the next `count` indices as used. Skipping all that remain retires the key.
+    ///
+    /// A restored key is safe only after skipping every index that any copy of it may have used.
+    pub fn skip(&self, count: u64) -> Result<(), KeyFileError> {
+        self.advance(count, |_| Ok(()))
+    }
+
+    /// Lets `work` use the next `count` indices, and gives out its result once they are recorded.
+    fn advance<T>(
+        &self,
+        count: u64,
+        work: impl FnOnce(&mut State) -> Result<T, KeyFileError>,
+    ) -> Result<T, KeyFileError> {
+        // Resolved again, since the file may have moved and left a symbolic link.
+        let update = Lock::acquire(store::resolve(&self.path)?, self.lock_wait)?.open()?;
+        let mut state = State::decode(&update.read()?)?;
+        if (state.signer.parameters, &state.signer.public_key)
+            != (self.parameters, &self.public_key)
+        {
+            return Err(KeyFileError::Replaced);
+        }
+        if self.next_index.fetch_max(state.next_index, SeqCst) > state.next_index {
+            return Err(KeyFileError::RolledBack);
+        }
+        match state.remaining() {
+            0 => return Err(KeyFileError::Exhausted),
+            remaining if remaining < count => return Err(KeyFileError::SkipTooFar { remaining }),
+            _ => {}
+        }
+        let result = work(&mut state)?;
+        state.next_index += count;
+        update.commit(&state.encode())?;
+        self.next_index.fetch_max(state.next_index, SeqCst);
+        Ok(result)
+    }
+}
+
+impl fmt::Debug for KeyFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyFile")
+            .field("path", &self.path)
+            .field("parameter_set", &self.parameters)
+            .field("remaining", &self.remaining())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,263 @@
+//! Locking a key file, and replacing it durably.
+
+use std::ffi::OsString;
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{thread, vec, vec::Vec};
+
+use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
+
+use super::error::cannot;
+use super::{KeyFileError, format, os};
+
+const LOCK_SUFFIX: &str = ".lock";
+/// Of the file that the next state is written to.
+const NEXT_SUFFIX: &str = ".xmss-next";
+const LOCK_RETRY: Duration = Duration::from_millis(2);
+
+/// The moments of a write. Tests stop or fail it at each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Step {
+    Create,
+    Write,
+    SyncFile,
+    Rename,
+    SyncFolder,
+    Release,
+}
+
+#[cfg(test)]
+use super::tests::faults::before;
+#[cfg(not(test))]
+fn before(_: Step) -> io::Result<()> {
+    Ok(())
+}
+
+/// The path of an existing key file with no symbolic link in it, so that all its names share a lock.
+pub(super) fn resolve(path: &Path) -> Result<PathBuf, KeyFileError> {
+    let path = path
+        .canonicalize()
+        .map_err(cannot("find the XMSS key file"))?;
+    // Opening a pipe could block for ever.
+    if !path.is_file() {
+        return Err(KeyFileError::NotAKeyFile);
+    }
+    refuse_leftover(&path)?;
+    Ok(path)
+}
+
+/// The same for a file that must not exist yet.
+pub(super) fn resolve_new(path: &Path) -> Result<PathBuf, KeyFileError> {
+    refuse_existing(path)?;
+    refuse_leftover(path)?;
+    let resolve = || {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path
+            .parent()
+            .zip(path.file_name())
+            .ok_or(ErrorKind::NotFound)?;
+        Ok(folder.canonicalize()?.join(name))
+    };
+    resolve().map_err(cannot("find the folder for the XMSS key file"))
+}
+
+fn refuse_existing(path: &Path) -> Result<(), KeyFileError> {
+    match path.symlink_metadata() {
+        Ok(_) => Err(KeyFileError::AlreadyExists),
+        Err(_) => Ok(()),
+    }
+}
+
+fn refuse_leftover(path: &Path) -> Result<(), KeyFileError> {
+    match path
+        .as_os_str()
+        .as_encoded_bytes()
+        .ends_with(NEXT_SUFFIX.as_bytes())
+    {
+        true => Err(KeyFileError::Leftover),
+        false => Ok(()),
+    }
+}
+
+/// Reads a whole key file, or enough of a longer file to refuse it.
+pub(super) fn read(mut file: &File) -> Result<Zeroizing<Vec<u8>>, KeyFileError> {
+    let mut read = || {
+        let len = file.metadata()?.len().min(format::MAX_LEN as u64);
+        let mut bytes = Zeroizing::new(vec![0; len as usize]);
+        file.read_exact(&mut bytes)?;
+        Ok(bytes)
+    };
+    read().map_err(cannot("read the XMSS key file"))
+}
+
+/// The right to write one key file. The operating system ends it when its holder dies.
+pub(super) struct Lock {
+    path: PathBuf,
+    deadline: Instant,
+    _held: Held,
+}
+
+impl Lock {
+    /// `path` is resolved. Each write replaces that file, so the lock is on another, which stays.
+    pub(super) fn acquire(path: PathBuf, wait: Duration) -> Result<Self, KeyFileError> {
+        let deadline = Instant::now() + wait;
+        let mut options = OpenOptions::new();
+        os::private(options.read(true).write(true).create(true));
+        let _held = Held::wait(&with_suffix(&path, LOCK_SUFFIX), &options, deadline)
+            .map_err(cannot("open the lock file beside the XMSS key"))?
+            .ok_or(KeyFileError::Busy)?;
+        Ok(Self {
+            path,
+            deadline,
+            _held,
+        })
+    }
+
+    /// Writes the first state. Nothing is ever overwritten.
+    pub(super) fn create(self, bytes: &[u8]) -> Result<(), KeyFileError> {
+        refuse_existing(&self.path)?;
+        self.remove_leftover()?;
+        let write = || {
+            let next = self.write_next(bytes, None)?;
+            before(Step::Rename)?;
+            next.persist_noclobber(&self.path)?;
+            self.sync_folder()?;
+            before(Step::Release)
+        };
+        write().map_err(cannot("write the XMSS key file"))
+    }
+
+    /// Opens the present state, to read and then to replace.
+    pub(super) fn open(self) -> Result<Update, KeyFileError> {
+        // Locking this too keeps signers apart even if somebody deletes the lock file.
+        let old = Held::wait(
+            &self.path,
+            OpenOptions::new().read(true).write(true),
+            self.deadline,
+        )
+        .map_err(cannot("open the XMSS key file to advance its index"))?
+        .ok_or(KeyFileError::Busy)?;
+        self.remove_leftover()?;
+        if old.links().map_err(cannot("read the XMSS key file"))? > 1 {
+            return Err(KeyFileError::HardLinked);
+        }
+        Ok(Update { old, lock: self })
+    }
+
+    /// No signature was released on the strength of a next state that was never renamed.
+    fn remove_leftover(&self) -> Result<(), KeyFileError> {
+        match fs::remove_file(with_suffix(&self.path, NEXT_SUFFIX)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            result => result.map_err(cannot("clean up beside the XMSS key file")),
+        }
+    }
+
+    /// The file has mode 0600, and is removed unless it is renamed.
+    fn write_next(&self, bytes: &[u8], old: Option<&File>) -> io::Result<NamedTempFile> {
+        before(Step::Create)?;
+        let mut next = tempfile::Builder::new()
+            .prefix(self.path.file_name().ok_or(ErrorKind::NotFound)?)
+            .rand_bytes(0)
+            .suffix(NEXT_SUFFIX)
+            .tempfile_in(self.folder()?)?;
+        if let Some(old) = old {
+            os::copy_owner(&old.metadata()?, next.as_file())?;
+        }
+        before(Step::Write)?;
+        next.as_file_mut().write_all(bytes)?;
+        before(Step::SyncFile)?;
+        next.as_file().sync_all()?;
+        Ok(next)
+    }
+
+    fn sync_folder(&self) -> io::Result<()> {
+        before(Step::SyncFolder)?;
+        File::open(self.folder()?)?.sync_all()
+    }
+
+    fn folder(&self) -> io::Result<&Path> {
+        Ok(self.path.parent().ok_or(ErrorKind::NotFound)?)
+    }
+}
+
+/// A locked key file.
+pub(super) struct Update {
+    old: Held,
+    lock: Lock,
+}
+
+impl Update {
+    pub(super) fn read(&self) -> Result<Zeroizing<Vec<u8>>, KeyFileError> {
+        read(&self.old.0)
+    }
+
+    /// Once this succeeds, the old state is gone under every name, even if the power fails.
+    pub(super) fn commit(self, bytes: &[u8]) -> Result<(), KeyFileError> {
+        let Self { old, lock } = &self;
+        let write = || {
+            let next = lock.write_next(bytes, Some(&old.0))?;
+            before(Step::Rename)?;
+            next.persist(&lock.path)?;
+            let synced = lock.sync_folder();
+            // It was linked or moved while we signed. Left whole, it would be a second key.
+            if old.links()? > 0 {
+                old.0.set_len(format::MAGIC.len() as u64)?;
+                old.0.sync_all()?;
+            }
+            synced?;
+            before(Step::Release)
+        };
+        write().map_err(cannot(
+            "record the XMSS key's next index, so nothing was signed",
+        ))
+    }
+}
+
+/// An open file, locked until it is dropped.
+struct Held(File);
+
+impl Held {
+    /// `None` if the deadline passes first.
+    fn wait(path: &Path, options: &OpenOptions, deadline: Instant) -> io::Result<Option<Self>> {
+        loop {
+            let file = options.open(path)?;
+            match file.try_lock() {
+                Ok(()) => {
+                    let held = Self(file);
+                    // The last holder may have replaced the file since we opened it.
+                    if os::inode(&held.0.metadata()?)?.id
+                        == os::inode(&path.symlink_metadata()?)?.id
+                    {
+                        return Ok(Some(held));
+                    }
+                }
+                Err(TryLockError::WouldBlock) => {}
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+            thread::sleep(LOCK_RETRY);
+        }
+    }
+
+    fn links(&self) -> io::Result<u64> {
+        Ok(os::inode(&self.0.metadata()?)?.links)
+    }
+}
+
+impl Drop for Held {
+    /// Closing is not enough while a forked child shares the descriptor.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = OsString::from(path);
+    name.push(suffix);
+    name.into()
+}

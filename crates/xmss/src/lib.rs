@@ -1,0 +1,48 @@
+//! XMSS and XMSS^MT: stateful hash-based signatures, from RFC 8391 and NIST SP 800-208.
+//!
+//! [`verify`] needs neither `std` nor an allocator. Signing goes through a `KeyFile`, which
+//! records each index as used before its signature leaves.
+//!
+//! **Never sign with a copy of a key file, or with one restored from a backup.** It repeats
+//! indices, and two signatures with one index can let anyone forge others.
+//!
+//! ```
+//! use kemlane_xmss::{KeyFile, ParameterSet, verify};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("ca.key");
+//! let set = ParameterSet::by_name("XMSSMT-SHA2_20/4_256").unwrap();
+//! let key = KeyFile::create(&path, set, |_done, _total| ())?;
+//! let signature = key.sign(b"a certificate")?;
+//! verify(set.family(), key.public_key(), b"a certificate", &signature)?;
+//! assert_eq!(key.remaining(), set.max_signatures() - 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(any(feature = "std", feature = "hazmat"))]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod address;
+mod error;
+mod hash;
+#[cfg(feature = "hazmat")]
+pub mod hazmat;
+#[cfg(feature = "std")]
+mod key_file;
+mod params;
+mod sets;
+#[cfg(any(feature = "std", feature = "hazmat"))]
+mod signer;
+mod verify;
+mod wots;
+
+pub use error::Error;
+pub use kemlane_keccak::{Backend, BackendError};
+#[cfg(feature = "std")]
+pub use key_file::{KeyFile, KeyFileError};
+pub use params::{Family, ParameterSet};
+pub use verify::verify;
