@@ -11,6 +11,8 @@ use zeroize::Zeroizing;
 use crate::error::Problem;
 
 pub(crate) const CERTIFICATE: &str = "CERTIFICATE";
+pub(crate) const CRL: &str = "X509 CRL";
+pub(crate) const REQUEST: &str = "CERTIFICATE REQUEST";
 pub(crate) const PUBLIC_KEY: &str = "PUBLIC KEY";
 pub(crate) const PKCS8_KEY: &str = "PRIVATE KEY";
 pub(crate) const PKCS1_KEY: &str = "RSA PRIVATE KEY";
@@ -34,6 +36,16 @@ pub(crate) const CERTIFICATES: Kind = Kind {
     singular: "a certificate",
     plural: "certificates",
 };
+pub(crate) const CRLS: Kind = Kind {
+    labels: &[CRL],
+    singular: "a revocation list",
+    plural: "revocation lists",
+};
+pub(crate) const REQUESTS: Kind = Kind {
+    labels: &[REQUEST, "NEW CERTIFICATE REQUEST"],
+    singular: "a certificate request",
+    plural: "certificate requests",
+};
 pub(crate) const PRIVATE_KEYS: Kind = Kind {
     labels: &[PKCS8_KEY, PKCS1_KEY, SEC1_KEY],
     singular: "a private key",
@@ -43,6 +55,21 @@ pub(crate) const PUBLIC_KEYS: Kind = Kind {
     labels: &[PUBLIC_KEY],
     singular: "a public key",
     plural: "public keys",
+};
+pub(crate) const ANYTHING: Kind = Kind {
+    labels: &[
+        CERTIFICATE,
+        "X509 CERTIFICATE",
+        CRL,
+        REQUEST,
+        "NEW CERTIFICATE REQUEST",
+        PKCS8_KEY,
+        PKCS1_KEY,
+        SEC1_KEY,
+        PUBLIC_KEY,
+    ],
+    singular: "a certificate, a key, a request or a revocation list",
+    plural: "documents",
 };
 
 /// DER bytes, and the PEM label that says what they are.
@@ -89,7 +116,7 @@ impl Kind {
         }
     }
 
-    fn accepts(&self, label: &str) -> Option<&'static str> {
+    pub(crate) fn accepts(&self, label: &str) -> Option<&'static str> {
         self.labels.iter().copied().find(|&ours| ours == label)
     }
 
@@ -109,8 +136,13 @@ impl Kind {
     }
 }
 
+/// How many PEM blocks `file` has, of any kind.
+pub(crate) fn block_count(file: &[u8]) -> usize {
+    pem_blocks(&ascii(file)).map_or(0, |blocks| blocks.len())
+}
+
 fn describe(label: &str) -> String {
-    let kinds = [CERTIFICATES, PRIVATE_KEYS, PUBLIC_KEYS];
+    let kinds = [CERTIFICATES, REQUESTS, CRLS, PRIVATE_KEYS, PUBLIC_KEYS];
     if let Some(kind) = kinds.iter().find(|kind| kind.accepts(label).is_some()) {
         return kind.singular.into();
     }
@@ -129,7 +161,7 @@ fn der_label(file: &[u8]) -> Option<&'static str> {
     let fields = Vec::<AnyRef<'_>>::from_der(file).ok()?;
     let tags: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
     match tags[..] {
-        [Sequence, Sequence, BitString] => Some(CERTIFICATE),
+        [Sequence, Sequence, BitString] => Some(signed_label(fields[0])),
         [Sequence, BitString] => Some(PUBLIC_KEY),
         [Sequence, OctetString] => Some(ENCRYPTED_KEY),
         [Integer, Sequence, OctetString, ..] => Some(PKCS8_KEY),
@@ -138,6 +170,17 @@ fn der_label(file: &[u8]) -> Option<&'static str> {
         [Integer, Integer, Integer, ..] => Some(PKCS1_KEY),
         [ObjectIdentifier, ..] => Some(PKCS7),
         _ => None,
+    }
+}
+
+/// Only a CRL has a bare time in its body, and only a request has four fields there.
+fn signed_label(body: AnyRef<'_>) -> &'static str {
+    let fields: Vec<AnyRef<'_>> = body.decode_as().unwrap_or_default();
+    let is_time = |field: &AnyRef<'_>| matches!(field.tag(), Tag::UtcTime | Tag::GeneralizedTime);
+    match fields.len() {
+        _ if fields.iter().any(is_time) => CRL,
+        4 => REQUEST,
+        _ => CERTIFICATE,
     }
 }
 

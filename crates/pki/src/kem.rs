@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier, OctetStringRef};
+use der::asn1::{BitStringRef, ObjectIdentifier, OctetStringRef};
 use der::pem::LineEnding;
-use der::{Decode, Encode, EncodePem, Reader, SecretDocument, Tag, TagNumber, Tagged};
-use kemlane_suite::{Kem, Secret};
+use der::{Decode, EncodePem, SecretDocument};
+use kemlane_suite::{Kem, KeyForm, Secret};
 use pkcs8::spki::SubjectPublicKeyInfoRef;
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef};
 use subtle::ConstantTimeEq;
@@ -15,12 +15,6 @@ use crate::document::{PKCS8_KEY, PRIVATE_KEYS, PUBLIC_KEYS};
 use crate::error::{Error, Problem};
 use crate::input;
 use crate::output::{Existing, Output, write_files};
-
-/// `seed [0] IMPLICIT OCTET STRING`.
-const SEED: Tag = Tag::ContextSpecific {
-    constructed: false,
-    number: TagNumber(0),
-};
 
 /// Writes the key pair that `seed` expands to as PEM, the private key in its seed form.
 pub fn write_kem_key_pair(
@@ -38,14 +32,14 @@ pub fn write_kem_key_pair(
     write_files(&outputs, &[], existing)
 }
 
-fn encode_pair(kem: &Kem, seed: &[u8]) -> Result<(Zeroizing<String>, String), Problem> {
+pub(crate) fn encode_pair(kem: &Kem, seed: &[u8]) -> Result<(Zeroizing<String>, String), Problem> {
     let (encapsulation_key, _) = kem.key_pair_from_seed(seed)?;
     let algorithm = AlgorithmIdentifierRef {
         oid: ObjectIdentifier::new(kem.oid()).map_err(der::Error::from)?,
         parameters: None,
     };
-    let choice = Zeroizing::new(AnyRef::new(SEED, seed)?.to_der()?);
-    let private = PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(&choice)?);
+    let choice = KeyForm::encode_seed(seed)?;
+    let private = PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(choice.expose_secret())?);
     let public = SubjectPublicKeyInfoRef {
         algorithm,
         subject_public_key: BitStringRef::from_bytes(&encapsulation_key)?,
@@ -64,19 +58,20 @@ pub struct KemPublicKey {
 impl KemPublicKey {
     /// Reads a SubjectPublicKeyInfo.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        input::read(path, |file| {
-            let document = PUBLIC_KEYS.one(file)?;
-            let info = SubjectPublicKeyInfoRef::from_der(&document.der)?;
-            let bytes = info.subject_public_key.as_bytes();
-            let key = Self {
-                kem: kem_of(info.algorithm)?,
-                bytes: bytes
-                    .ok_or(Problem::malformed("key", "it is not whole bytes"))?
-                    .into(),
-            };
-            key.encapsulate()?;
-            Ok(key)
-        })
+        input::read(path, |file| Self::from_spki(&PUBLIC_KEYS.one(file)?.der))
+    }
+
+    pub(crate) fn from_spki(der: &[u8]) -> Result<Self, Problem> {
+        let info = SubjectPublicKeyInfoRef::from_der(der)?;
+        let bytes = info.subject_public_key.as_bytes();
+        let key = Self {
+            kem: kem_of(info.algorithm)?,
+            bytes: bytes
+                .ok_or(Problem::malformed("key", "it is not whole bytes"))?
+                .into(),
+        };
+        key.encapsulate()?;
+        Ok(key)
     }
 
     /// Its algorithm.
@@ -155,17 +150,12 @@ fn expand(kem: &Kem, choice: &[u8]) -> Result<Zeroizing<Vec<u8>>, Problem> {
         let (_, expanded) = kem.key_pair_from_seed(seed)?;
         Ok(Zeroizing::new(expanded.expose_secret().to_vec()))
     };
-    let choice = AnyRef::from_der(choice)?;
-    match choice.tag() {
-        SEED => from_seed(choice.value()),
-        Tag::OctetString => Ok(Zeroizing::new(choice.value().to_vec())),
-        _ => {
-            let (seed, stated) =
-                choice.sequence(|both| -> der::Result<(&OctetStringRef, &OctetStringRef)> {
-                    Ok((both.decode()?, both.decode()?))
-                })?;
-            let expanded = from_seed(seed.as_bytes())?;
-            if !equal(&expanded, stated.as_bytes()) {
+    match KeyForm::decode(choice)? {
+        KeyForm::Seed(seed) => from_seed(seed),
+        KeyForm::Expanded(expanded) => Ok(Zeroizing::new(expanded.to_vec())),
+        KeyForm::Both(seed, stated) => {
+            let expanded = from_seed(seed)?;
+            if !equal(&expanded, stated) {
                 return Err(Problem::Inconsistent(
                     "its seed does not expand to its expanded key",
                 ));

@@ -5,22 +5,30 @@
 
 #![forbid(unsafe_code)]
 
+pub mod ca;
 mod certificate;
 mod document;
 mod error;
+mod flight;
 mod identity;
 mod input;
+mod inspection;
 mod kem;
 mod localhost;
 mod name;
 mod output;
 mod roots;
+mod verify;
 
 pub use certificate::Certificate;
 pub use error::Error;
-pub use identity::IdentityFiles;
+pub use flight::{Flight, Overflow};
+pub use identity::{Identity, IdentityFiles};
+pub use inspection::Inspection;
 pub use kem::{KemPrivateKey, KemPublicKey, write_kem_key_pair};
 pub use localhost::{Localhost, default_state_dir};
 pub use name::{InvalidName, Name};
-pub use output::{Existing, Output, write_files};
+pub use output::{Existing, Output, check_outputs, write_files};
 pub use roots::Roots;
+pub use rustls::pki_types::ServerName;
+pub use verify::{Chain, Demand, Ground, Link, Peer, Policy, Refusal, Verified};

@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 
+use der::asn1::Ia5String;
 use x509_cert::ext::pkix::name::GeneralName;
 
 /// A name and its type, written as in `DNS:a.example`.
@@ -62,6 +63,27 @@ impl Kind {
 impl Name {
     pub(crate) fn common(text: &str) -> Self {
         Kind::Common.name(text)
+    }
+
+    pub(crate) fn dns(text: &str) -> Self {
+        Kind::Dns.name(text)
+    }
+
+    /// The name without its type.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// `None` for a common name, and for text that is not ASCII.
+    pub(crate) fn to_alternative(&self) -> Option<GeneralName> {
+        let text = Ia5String::new(&self.text).ok()?;
+        match self.kind {
+            Kind::Dns => Some(GeneralName::DnsName(text)),
+            Kind::Ip => self.text.parse::<IpAddr>().ok().map(GeneralName::from),
+            Kind::Uri => Some(GeneralName::UniformResourceIdentifier(text)),
+            Kind::Email => Some(GeneralName::Rfc822Name(text)),
+            Kind::Common => None,
+        }
     }
 
     pub(crate) fn alternative(name: &GeneralName) -> Option<Self> {

@@ -32,18 +32,58 @@ pub fn write_files(
     inputs: &[&Path],
     existing: Existing,
 ) -> Result<(), Error> {
-    let mut taken: Vec<_> = inputs.iter().flat_map(fs::canonicalize).collect();
+    let paths: Vec<_> = outputs.iter().map(|output| output.path).collect();
+    check_outputs(&paths, inputs, existing)?;
     let mut staged = Vec::new();
     for output in outputs {
-        let file = output
-            .claim(&mut taken, existing)
-            .and_then(|()| output.stage().map_err(Problem::Write));
+        let file = output.stage().map_err(Problem::Write);
         staged.push(file.map_err(|problem| problem.at(output.path))?);
     }
     for (output, file) in outputs.iter().zip(staged) {
         output
             .commit(file, existing)
             .map_err(|cause| Problem::Write(cause).at(output.path))?;
+    }
+    Ok(())
+}
+
+/// Makes the checks of [`write_files`] alone, ahead of work that is slow or cannot be undone.
+pub fn check_outputs(outputs: &[&Path], inputs: &[&Path], existing: Existing) -> Result<(), Error> {
+    let mut taken: Vec<_> = inputs.iter().flat_map(fs::canonicalize).collect();
+    for path in outputs {
+        claim(path, &mut taken, existing).map_err(|problem| problem.at(path))?;
+    }
+    Ok(())
+}
+
+fn claim(path: &Path, taken: &mut Vec<PathBuf>, existing: Existing) -> Result<(), Problem> {
+    let present = fs::symlink_metadata(path).ok();
+    // A rename would replace the link or the device itself, such as /dev/stdout.
+    if present.as_ref().is_some_and(|present| !present.is_file()) {
+        return Err(Problem::NotOrdinary);
+    }
+    let name = path.file_name().ok_or(Problem::NotOrdinary)?;
+    let directory = directory_of(path).canonicalize().map_err(Problem::Write)?;
+    let place = directory.join(name);
+    if taken.contains(&place) {
+        return Err(Problem::NamedTwice);
+    }
+    if present.is_some() && existing == Existing::Keep {
+        return Err(Problem::Exists);
+    }
+    taken.push(place);
+    Ok(())
+}
+
+pub(crate) fn directory_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|parent| *parent != Path::new(""));
+    parent.unwrap_or(Path::new("."))
+}
+
+/// Makes the names in a directory durable.
+pub(crate) fn sync_directory(directory: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        fs::File::open(directory)?.sync_all()?;
     }
     Ok(())
 }
@@ -67,30 +107,11 @@ impl<'a> Output<'a> {
         }
     }
 
-    fn claim(&self, taken: &mut Vec<PathBuf>, existing: Existing) -> Result<(), Problem> {
-        let present = fs::symlink_metadata(self.path).ok();
-        // A rename would replace the link or the device itself, such as /dev/stdout.
-        if present.as_ref().is_some_and(|present| !present.is_file()) {
-            return Err(Problem::NotOrdinary);
-        }
-        let name = self.path.file_name().ok_or(Problem::NotOrdinary)?;
-        let directory = self.directory().canonicalize().map_err(Problem::Write)?;
-        let place = directory.join(name);
-        if taken.contains(&place) {
-            return Err(Problem::NamedTwice);
-        }
-        if present.is_some() && existing == Existing::Keep {
-            return Err(Problem::Exists);
-        }
-        taken.push(place);
-        Ok(())
-    }
-
     fn stage(&self) -> io::Result<NamedTempFile> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(self.mode));
-        let mut file = builder.tempfile_in(self.directory())?;
+        let mut file = builder.tempfile_in(directory_of(self.path))?;
         file.write_all(self.contents)?;
         file.as_file().sync_all()?;
         Ok(file)
@@ -101,13 +122,6 @@ impl<'a> Output<'a> {
             Existing::Keep => file.persist_noclobber(self.path)?,
             Existing::Replace => file.persist(self.path)?,
         };
-        #[cfg(unix)]
-        fs::File::open(self.directory())?.sync_all()?;
-        Ok(())
-    }
-
-    fn directory(&self) -> &Path {
-        let parent = self.path.parent().filter(|path| *path != Path::new(""));
-        parent.unwrap_or(Path::new("."))
+        sync_directory(directory_of(self.path))
     }
 }

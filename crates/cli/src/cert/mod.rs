@@ -1,8 +1,49 @@
 //! `kemlane cert`.
 
+mod chain;
+mod csr;
+mod inspect;
+mod issue;
+mod keygen;
+mod options;
+mod progress;
+mod revoke;
+mod verify;
+
+use kemlane_pki::ca;
+
+use crate::args::UsageError;
+
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    /// Make a root, an intermediate, a server and a client certificate
+    Chain(chain::Args),
+    /// Check a chain against trusted certificates
+    Verify(verify::Args),
+    /// Show what a file holds, and where a chain's bytes go
+    Inspect(inspect::Args),
+    /// Make a key
+    Keygen(keygen::Args),
+    /// Make a certificate request
+    Csr(csr::Args),
+    /// Sign a certificate, as a CA
+    Issue(issue::Args),
+    /// Revoke certificates, or sign a CA's revocation list afresh
+    Revoke(revoke::Args),
+}
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
-    match command {}
+    let result = match command {
+        Command::Chain(args) => chain::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Keygen(args) => keygen::run(args),
+        Command::Csr(args) => csr::run(args),
+        Command::Issue(args) => issue::run(args),
+        Command::Revoke(args) => revoke::run(args),
+    };
+    result.map_err(|error| match error.downcast_ref::<ca::Error>() {
+        Some(cause) if cause.is_usage() => UsageError(cause.to_string()).into(),
+        _ => error,
+    })
 }

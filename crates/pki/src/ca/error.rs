@@ -1,0 +1,197 @@
+//! Why something could not be made.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use x509_cert::time::Time;
+
+use super::KeyAlgorithm;
+use crate::error::Problem;
+use crate::{Name, input};
+
+/// Why a key, a request, a certificate or a revocation list could not be made.
+#[derive(Debug, thiserror::Error)]
+pub struct Error {
+    path: Option<PathBuf>,
+    fault: Box<Fault>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error(transparent)]
+    Usage(#[from] Usage),
+    #[error(transparent)]
+    File(#[from] crate::Error),
+    #[error(transparent)]
+    Problem(#[from] Problem),
+    #[error(transparent)]
+    Suite(#[from] kemlane_suite::Error),
+    #[error("cannot encode or decode ASN.1: {0}")]
+    Encoding(#[from] der::Error),
+    #[error("the operating system gave no random bytes: {0}")]
+    Randomness(#[from] getrandom::Error),
+    #[error("already exists; choose another folder, or remove the old chain")]
+    ChainExists,
+    #[error("is not a folder; name a new folder, or one that holds no chain")]
+    NotFolder,
+
+    #[error(
+        "holds an {0} key, which cannot sign, and so can be no CA and make no request; \
+         give its public key to `kemlane cert issue --pub`"
+    )]
+    KemCannotSign(&'static str),
+    #[error("the key's algorithm (OID {0}) or curve is not supported; make another with `keygen`")]
+    UnknownKey(der::oid::ObjectIdentifier),
+    #[error("is not a KEM key, so it can prove itself: make a request with `kemlane cert csr`")]
+    NeedsRequest,
+    #[error("its signature is wrong; the request was changed, or made with another key")]
+    RequestSignature,
+    #[error(
+        "is signed with an algorithm (OID {0}) that is not accepted for its key; \
+         sign it again, with SHA-256 or better"
+    )]
+    SignatureAlgorithm(der::oid::ObjectIdentifier),
+    #[error("{0}; to replace the request's names, give --name or --subject")]
+    RequestNames(Usage),
+
+    #[error("is not a CA's certificate; issue one with --purpose ca")]
+    NotCa,
+    #[error("the CA's key usage lacks {0}; use another CA, or issue its certificate again")]
+    MissingUsage(&'static str),
+    #[error("the CA expired at {0}; issue its certificate again")]
+    CaExpired(Time),
+    #[error("the CA is not valid before {0}; check the clock")]
+    CaNotYetValid(Time),
+    #[error("the CA expires at {0}, before the certificate would; give a shorter --lifetime")]
+    OutlivesCa(Time),
+    #[error("the CA's path length allows no CA below it; issue from a CA higher up")]
+    NoRoomForCa,
+    #[error("the CA's path length allows a --path-len of at most {0}")]
+    PathTooLong(u8),
+    #[error("the subject is the CA's own; give another --subject")]
+    SubjectOfCa,
+    #[error("the key is the CA's own; make another with `kemlane cert keygen`")]
+    KeyOfCa,
+    #[error("an {0} key cannot sign, so it cannot be a CA's; choose --purpose server or client")]
+    KemAsCa(KeyAlgorithm),
+    #[error("{0} is stateful, so it serves only in a CA; choose --purpose ca, or another key")]
+    StatefulLeaf(KeyAlgorithm),
+
+    #[error("was not issued by this CA, but by {0}; give that CA as --ca")]
+    OtherIssuer(String),
+    #[error("bears this CA's name, but not its signature; it is damaged, or another CA's")]
+    NotOurSignature,
+    #[error("is the root itself, which no list can revoke; remove it wherever it is trusted")]
+    RevokesRoot,
+    #[error("is a delta or partial list (critical extension {0}); give the CA's complete list")]
+    PartialCrl(der::oid::ObjectIdentifier),
+    #[error("holds more than the list, and would lose it; keep the list in a file of its own")]
+    CrlNotAlone,
+    #[error("its CRL number cannot rise further; start a list in a new file")]
+    CrlNumber,
+    #[error("another process has held this lock for {0} seconds; try again when it has finished")]
+    Locked(u64),
+}
+
+/// What is wrong whatever the files hold.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Usage {
+    #[error("the level must be 1, 3 or 5")]
+    Level,
+    #[error(
+        "a profile has four parts (key exchange, leaf, intermediate, root), and may add two \
+         (client, client's CA), as in KDDD, KDFF-DF or X25519MLKEM768/ML-DSA-65/D/D"
+    )]
+    ProfileShape,
+    #[error("{0:?} is not a letter of a profile; choose from {1}, or put / between names")]
+    Letter(String, String),
+    #[error(transparent)]
+    Group(#[from] kemlane_suite::UnknownAlgorithm),
+    #[error("unknown key algorithm {0:?}; choose one of {1}")]
+    Algorithm(String, String),
+    #[error("{0} is not in this build; build with `--features legacy-kems`")]
+    LegacyKem(String),
+    #[error("{0} serves only for key exchange, and cannot go into a certificate; ML-KEM (K) can")]
+    ExchangeOnly(String),
+    #[error("{0} is a signature algorithm, so it cannot be the key exchange; use e, K or H there")]
+    NotExchange(KeyAlgorithm),
+    #[error("{0} is a KEM and cannot sign, so it cannot be the {1}; use it only for a leaf")]
+    KemAsCa(KeyAlgorithm, &'static str),
+    #[error("{0} is stateful, so it cannot be the {1}; use it only for a CA")]
+    StatefulLeaf(KeyAlgorithm, &'static str),
+
+    #[error("{0} cannot go into a certificate: {1}")]
+    Name(Name, &'static str),
+    #[error("{0} is not a host; give a DNS name or an IP address, without a port")]
+    NotHost(Name),
+    #[error("the subject {0:?} is not valid: {1}")]
+    Subject(String, &'static str),
+    #[error("{0} names are more than the limit of {1}; use several certificates")]
+    TooManyNames(usize, usize),
+    #[error("the certificate would name nobody; give --name or --subject")]
+    Nameless,
+    #[error("a server's certificate needs a DNS name, an IP address or a URI; give --name")]
+    ServerWithoutName,
+    #[error("a CA's certificate needs a subject; give --subject")]
+    CaWithoutSubject,
+    #[error("the lifetime must be from one second to 100 years")]
+    Lifetime,
+    #[error("expected a serial number of up to 20 bytes in hexadecimal, such as 4F2A or 4f:2a")]
+    Serial,
+    #[error("unknown reason; choose one of {0}")]
+    Reason(String),
+}
+
+impl Error {
+    /// Whether the mistake is in what was asked for, and not in a file or the system.
+    pub fn is_usage(&self) -> bool {
+        matches!(*self.fault, Fault::Usage(_))
+    }
+}
+
+impl Fault {
+    pub(super) fn at(self, path: &Path) -> Error {
+        Error {
+            path: Some(path.to_owned()),
+            fault: Box::new(self),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self {
+            path: None,
+            fault: Box::new(fault),
+        }
+    }
+}
+
+impl From<Usage> for Error {
+    fn from(usage: Usage) -> Self {
+        Fault::from(usage).into()
+    }
+}
+
+impl From<crate::Error> for Error {
+    fn from(error: crate::Error) -> Self {
+        Fault::from(error).into()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = &self.path {
+            write!(f, "{}: ", path.display())?;
+        }
+        self.fault.fmt(f)
+    }
+}
+
+/// Reads the file at `path` and parses it, naming the file in any error.
+pub(super) fn read<T>(
+    path: &Path,
+    parse: impl FnOnce(&[u8]) -> Result<T, Fault>,
+) -> Result<T, Error> {
+    input::read(path, |file| Ok(parse(file)))?.map_err(|fault| fault.at(path))
+}

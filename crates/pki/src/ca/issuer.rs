@@ -1,0 +1,230 @@
+//! A CA, and the certificates that it signs.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use der::{DateTime, Sequence};
+use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectKeyIdentifier};
+use x509_cert::name::Name as DistinguishedName;
+use x509_cert::serial_number::SerialNumber;
+use x509_cert::time::{Time, Validity};
+use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo, TbsCertificate, Version};
+
+use super::error::{Error, Fault, read};
+use super::signed::pem;
+use super::template::extension;
+use super::{PublicKey, Purpose, Serial, Signer, Template};
+use crate::Certificate;
+use crate::document::CERTIFICATE;
+use crate::error::Problem;
+
+/// A certificate starts this long before it is made, for peers whose clocks are behind.
+const CLOCK_SKEW: Duration = Duration::from_hours(1);
+
+/// A CA's certificate, with the key that matches it.
+#[derive(Debug)]
+pub struct Issuer {
+    /// Its own certificate, and then those above it that are known.
+    chain: Vec<Certificate>,
+    pub(super) signer: Signer,
+}
+
+/// A new certificate.
+#[derive(Debug)]
+pub struct Issued {
+    chain: Vec<Certificate>,
+    pem: String,
+}
+
+/// RFC 5280's TBSCertificate. x509-cert builds its own only for RustCrypto's kinds of key.
+#[derive(Sequence)]
+struct Body {
+    #[asn1(context_specific = "0")]
+    version: Version,
+    serial: SerialNumber,
+    algorithm: AlgorithmIdentifier,
+    issuer: DistinguishedName,
+    validity: Validity,
+    subject: DistinguishedName,
+    key: SubjectPublicKeyInfo,
+    #[asn1(context_specific = "3")]
+    extensions: Vec<Extension>,
+}
+
+impl Issuer {
+    /// Reads a CA's key and its certificate, which may share a file with the CAs above it.
+    pub fn open(certificate_file: &Path, key_file: &Path) -> Result<Self, Error> {
+        let mut others = read(certificate_file, |file| Ok(Certificate::parse_all(file)?))?;
+        let signer = Signer::read(key_file)?;
+        let own = take(&mut others, |tbs| {
+            *tbs.subject_public_key_info() == signer.public_key().info
+        });
+        let own = own.ok_or_else(|| Problem::KeyMismatch(certificate_file.into()).at(key_file))?;
+        if !own.is_ca() && !own.may_issue() {
+            return Err(Fault::NotCa.at(certificate_file));
+        }
+        let mut chain = vec![own];
+        while let Some(below) = chain.last().filter(|below| !is_root(below))
+            && let Some(above) = take(&mut others, |tbs| tbs.subject() == below.tbs().issuer())
+        {
+            chain.push(above);
+        }
+        Ok(Self { chain, signer })
+    }
+
+    /// A certificate that `signer` issues to itself.
+    pub fn self_signed(signer: &Signer, template: &Template) -> Result<Issued, Error> {
+        let (key, name) = (signer.public_key(), &template.subject.distinguished);
+        let validity = [template.now - CLOCK_SKEW, template.end(true)];
+        let extensions = template.extensions(key)?;
+        let certificate = sign(signer, name, key, template, validity, extensions)?;
+        Ok(Issued::new(certificate, &[])?)
+    }
+
+    pub(crate) fn new(issued: Issued, signer: Signer) -> Self {
+        let chain = issued.chain;
+        Self { chain, signer }
+    }
+
+    /// Certifies `key`, if this CA and those known above it may.
+    pub fn issue(&self, key: &PublicKey, template: &Template) -> Result<Issued, Error> {
+        let name = self.tbs().subject();
+        if template.subject.distinguished == *name {
+            return Err(Fault::SubjectOfCa.into());
+        }
+        if key.info == self.signer.public_key().info {
+            return Err(Fault::KeyOfCa.into());
+        }
+        let mut extensions = template.extensions(key)?;
+        extensions.push(self.key_id().map_err(Fault::from)?);
+        self.check_rights(template.purpose)?;
+        let validity = self.validity(template)?;
+        let certificate = sign(&self.signer, name, key, template, validity, extensions)?;
+        Ok(Issued::new(certificate, &self.chain)?)
+    }
+
+    pub(super) fn tbs(&self) -> &TbsCertificate {
+        self.chain[0].tbs()
+    }
+
+    /// The extension by which what it signs points to its certificate.
+    pub(super) fn key_id(&self) -> der::Result<Extension> {
+        let id = match self.tbs().get_extension()? {
+            Some((_, SubjectKeyIdentifier(id))) => id,
+            None => self.signer.public_key().id()?,
+        };
+        extension(&AuthorityKeyIdentifier {
+            key_identifier: Some(id),
+            ..Default::default()
+        })
+    }
+
+    /// RFC 5280, sections 4.2.1.3 and 4.2.1.9.
+    fn check_rights(&self, purpose: Purpose) -> Result<(), Fault> {
+        if !self.chain[0].may_issue() {
+            return Err(Fault::MissingUsage("keyCertSign"));
+        }
+        let Purpose::Ca { path_len } = purpose else {
+            return Ok(());
+        };
+        for (cas_below, ca) in (1..=u8::MAX).zip(&self.chain) {
+            let constraints = ca.tbs().get_extension::<BasicConstraints>()?;
+            if let Some(limit) = constraints.and_then(|(_, ca)| ca.path_len_constraint) {
+                let room = limit.checked_sub(cas_below).ok_or(Fault::NoRoomForCa)?;
+                if path_len.is_some_and(|wanted| wanted > room) {
+                    return Err(Fault::PathTooLong(room));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn validity(&self, template: &Template) -> Result<[SystemTime; 2], Fault> {
+        let (mut start, mut end) = (template.now - CLOCK_SKEW, template.end(false));
+        for ca in &self.chain {
+            let stated = ca.tbs().validity();
+            let (first, last) = ca.validity().into_inner();
+            if template.now < first {
+                return Err(Fault::CaNotYetValid(stated.not_before));
+            }
+            if template.now > last {
+                return Err(Fault::CaExpired(stated.not_after));
+            }
+            if template.lifetime.is_some() && time(end)?.to_system_time() > last {
+                return Err(Fault::OutlivesCa(stated.not_after));
+            }
+            (start, end) = (start.max(first), end.min(last));
+        }
+        Ok([start, end])
+    }
+}
+
+impl Issued {
+    fn new(certificate: Certificate, above: &[Certificate]) -> Result<Self, Fault> {
+        let mut text = pem(CERTIFICATE, certificate.der())?;
+        for intermediate in above.iter().filter(|ca| !is_root(ca)) {
+            text += &pem(CERTIFICATE, intermediate.der())?;
+        }
+        Ok(Self {
+            chain: [&[certificate], above].concat(),
+            pem: text,
+        })
+    }
+
+    /// The certificate.
+    pub fn certificate(&self) -> &Certificate {
+        &self.chain[0]
+    }
+
+    /// Its serial number.
+    pub fn serial(&self) -> Serial {
+        Serial(self.chain[0].tbs().serial_number().clone())
+    }
+
+    /// The certificate and then the intermediates above it, as a TLS peer sends them.
+    pub fn pem(&self) -> &str {
+        &self.pem
+    }
+}
+
+fn sign(
+    signer: &Signer,
+    issuer: &DistinguishedName,
+    key: &PublicKey,
+    template: &Template,
+    [start, end]: [SystemTime; 2],
+    extensions: Vec<Extension>,
+) -> Result<Certificate, Fault> {
+    let der = signer.sign(&Body {
+        version: Version::V3,
+        serial: Serial::random()?.0,
+        algorithm: signer.signature_algorithm()?,
+        issuer: issuer.clone(),
+        validity: Validity::new(time(start)?, time(end)?),
+        subject: template.subject.distinguished.clone(),
+        key: key.info.clone(),
+        extensions,
+    })?;
+    Ok(Certificate::parse_all(&der)?.remove(0))
+}
+
+/// UTCTime until 2049, and GeneralizedTime after (RFC 5280, section 4.1.2.5).
+pub(super) fn time(time: SystemTime) -> der::Result<Time> {
+    DateTime::from_system_time(time).map(Time::from)
+}
+
+pub(super) fn is_root(certificate: &Certificate) -> bool {
+    certificate.tbs().subject() == certificate.tbs().issuer()
+}
+
+/// Removes the matching certificate that lasts longest, as a renewed one does.
+fn take(
+    certificates: &mut Vec<Certificate>,
+    matches: impl Fn(&TbsCertificate) -> bool,
+) -> Option<Certificate> {
+    let index = (0..certificates.len())
+        .filter(|&index| matches(certificates[index].tbs()))
+        .max_by_key(|&index| *certificates[index].validity().end())?;
+    Some(certificates.swap_remove(index))
+}

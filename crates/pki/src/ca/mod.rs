@@ -1,0 +1,34 @@
+//! Making keys, requests, certificates and revocation lists.
+//!
+//! [`write_chain`] makes a whole set of certificates from a [`Profile`]. A private CA takes the
+//! steps one by one: [`generate_key`], a [`Request`], and an [`Issuer`] that fills in a
+//! [`Template`].
+
+mod algorithm;
+mod chain;
+mod crl;
+mod error;
+mod issuer;
+mod keygen;
+mod profile;
+mod public_key;
+mod request;
+mod serial;
+mod signed;
+mod signer;
+mod subject;
+mod template;
+
+pub use algorithm::KeyAlgorithm;
+pub use chain::write_chain;
+pub use crl::{CrlUpdate, Reason, Revocations};
+pub use error::Error;
+pub use issuer::{Issued, Issuer};
+pub use keygen::{Progress, generate_key};
+pub use profile::{Level, Profile};
+pub use public_key::PublicKey;
+pub use request::Request;
+pub use serial::Serial;
+pub use signer::Signer;
+pub use subject::Subject;
+pub use template::{Purpose, Template};

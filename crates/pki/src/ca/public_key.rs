@@ -1,0 +1,69 @@
+//! A public key that may be certified.
+
+use std::path::Path;
+
+use aws_lc_rs::digest::{SHA256, digest};
+use der::asn1::OctetString;
+use der::{Decode, Encode};
+use kemlane_suite::{Kem, Signature};
+use x509_cert::SubjectPublicKeyInfo;
+
+use super::KeyAlgorithm;
+use super::error::{Error, Fault, read};
+use super::signed::contents;
+use crate::document::PUBLIC_KEYS;
+use crate::{KemPublicKey, error::Problem};
+
+/// An identifier only picks among one name's keys, so it is short (RFC 5280, section 4.2.1.2).
+const KEY_ID_LEN: usize = 8;
+
+/// A public key of a known algorithm.
+#[derive(Clone, Debug)]
+pub struct PublicKey {
+    pub(super) info: SubjectPublicKeyInfo,
+    algorithm: KeyAlgorithm,
+    hash: Vec<u8>,
+}
+
+impl PublicKey {
+    /// Reads and checks a KEM's key. Any other comes in a [`Request`](super::Request), which proves
+    /// that its sender holds the private half.
+    pub fn read_kem(path: &Path) -> Result<Self, Error> {
+        read(path, |file| {
+            let der = PUBLIC_KEYS.one(file)?.der;
+            let key = Self::new(SubjectPublicKeyInfo::from_der(&der).map_err(Problem::from)?)?;
+            if key.algorithm.signs() {
+                return Err(Fault::NeedsRequest);
+            }
+            KemPublicKey::from_spki(&der)?;
+            Ok(key)
+        })
+    }
+
+    pub(super) fn new(info: SubjectPublicKeyInfo) -> Result<Self, Fault> {
+        let (oid, bytes) = (info.algorithm.oid, info.subject_public_key.raw_bytes());
+        let algorithm = match Signature::of_public_key(&contents(&info.algorithm)?, bytes) {
+            Some(row) => Some(KeyAlgorithm::Signature(row)),
+            None => Kem::by_oid(&oid.to_string()).map(KeyAlgorithm::Kem),
+        };
+        Ok(Self {
+            algorithm: algorithm.ok_or(Fault::UnknownKey(oid))?,
+            hash: digest(&SHA256, &info.to_der()?).as_ref().into(),
+            info,
+        })
+    }
+
+    /// Its algorithm.
+    pub fn algorithm(&self) -> KeyAlgorithm {
+        self.algorithm
+    }
+
+    /// The SHA-256 of its SubjectPublicKeyInfo, in hexadecimal.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&self.hash)
+    }
+
+    pub(super) fn id(&self) -> der::Result<OctetString> {
+        OctetString::new(&self.hash[..KEY_ID_LEN])
+    }
+}
