@@ -2,6 +2,8 @@
 
 mod harness;
 mod kem;
+mod openssl;
+mod pipe;
 mod report;
 mod tls;
 
@@ -14,7 +16,7 @@ use clap::{Parser, ValueEnum};
 use kemlane_mlkem::Backend;
 
 use crate::harness::Measurement;
-use crate::report::Report;
+use crate::report::{Report, Unit};
 
 /// `cargo xtask bench --native` sets this along with the compiler's flags.
 const NATIVE_BUILD: bool = option_env!("KEMLANE_BENCH_NATIVE").is_some();
@@ -42,13 +44,17 @@ struct Options {
     kem: kem::Options,
     #[command(flatten, next_help_heading = "Suite batch-sizes")]
     sizes: kem::sizes::Options,
-    #[command(flatten, next_help_heading = "Suite tls")]
+    #[command(flatten, next_help_heading = "Suites tls and openssl")]
     tls: tls::Options,
+    #[command(flatten, next_help_heading = "Suites openssl and openssl-servers")]
+    openssl: openssl::Options,
+    #[command(flatten, next_help_heading = "Suite openssl-servers")]
+    servers: openssl::servers::Options,
     #[arg(long, hide = true)]
     role: Option<Role>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Suite {
     /// ML-KEM key generation, encapsulation and decapsulation
     Kem,
@@ -56,6 +62,10 @@ enum Suite {
     BatchSizes,
     /// rustls handshakes in memory, on our provider and on the stock one
     Tls,
+    /// OpenSSL handshakes in memory, with our provider and without it
+    Openssl,
+    /// Handshakes per second between s_server, s_time, nginx and rustls, on loopback
+    OpensslServers,
 }
 
 /// Why this program started a copy of itself.
@@ -63,6 +73,7 @@ enum Suite {
 enum Role {
     Start,
     FirstHandshake,
+    FirstOpensslHandshake,
 }
 
 fn main() -> Result<()> {
@@ -71,15 +82,21 @@ fn main() -> Result<()> {
         None => report(&options),
         Some(Role::Start) => Ok(serde_json::to_writer(io::stdout(), &measure(&options)?)?),
         Some(Role::FirstHandshake) => tls::play_first_handshake(),
+        Some(Role::FirstOpensslHandshake) => openssl::play_first_handshake(),
     }
 }
 
 fn measure(options: &Options) -> Result<Vec<Measurement>> {
-    harness::pin_to_one_core();
+    // Programs that we start would inherit the one core.
+    if options.suite != Suite::OpensslServers {
+        harness::pin_to_one_core();
+    }
     match options.suite {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
         Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
         Suite::Tls => tls::measure(&options.tls, options.rounds),
+        Suite::Openssl => openssl::measure(&options.openssl, &options.tls.groups, options.rounds),
+        Suite::OpensslServers => openssl::servers::measure(&options.servers, &options.openssl),
     }
 }
 
@@ -119,12 +136,25 @@ fn report(options: &Options) -> Result<()> {
         Suite::Kem => &kem::LAYOUT,
         Suite::BatchSizes => &kem::sizes::LAYOUT,
         Suite::Tls => &tls::LAYOUT,
+        Suite::Openssl => &openssl::LAYOUT,
+        Suite::OpensslServers => &openssl::servers::LAYOUT,
     };
     println!("{}, backend {backend}, {build} build", report::cpu_model());
-    println!("Nanoseconds, the median of {starts} starts of {rounds} rounds.\n");
-    println!("{}", report.table(layout));
-    if let Suite::BatchSizes = options.suite {
-        println!("{}", report.worst(layout));
+    if let Suite::Openssl | Suite::OpensslServers = options.suite {
+        println!("{}", options.openssl.version()?);
+    }
+    let unit = if options.suite == Suite::OpensslServers {
+        println!("Handshakes per second, the median of {starts} starts.\n");
+        Unit::PerSecond
+    } else {
+        println!("Nanoseconds, the median of {starts} starts of {rounds} rounds.\n");
+        Unit::Nanoseconds
+    };
+    println!("{}", report.table(layout, unit));
+    match options.suite {
+        Suite::BatchSizes => println!("{}", report.worst(layout)),
+        Suite::Openssl => println!("{}", openssl::summary(&report)),
+        _ => {}
     }
     println!("{}", layout.notes);
     Ok(())

@@ -13,6 +13,12 @@ pub struct Layout {
     pub notes: &'static str,
 }
 
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Nanoseconds,
+    PerSecond,
+}
+
 /// Each label's figure from every start.
 #[derive(Default)]
 pub struct Report(Vec<(Label, Vec<f64>)>);
@@ -35,13 +41,17 @@ impl Report {
         self.0.iter().map(measurement).collect()
     }
 
+    pub fn median(&self, label: &Label) -> Option<f64> {
+        self.figures(label).map(median)
+    }
+
     /// A Markdown table with a row per algorithm, mode and implementation.
-    pub fn table(&self, layout: &Layout) -> String {
+    pub fn table(&self, layout: &Layout, unit: Unit) -> String {
         let header = [&ROW_HEADINGS, layout.operations, &["spread"]].concat();
         let mut rows = vec![header.into_iter().map(String::from).collect()];
         let labels = self.0.iter().map(|(label, _)| label);
         for label in labels.filter(|label| Some(*label) == self.first_in_row(label)) {
-            rows.push(self.row(label, layout));
+            rows.push(self.row(label, layout, unit));
         }
         markdown(&rows)
     }
@@ -72,7 +82,7 @@ impl Report {
         Some(figures)
     }
 
-    fn row(&self, first: &Label, layout: &Layout) -> Vec<String> {
+    fn row(&self, first: &Label, layout: &Layout, unit: Unit) -> Vec<String> {
         let mut row = Vec::from(row_names(first).map(String::from));
         let mut widest_spread = 0.0_f64;
         for &operation in layout.operations {
@@ -85,9 +95,13 @@ impl Report {
                 continue;
             };
             let ns = median(figures);
+            let shown = match unit {
+                Unit::Nanoseconds => ns,
+                Unit::PerSecond => 1e9 / ns,
+            };
             row.push(match self.figures(&(layout.baseline)(&label)) {
-                Some(baseline) => format!("{ns:.0} ({:.2}×)", median(baseline) / ns),
-                None => format!("{ns:.0}"),
+                Some(baseline) => format!("{shown:.0} ({:.2}×)", median(baseline) / ns),
+                None => format!("{shown:.0}"),
             });
             widest_spread = widest_spread.max(range(figures) / ns);
         }

@@ -5,7 +5,7 @@ use std::process;
 use anyhow::Result;
 use clap::Args;
 
-use crate::workspace;
+use crate::{openssl, workspace};
 
 #[derive(Args)]
 #[command(disable_help_flag = true)]
@@ -17,11 +17,11 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let mut cargo = workspace::cargo();
     cargo.args(["run", "--release", "--manifest-path", "bench/Cargo.toml"]);
-    if options
-        .arguments
-        .iter()
-        .any(|argument| argument == "--native")
-    {
+    let has = |word| options.arguments.iter().any(|argument| argument == word);
+    if has("openssl") || has("openssl-servers") {
+        cargo.env("KEMLANE_BENCH_PROGRAM", openssl::Build::release()?.kemlane);
+    }
+    if has("--native") {
         cargo
             .args(["--target-dir", "bench/target/native"])
             .env("KEMLANE_BENCH_NATIVE", "1")

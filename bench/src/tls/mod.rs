@@ -35,7 +35,7 @@ spread:          the widest gap in the row between the slowest and the fastest s
 pub struct Options {
     /// Key exchange groups [default: the standard post-quantum ones, and X25519 as their baseline]
     #[arg(long, value_delimiter = ',', value_parser = Group::by_name)]
-    groups: Vec<&'static Group>,
+    pub groups: Vec<&'static Group>,
 }
 
 pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurement>> {

@@ -1,0 +1,157 @@
+//! The OpenSSL to measure, and a folder for its certificates and configurations.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Options {
+    /// The folder with the bin/ and lib/ of OpenSSL 3.5 or later [default: the one that .ci/run
+    /// installs, or else /usr]
+    #[arg(long, value_name = "DIR")]
+    prefix: Option<PathBuf>,
+}
+
+impl Options {
+    fn prefix(&self) -> Result<PathBuf> {
+        let cache = (env::var_os("XDG_CACHE_HOME").map(PathBuf::from))
+            .or_else(|| Some(env::home_dir()?.join(".cache")));
+        let installed = cache.map(|cache| cache.join("kemlane/peers"));
+        let prefix = (self.prefix.clone())
+            .or(installed.filter(|prefix| prefix.exists()))
+            .unwrap_or("/usr".into());
+        (prefix.canonicalize()).with_context(|| format!("cannot find {}", prefix.display()))
+    }
+
+    /// Such as `OpenSSL 3.5.9`.
+    pub fn version(&self) -> Result<String> {
+        let banner = run(Command::new(self.prefix()?.join("bin/openssl")).arg("version"))?;
+        let words: Vec<_> = banner.split(' ').take(2).collect();
+        Ok(words.join(" "))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Provider {
+    Kemlane,
+    Stock,
+}
+
+impl Provider {
+    pub const ALL: [Self; 2] = [Self::Kemlane, Self::Stock];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kemlane => "kemlane",
+            Self::Stock => "stock",
+        }
+    }
+}
+
+/// The files of a certificate under a root of the same kind.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Identity {
+    pub root: PathBuf,
+    pub leaf: PathBuf,
+    pub key: PathBuf,
+}
+
+pub struct Installation {
+    prefix: PathBuf,
+    /// The program. The module lies beside it.
+    pub kemlane: PathBuf,
+    folder: TempDir,
+}
+
+impl Installation {
+    pub fn find(options: &Options) -> Result<Self> {
+        let kemlane = env::var_os("KEMLANE_BENCH_PROGRAM");
+        let found = Self {
+            prefix: options.prefix()?,
+            kemlane: kemlane
+                .context("run this suite with `cargo xtask bench`")?
+                .into(),
+            folder: TempDir::new()?,
+        };
+        fs::write(found.file("stock.cnf"), "")?;
+        ensure!(
+            run(&mut found.openssl("list -kem-algorithms"))?.contains("ML-KEM-768"),
+            "the OpenSSL in {} has no ML-KEM; name 3.5 or later with --prefix",
+            found.prefix.display()
+        );
+        Ok(found)
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn module(&self) -> PathBuf {
+        self.kemlane.with_file_name("libkemlane_openssl.so")
+    }
+
+    pub fn libssl(&self) -> Result<PathBuf> {
+        let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
+        let files = ["lib64", "lib", &multiarch].map(|dir| self.prefix.join(dir).join("libssl.so"));
+        (files.into_iter().find(|file| file.exists()))
+            .with_context(|| format!("{} has no libssl.so", self.prefix.display()))
+    }
+
+    pub fn openssl(&self, arguments: &str) -> Command {
+        let mut command = Command::new(self.prefix.join("bin/openssl"));
+        command
+            .args(arguments.split_whitespace())
+            .env("OPENSSL_CONF", self.file("stock.cnf"))
+            .current_dir(&self.folder);
+        command
+    }
+
+    /// Stock's is empty. Ours is what `kemlane openssl config` makes of that.
+    pub fn configuration(&self, provider: Provider) -> Result<PathBuf> {
+        let file = self.file(&format!("{}.cnf", provider.name()));
+        if !file.exists() {
+            let mut command = Command::new(&self.kemlane);
+            command.args(["openssl", "config", "--openssl"]);
+            command.arg(self.prefix.join("bin/openssl"));
+            command.arg("--base").arg(self.file("stock.cnf"));
+            fs::write(&file, run(&mut command)?)?;
+        }
+        Ok(file)
+    }
+
+    /// `kind` is P-256, RSA-2048 or an ML-DSA.
+    pub fn identity(&self, kind: &str) -> Result<Identity> {
+        let [root, leaf, key] =
+            ["root", "leaf", "key"].map(|end| self.file(&format!("{kind}.{end}")));
+        if !leaf.exists() {
+            let algorithm = match kind {
+                "P-256" => "ec -pkeyopt ec_paramgen_curve:P-256",
+                "RSA-2048" => "rsa:2048",
+                _ => kind,
+            };
+            let new = format!("req -x509 -newkey {algorithm} -noenc");
+            run(&mut self.openssl(&format!(
+                "{new} -keyout root.key -out {kind}.root -subj /CN=root \
+                 -addext basicConstraints=critical,CA:TRUE"
+            )))?;
+            run(&mut self.openssl(&format!(
+                "{new} -keyout {kind}.key -out {kind}.leaf -subj /CN=localhost \
+                 -addext subjectAltName=DNS:localhost -CA {kind}.root -CAkey root.key"
+            )))?;
+        }
+        Ok(Identity { root, leaf, key })
+    }
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let output = (command.output()).with_context(|| format!("cannot run {command:?}"))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed: {errors}");
+    Ok(String::from_utf8(output.stdout)?)
+}

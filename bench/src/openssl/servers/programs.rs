@@ -1,0 +1,155 @@
+//! Starts a case's server and client.
+
+use std::fs;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::clients::Client;
+use super::session::{Program, Session, wait_until};
+use super::{Case, Pair};
+use crate::openssl::installation::{Identity, Installation, Provider};
+
+pub struct Run<'a> {
+    pub case: Case,
+    pub openssl: &'a Installation,
+    pub nginx: &'a Path,
+}
+
+impl Run<'_> {
+    /// Checks whose code runs. The trace costs time, so this run is not the timed one.
+    pub fn prove(&self) -> Result<()> {
+        let file = self.file("trace");
+        fs::write(&file, "")?;
+        drop(self.start(Some(&file))?);
+        let trace = fs::read_to_string(file)?;
+        let Case {
+            pair,
+            group,
+            certificate,
+            provider,
+        } = self.case;
+        if provider == Provider::Stock {
+            ensure!(trace.is_empty(), "stock loaded the provider");
+            return Ok(());
+        }
+        let (serves, connects) = (
+            pair != Pair::RustlsServer,
+            matches!(pair, Pair::OpenSsl | Pair::RustlsServer),
+        );
+        let ml_dsa = certificate.starts_with("ML-DSA");
+        for (event, algorithm, expected) in [
+            ("encapsulate", group, serves),
+            ("decapsulate", group, connects),
+            ("sign", certificate, serves && ml_dsa),
+            ("verify", certificate, connects && ml_dsa),
+        ] {
+            let found = trace.contains(&format!("event={event} algorithm={algorithm}\n"));
+            ensure!(found == expected, "the wrong code ran:\n{trace}");
+        }
+        Ok(())
+    }
+
+    /// Both ends know one group only, so every handshake uses it, and none is retried.
+    pub fn start(&self, trace: Option<&Path>) -> Result<Session> {
+        let identity = &self.openssl.identity(self.case.certificate)?;
+        let configuration = self.configuration()?;
+        let launch = |mut command: Command, name| {
+            command.env("OPENSSL_CONF", &configuration);
+            command.env_remove("KEMLANE_OPENSSL_TRACE");
+            command.envs(trace.map(|file| ("KEMLANE_OPENSSL_TRACE", file)));
+            Program::start(command, self.file(name))
+        };
+        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+        let mut server = launch(self.server(address, identity)?, "server")?;
+        wait_until(|| {
+            server
+                .require_running()
+                .map(|()| TcpStream::connect(address).is_ok())
+        })?;
+        let group = self.case.group;
+        let client = match self.case.pair {
+            Pair::OpenSsl | Pair::RustlsServer => {
+                let mut s_time = self
+                    .openssl
+                    .openssl(&format!("s_time -connect {address} -new -time 3600"));
+                s_time.arg("-CAfile").arg(&identity.root);
+                Client::STime(launch(s_time, "client")?)
+            }
+            Pair::RustlsClient => Client::rustls(address, group, &identity.root, 1, false)?,
+            Pair::Nginx => Client::rustls(address, group, &identity.root, 4, true)?,
+        };
+        Session::warmed_up(client, server)
+    }
+
+    fn file(&self, ending: &str) -> PathBuf {
+        self.openssl.file(&format!("{}.{ending}", self.case.name()))
+    }
+
+    /// `s_time` has no flag for groups.
+    fn configuration(&self) -> Result<PathBuf> {
+        let (provider, preference) = match self.case.provider {
+            Provider::Kemlane => (
+                "kemlane = kemlane",
+                "default_properties = ?provider=kemlane",
+            ),
+            Provider::Stock => ("", ""),
+        };
+        let text = format!(
+            "config_diagnostics = 1\nopenssl_conf = init\n\
+             [init]\nproviders = providers\nalg_section = algorithms\nssl_conf = ssl\n\
+             [providers]\ndefault = built_in\n{provider}\n[built_in]\nactivate = 1\n\
+             [kemlane]\nactivate = 1\nmodule = {:?}\n[algorithms]\n{preference}\n\
+             [ssl]\nsystem_default = tls\n[tls]\nGroups = {}\n",
+            self.openssl.module(),
+            self.case.group
+        );
+        let file = self.file("cnf");
+        fs::write(&file, text)?;
+        Ok(file)
+    }
+
+    fn server(
+        &self,
+        address: SocketAddr,
+        Identity { leaf, key, .. }: &Identity,
+    ) -> Result<Command> {
+        let group = self.case.group;
+        let mut command;
+        match self.case.pair {
+            Pair::OpenSsl | Pair::RustlsClient => {
+                command = (self.openssl).openssl(&format!(
+                    "s_server -accept {address} -www -quiet -groups {group}"
+                ));
+                command.arg("-cert").arg(leaf).arg("-key").arg(key);
+            }
+            Pair::RustlsServer => {
+                command = Command::new(&self.openssl.kemlane);
+                command.args(["serve", "--listen", &address.to_string(), "--groups", group]);
+                // The client is paused in mid-handshake while other cases run.
+                command.args(["--handshake-timeout", "5m"]);
+                command.arg("--cert").arg(leaf).arg("--key").arg(key);
+            }
+            Pair::Nginx => {
+                let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+                    .map(|name| format!("{name}_temp_path .;"))
+                    .concat();
+                let text = format!(
+                    "daemon off; master_process off; pid nginx.pid; events {{}}\n\
+                     http {{ access_log off; {folders} server {{ listen {address} ssl; \
+                     ssl_protocols TLSv1.3; ssl_certificate {leaf:?}; ssl_certificate_key {key:?}; \
+                     return 200 ok; }} }}\n"
+                );
+                fs::write(self.file("conf"), text)?;
+                command = Command::new(self.nginx);
+                command
+                    .args(["-e", "stderr", "-p"])
+                    .arg(self.openssl.file(""));
+                command.arg("-c").arg(self.file("conf"));
+            }
+        }
+        Ok(command)
+    }
+}
