@@ -1,5 +1,6 @@
 //! Public test data, on every backend that this CPU has.
 
+mod hqc;
 mod key_files;
 mod signatures;
 
@@ -42,6 +43,9 @@ pub(crate) struct Options {
     /// Check only the signature algorithms, in this process
     #[arg(long, hide = true)]
     signatures: bool,
+    /// Check only HQC, in this process
+    #[arg(long, hide = true)]
+    hqc: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -49,7 +53,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     match &options.key_files {
         Some(kemlane) => key_files::check(&dir, kemlane),
         None if options.signatures => signatures::check(&dir),
-        None => check_every_backend(&dir).and_then(|()| check_signatures(&dir)),
+        None if options.hqc => hqc::check(&dir),
+        None => check_every_backend(&dir).and_then(|()| check_optimised(&dir)),
     }
 }
 
@@ -71,11 +76,14 @@ fn check_every_backend(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// SLH-DSA is too slow for a debug build.
-fn check_signatures(dir: &Path) -> Result<()> {
-    let mut optimised = Command::new(workspace::release_program("xtask")?);
-    optimised.args(["vectors", "--signatures", "--dir"]).arg(dir);
-    ensure!(optimised.status()?.success(), "a signature algorithm failed");
+/// SLH-DSA and HQC are too slow for a debug build.
+fn check_optimised(dir: &Path) -> Result<()> {
+    let xtask = workspace::release_program("xtask")?;
+    for part in ["--signatures", "--hqc"] {
+        let mut check = Command::new(&xtask);
+        check.args(["vectors", part, "--dir"]).arg(dir);
+        ensure!(check.status()?.success(), "`vectors {part}` failed");
+    }
     Ok(())
 }
 
