@@ -91,3 +91,18 @@ fn an_ml_dsa_key_is_written_as_its_seed() {
     let error = SigningKey::from_pkcs8(&of_ml_kem).unwrap_err();
     assert!(error.to_string().contains("OID 2.16.840.1.101.3.4.4.2"));
 }
+
+#[test]
+fn xmss_rows_serve_only_to_verify_certificates() {
+    use kemlane_xmss::{Family, ParameterSet};
+    for (name, family) in [("XMSS", Family::Xmss), ("XMSSMT", Family::XmssMt)] {
+        let row = Signature::by_name(name).unwrap();
+        let sets = ParameterSet::all().filter(|set| set.family() == family);
+        let longest = sets.map(ParameterSet::signature_len).max();
+        assert_eq!(longest, Some(row.max_signature_len()));
+        assert_eq!(row.code_point(), None);
+        let error = SigningKey::generate(row).unwrap_err();
+        assert!(error.to_string().contains("has state"));
+        assert!(row.verify_signature(&[0, 0, 0, 1], b"", &[]).is_err());
+    }
+}

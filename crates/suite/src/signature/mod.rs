@@ -6,6 +6,7 @@ mod key;
 mod ml_dsa;
 mod slh_dsa;
 mod table;
+mod xmss;
 
 use std::fmt;
 
@@ -66,6 +67,8 @@ pub(crate) enum Fault {
     Rejected(#[from] aws_lc_rs::error::KeyRejected),
     #[error("the Falcon key is not in the Falcon specification's encoding, as oqs-provider's are")]
     ForeignFalconKey,
+    #[error("an XMSS key has state, so it lives in a file of its own format and signs only for a CA")]
+    Stateful,
     #[error("the operating system gave no random bytes: {0}")]
     Randomness(#[from] getrandom::Error),
     #[error("the signature library failed")]
@@ -118,7 +121,7 @@ impl Signature {
         self.code_point
     }
 
-    /// The most bytes in a signature.
+    /// The most bytes in a signature; for XMSS, in any of its parameter sets.
     pub fn max_signature_len(&self) -> usize {
         self.max_len
     }

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use aws_lc_rs::rsa::KeySize::{Rsa2048, Rsa3072, Rsa4096};
 use aws_lc_rs::signature as aws;
+use kemlane_xmss::Family;
 use rustls_pki_types::{AlgorithmIdentifier, alg_id};
 
 use super::Standing::{Classical, Experimental, PostQuantum};
@@ -34,6 +35,13 @@ macro_rules! nist {
 macro_rules! oqs {
     ($arc:literal) => {
         oid!(0x2B, 0xCE, 0x0F, 3, $arc)
+    };
+}
+
+/// PKIX's 1.3.6.1.5.5.7.6.
+macro_rules! pkix {
+    ($arc:literal) => {
+        oid!(0x2B, 6, 1, 5, 5, 7, 6, $arc)
     };
 }
 
@@ -73,6 +81,10 @@ static ROWS: &[Signature] = &[
 
     row(Experimental, "Falcon-512", oqs!(11), Some(0xFED7), 666, &Falcon { log_n: 9 }),
     row(Experimental, "Falcon-1024", oqs!(14), Some(0xFEDA), 1280, &Falcon { log_n: 10 }),
+
+    // Their standard sets share these identifiers with Kemlane's own.
+    row(Experimental, "XMSS", pkix!(34), None, 9732, &Family::Xmss),
+    row(Experimental, "XMSSMT", pkix!(35), None, 104_520, &Family::XmssMt),
 
     // In a handshake an RSA key signs with PSS, which the TLS library supplies.
     row(Classical, "RSA-2048", RSA, Some(0x0804), 256, &Rsa(Rsa2048)),
