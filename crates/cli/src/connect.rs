@@ -17,9 +17,14 @@ pub(crate) struct Args {
     #[arg(value_name = "HOST:PORT|URL")]
     target: Target,
 
-    /// Trust these certificates instead of the system's
+    /// Trust these certificates instead of the system's, and accept the experimental Falcon and XMSS
+    /// under them
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
+
+    /// Refuse a server that this CRL revokes, or that no CRL covers; repeat for several
+    #[arg(long, value_name = "FILE")]
+    crl: Vec<PathBuf>,
 
     /// Client certificate chain
     #[arg(long, value_name = "CHAIN", requires = "key")]
@@ -59,6 +64,7 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     options.groups = args.groups.resolve()?;
     options.server_name = args.servername;
     options.ca_file = args.ca;
+    options.crl_files = args.crl;
     options.identity = args
         .cert
         .zip(args.key)
@@ -155,6 +161,8 @@ fn as_json(report: &Report, backend: &str) -> serde_json::Value {
             "subject": leaf.subject(),
             "issuer": leaf.issuer(),
             "names": leaf.names().iter().map(Name::to_string).collect::<Vec<_>>(),
+            "key_algorithm": leaf.key_algorithm(),
+            "signature_algorithm": leaf.signature_algorithm(),
             "not_after": leaf.expiry(),
         })),
         "alpn": tls.alpn,

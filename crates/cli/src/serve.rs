@@ -17,7 +17,7 @@ use crate::signals::{Request, Signals};
 use crate::terminal::print;
 
 #[derive(clap::Args)]
-#[command(after_help = "SIGHUP reloads the certificates. \
+#[command(after_help = "SIGHUP reloads the certificates and CRLs. \
     SIGTERM or Ctrl-C lets open connections finish; a second one cuts them.")]
 pub(crate) struct Args {
     /// IP:PORT to listen on, or a port on 127.0.0.1; port 0 takes any free one
@@ -39,6 +39,10 @@ pub(crate) struct Args {
     /// Require a client certificate that is in this file, or issued under a CA in it
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
+
+    /// Refuse client certificates that this CRL revokes, or that no CRL covers; repeat for several
+    #[arg(long, value_name = "FILE", requires = "client_ca")]
+    crl: Vec<PathBuf>,
 
     /// Admit only client certificates with this DNS name, IP address, URI, email address or
     /// CN=NAME; repeat for several
@@ -101,7 +105,7 @@ impl Args {
         options.groups = self.groups.resolve()?;
         options.client_auth = self
             .client_ca
-            .map(|ca| ClientAuth::new(ca, self.allow_client));
+            .map(|ca| ClientAuth::new(ca, self.allow_client).with_crls(self.crl));
         if let Some(upstream) = self.upstream {
             options.service = Service::Proxy {
                 upstream,

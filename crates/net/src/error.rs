@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
 use crate::Endpoint;
 
@@ -18,6 +19,8 @@ pub(crate) enum Cause {
     Backend(#[from] kemlane_mlkem::BackendError),
     #[error("cannot set up TLS: {0}")]
     Tls(#[from] rustls::Error),
+    #[error("{}: {}", .0.display(), .1)]
+    Flight(PathBuf, kemlane_pki::Overflow),
 
     #[error("{0}")]
     Invalid(&'static str),

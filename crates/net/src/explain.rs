@@ -2,6 +2,7 @@
 
 use std::io;
 
+use kemlane_pki::{Flight, Refusal};
 use rustls::{
     AlertDescription, CertificateError, Error, InvalidMessage, PeerIncompatible, PeerMisbehaved,
 };
@@ -15,6 +16,8 @@ pub(crate) fn tls_error(error: &io::Error) -> Option<&Error> {
 pub(crate) fn explain(error: &io::Error, peer: &str) -> String {
     match tls_error(error) {
         Some(error) => explain_tls(error, peer),
+        // rustls has no type for this error.
+        None if error.to_string() == "message buffer full" => flight_too_large(peer),
         None if error.kind() == io::ErrorKind::UnexpectedEof => {
             format!("the {peer} hung up without closing TLS")
         }
@@ -22,11 +25,30 @@ pub(crate) fn explain(error: &io::Error, peer: &str) -> String {
     }
 }
 
+pub(crate) fn explain_refusal(refusal: &Refusal, peer: &str) -> String {
+    format!("the {peer}'s chain is refused: {refusal}")
+}
+
+/// The rest of it is never decrypted, so its size is unknown.
+fn flight_too_large(peer: &str) -> String {
+    format!(
+        "the {peer}'s chain and handshake signature make a flight over rustls's limit of {} bytes \
+         (64 KiB); it needs algorithms with smaller signatures, or fewer certificates",
+        Flight::RUSTLS_LIMIT
+    )
+}
+
 pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
     let what = match error {
         Error::InvalidMessage(
             InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion,
         ) => "sent something that is not TLS",
+        Error::InvalidMessage(
+            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
+        ) => return flight_too_large(peer),
+        Error::PeerMisbehaved(PeerMisbehaved::SignedHandshakeWithUnadvertisedSigScheme) => {
+            "signed with a scheme that we did not offer for this version of TLS"
+        }
         Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => {
             "sent an invalid key share (of the wrong length, or out of range)"
         }
@@ -47,18 +69,12 @@ pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
     format!("the {peer} {what}")
 }
 
+/// The failures that come after the chain has been accepted.
 fn explain_certificate(error: &CertificateError) -> String {
     use CertificateError::*;
     match error {
-        UnknownIssuer => "is not from a trusted CA, or lacks its intermediate certificate".into(),
-        BadSignature => "is not signed by the trusted CA of that name".into(),
-        Expired | ExpiredContext { .. } => "has expired".into(),
-        NotValidYet | NotValidYetContext { .. } => "is not valid yet; check the clocks".into(),
-        NotValidForNameContext { presented, .. } if presented.is_empty() => {
-            "has no subjectAltName, and a common name alone is not accepted".into()
-        }
-        NotValidForNameContext { expected, .. } => {
-            format!("is not valid for the name {}", expected.to_str())
+        BadSignature | UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
+            "does not match the key that signed the handshake".into()
         }
         Other(cause) => format!("is refused: {cause}"),
         other => format!("is refused: {other}"),
@@ -74,12 +90,11 @@ fn explain_alert(alert: AlertDescription) -> &'static str {
         ProtocolVersion => "speaks none of the TLS versions offered",
         CertificateRequired => "requires a client certificate",
         UnknownCA => "does not trust the issuer of our certificate",
-        BadCertificate
-        | CertificateUnknown
-        | CertificateExpired
-        | CertificateRevoked
-        | UnsupportedCertificate
-        | AccessDenied => "refused our certificate",
+        CertificateRevoked => "refused our certificate as revoked",
+        CertificateExpired => "refused our certificate as expired or not valid yet",
+        BadCertificate | CertificateUnknown | UnsupportedCertificate | AccessDenied => {
+            "refused our certificate"
+        }
         NoApplicationProtocol => "speaks none of the application protocols offered",
         UnrecognisedName => "does not serve that name",
         _ => "gave up",

@@ -13,6 +13,7 @@ mod negotiated;
 mod probe;
 mod send_queue;
 mod server;
+mod trust;
 
 pub use alpn::Alpn;
 pub use endpoint::{Endpoint, Target};

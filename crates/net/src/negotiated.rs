@@ -20,6 +20,10 @@ pub struct Negotiated {
     pub resumed: bool,
     /// The application protocol that ALPN chose.
     pub alpn: Option<String>,
+    /// The scheme with which the server signed, such as `mldsa65`. A resumed session has none.
+    pub authentication: Option<String>,
+    /// On a server, the scheme with which the client signed.
+    pub client_authentication: Option<String>,
     /// The peer's own certificate, verified.
     pub peer_certificate: Option<Certificate>,
 }
@@ -42,6 +46,8 @@ impl Negotiated {
             alpn: state
                 .alpn_protocol()
                 .map(|name| String::from_utf8_lossy(name).into()),
+            authentication: None,
+            client_authentication: None,
             peer_certificate: leaf.and_then(|der| Certificate::from_der(der)),
         }
     }

@@ -49,8 +49,22 @@ pub(crate) enum Problem {
     #[error("the {what} is malformed ({cause}); copy the file again")]
     Malformed { what: &'static str, cause: String },
 
-    #[error("this key cannot sign for TLS; use ECDSA, Ed25519, ML-DSA or RSA of 2048 to 8192 bits")]
+    #[error(
+        "this key cannot sign for TLS; use ML-DSA, SLH-DSA, Falcon, ECDSA, Ed25519 or RSA of 2048 \
+         to 8192 bits"
+    )]
     CannotSign,
+    #[error("{0}")]
+    UnusableKey(String),
+    #[error(
+        "the certificate has an {0} key, which cannot sign a handshake; TLS 1.3 needs a signature \
+         key that can, such as ML-DSA"
+    )]
+    NoHandshakeKey(String),
+    #[error("holds {0} certificates, and the limit for a chain is {1}")]
+    LongChain(usize, usize),
+    #[error("the CRL {0}; give a complete one, signed by the certificates' own issuer")]
+    UnusableCrl(&'static str),
     #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),
     #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
@@ -73,7 +87,7 @@ pub(crate) enum Problem {
     CiphertextLength { kem: &'static Kem, len: usize },
 
     #[error("cannot make a certificate: {0}")]
-    Issue(rcgen::Error),
+    Issue(crate::ca::Error),
     #[error("is damaged; delete it, and a new certificate will be made")]
     DamagedState,
 }

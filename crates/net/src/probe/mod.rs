@@ -1,5 +1,6 @@
 //! Connecting to a server to learn what it negotiates.
 
+mod advice;
 mod get;
 mod verifier;
 
@@ -9,22 +10,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kemlane_pki::{IdentityFiles, Roots};
+use kemlane_pki::{Flight, Identity, IdentityFiles, Roots};
 use kemlane_suite::Group;
+use rustls::ClientConfig;
 use rustls::client::{KeyShareSelection, KeyShareSelector};
 use rustls::crypto::SupportedKxGroup;
 use rustls::pki_types::ServerName;
 use rustls::sign::SingleCertAndKey;
-use rustls::{AlertDescription, CertificateError, ClientConfig, PeerIncompatible};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
+use self::advice::{advise, advise_on_chain};
 pub use self::get::Response;
 use self::verifier::Verifier;
 use crate::error::{Cause, Error};
-use crate::explain::{explain, tls_error};
+use crate::explain::tls_error;
 use crate::meter::Metered;
+use crate::trust::Trust;
 use crate::{Alpn, Endpoint, Groups, Negotiated, Traffic, groups};
 
 type TlsStream = tokio_rustls::client::TlsStream<Metered>;
@@ -40,6 +43,8 @@ pub struct ProbeOptions {
     pub server_name: Option<String>,
     /// The certificates to trust, if not the system's.
     pub ca_file: Option<PathBuf>,
+    /// The CRLs to enforce on the server's chain.
+    pub crl_files: Vec<PathBuf>,
     /// Our certificate, should the server ask for one.
     pub identity: Option<IdentityFiles>,
     /// The groups to offer. The first post-quantum and the first classical one get key shares.
@@ -62,6 +67,7 @@ impl Default for ProbeOptions {
         Self {
             server_name: None,
             ca_file: None,
+            crl_files: Vec::new(),
             identity: None,
             groups: Groups::default(),
             alpn: Vec::new(),
@@ -115,7 +121,11 @@ pub async fn probe(endpoint: &Endpoint, options: &ProbeOptions) -> Result<Report
     let connect_time = started.elapsed();
 
     let meter = socket.meter.clone();
-    let refused = |error| Cause::Handshake(endpoint.clone(), advise(&error, options));
+    let refused = |error| {
+        let refusal = verifier.refusal();
+        let cause = refusal.map_or_else(|| advise(&error, options), advise_on_chain);
+        Cause::Handshake(endpoint.clone(), cause)
+    };
     let mut stream = within(options.timeout, connector.connect(name, socket))
         .await
         .map_err(refused)?;
@@ -129,6 +139,7 @@ pub async fn probe(endpoint: &Endpoint, options: &ProbeOptions) -> Result<Report
         traffic: meter.traffic(),
         response: None,
     };
+    report.negotiated.authentication = Some(report.authentication.clone());
 
     if let Some(request) = request {
         let response = within(options.timeout, get::fetch(&mut stream, request))
@@ -142,12 +153,11 @@ pub async fn probe(endpoint: &Endpoint, options: &ProbeOptions) -> Result<Report
 }
 
 fn connector(options: &ProbeOptions) -> Result<(TlsConnector, Arc<Verifier>), Cause> {
-    let provider = Arc::new(kemlane_rustls::provider());
     let roots = options
         .ca_file
         .as_deref()
         .map_or_else(Roots::system, Roots::read)?;
-    let verifier = Arc::new(Verifier::new(roots, &provider));
+    let verifier = Arc::new(Verifier::new(Trust::new(roots, &options.crl_files)?));
     let builder = options
         .groups
         .configure(ClientConfig::builder_with_provider)?
@@ -155,8 +165,10 @@ fn connector(options: &ProbeOptions) -> Result<(TlsConnector, Arc<Verifier>), Ca
         .with_custom_certificate_verifier(verifier.clone());
     let mut config = match &options.identity {
         Some(files) => {
-            let identity = SingleCertAndKey::from(files.load(&provider)?);
-            builder.with_client_cert_resolver(Arc::new(identity))
+            let Identity { chain, key, .. } = files.read(&kemlane_rustls::provider())?;
+            (Flight::of_client(&chain).fits_rustls())
+                .map_err(|overflow| Cause::Flight(files.chain_file().into(), overflow))?;
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key)))
         }
         None => builder.with_no_client_auth(),
     };
@@ -207,30 +219,4 @@ async fn within<T>(limit: Duration, step: impl Future<Output = io::Result<T>>) -
         let message = format!("no answer within {limit:?} (--timeout)");
         Err(io::Error::new(io::ErrorKind::TimedOut, message))
     })
-}
-
-/// The cause of a failure, and what the user can do about it.
-fn advise(error: &io::Error, options: &ProbeOptions) -> String {
-    use AlertDescription::{CertificateRequired, HandshakeFailure, ProtocolVersion};
-    use CertificateError::{NotValidForNameContext, UnknownIssuer};
-    use rustls::Error::{AlertReceived, InvalidCertificate, PeerIncompatible as Incompatible};
-
-    let advice = match tls_error(error) {
-        Some(InvalidCertificate(UnknownIssuer)) => "; name its CA's certificate with --ca",
-        Some(InvalidCertificate(NotValidForNameContext { presented, .. }))
-            if !presented.is_empty() =>
-        {
-            "; ask for another with --servername"
-        }
-        Some(AlertReceived(CertificateRequired)) => "; give one with --cert and --key",
-        Some(
-            AlertReceived(HandshakeFailure | ProtocolVersion)
-            | Incompatible(PeerIncompatible::ServerTlsVersionIsDisabledByOurConfig),
-        ) if options.groups.all_post_quantum() => "; only post-quantum groups were offered",
-        None if matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::Other) => {
-            return error.to_string();
-        }
-        _ => "",
-    };
-    explain(error, "server") + advice
 }

@@ -1,44 +1,40 @@
-//! Verifying the server, and noting how it proved itself.
+//! Verifying the server, and noting how it proved itself or why it was refused.
 
 use std::sync::OnceLock;
 
-use kemlane_pki::Roots;
+use kemlane_pki::Refusal;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
-};
+use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
 use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
-/// rustls's own checks against our [`Roots`], for one connection.
+use crate::trust::{Trust, scheme_name, to_alert};
+
+/// The verifier of one connection.
 #[derive(Debug)]
 pub(super) struct Verifier {
-    roots: Roots,
-    algorithms: WebPkiSupportedAlgorithms,
+    trust: Trust,
     scheme: OnceLock<SignatureScheme>,
+    refusal: OnceLock<Refusal>,
 }
 
 impl Verifier {
-    pub(super) fn new(roots: Roots, provider: &CryptoProvider) -> Self {
+    pub(super) fn new(trust: Trust) -> Self {
         Self {
-            roots,
-            algorithms: provider.signature_verification_algorithms,
+            trust,
             scheme: OnceLock::new(),
+            refusal: OnceLock::new(),
         }
     }
 
-    /// The IANA name of the scheme that the server signed the handshake with.
+    /// The name of the scheme that the server signed the handshake with.
     pub(super) fn scheme_name(&self) -> String {
-        let name = self.scheme.get().and_then(SignatureScheme::as_str);
-        name.unwrap_or("unknown")
-            .to_ascii_lowercase()
-            .replace("nistp256", "secp256r1")
-            .replace("nistp384", "secp384r1")
-            .replace("nistp521", "secp521r1")
-            .replace("rsa_pss", "rsa_pss_rsae")
-            .replace("ml_dsa_", "mldsa")
+        let scheme = self.scheme.get().copied();
+        scheme.map_or_else(|| "unknown".into(), scheme_name)
+    }
+
+    pub(super) fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.get()
     }
 }
 
@@ -51,20 +47,10 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let parsed = ParsedCertificate::try_from(leaf)?;
-        self.roots
-            .verify(leaf, intermediates, now, |anchors, intermediates| {
-                let all = self.algorithms.all;
-                verify_server_cert_signed_by_trust_anchor(
-                    &parsed,
-                    &anchors,
-                    intermediates,
-                    now,
-                    all,
-                )
-            })?;
-        verify_server_name(&parsed, name)?;
-        Ok(ServerCertVerified::assertion())
+        match self.trust.verify(leaf, intermediates, Some(name), now) {
+            Ok(_) => Ok(ServerCertVerified::assertion()),
+            Err(refusal) => Err(to_alert(self.refusal.get_or_init(|| refusal))),
+        }
     }
 
     fn verify_tls12_signature(
@@ -74,7 +60,7 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         self.scheme.get_or_init(|| signature.scheme);
-        verify_tls12_signature(message, leaf, signature, &self.algorithms)
+        verify_tls12_signature(message, leaf, signature, &self.trust.algorithms)
     }
 
     fn verify_tls13_signature(
@@ -84,10 +70,10 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         self.scheme.get_or_init(|| signature.scheme);
-        verify_tls13_signature(message, leaf, signature, &self.algorithms)
+        verify_tls13_signature(message, leaf, signature, &self.trust.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        self.trust.algorithms.supported_schemes()
     }
 }

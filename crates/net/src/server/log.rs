@@ -93,8 +93,11 @@ impl Drop for LogLine {
             retry = tls.map(|tls| tls.retried),
             resumed = tls.map(|tls| tls.resumed),
             cipher = tls.map(|tls| display(&tls.cipher_suite)),
+            authentication = tls.and_then(|tls| tls.authentication.as_ref()).map(display),
             alpn = tls.and_then(|tls| tls.alpn.as_deref()),
             client = client.map(Certificate::name_list),
+            client_authentication = (tls.and_then(|tls| tls.client_authentication.as_ref()))
+                .map(display),
             received = traffic.received,
             sent = traffic.sent,
             ms = self.started.elapsed().as_millis(),

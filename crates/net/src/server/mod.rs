@@ -8,9 +8,11 @@ mod client_auth;
 mod connection;
 mod hello;
 mod log;
+mod notes;
 mod options;
 mod page;
 mod proxy;
+mod slow_signer;
 mod tls;
 
 use std::io;
@@ -52,7 +54,8 @@ struct Shared {
 }
 
 impl Server {
-    /// Reads the certificates and opens the port. Call it inside a tokio runtime.
+    /// Reads the certificates and opens the port. Call it inside a tokio runtime: a
+    /// multi-threaded one, or an SLH-DSA signature will hold up the other connections.
     pub fn bind(address: SocketAddr, options: ServerOptions) -> Result<Self, Error> {
         let shared = Arc::new(Shared {
             backend: Backend::selected().map_err(Cause::Backend)?.name(),
@@ -120,7 +123,7 @@ impl Server {
 pub struct Reloader(Arc<Shared>);
 
 impl Reloader {
-    /// Reads every certificate, key and CA file again, blocking while it does. New connections use
+    /// Reads every certificate, key, CA and CRL again, blocking while it does. New connections use
     /// them, and no earlier session can be resumed. After an error, nothing has changed.
     pub fn reload(&self) -> Result<(), Error> {
         let engine = Engine::load(&self.0.options)?;

@@ -51,6 +51,7 @@ pub enum Identities {
 #[derive(Clone, Debug)]
 pub struct ClientAuth {
     pub(super) ca_file: PathBuf,
+    pub(super) crl_files: Vec<PathBuf>,
     pub(super) allowed_names: Vec<Name>,
 }
 
@@ -60,8 +61,14 @@ impl ClientAuth {
     pub fn new(ca_file: PathBuf, allowed_names: Vec<Name>) -> Self {
         Self {
             ca_file,
+            crl_files: Vec::new(),
             allowed_names,
         }
+    }
+
+    /// Also enforces the CRLs in `crl_files`, and refuses a path that none of them covers.
+    pub fn with_crls(self, crl_files: Vec<PathBuf>) -> Self {
+        Self { crl_files, ..self }
     }
 }
 

@@ -98,9 +98,15 @@ impl Page {
             ("Hello retry", if tls.retried { "yes" } else { "no" }.into()),
             ("ML-KEM backend", backend),
         ];
+        if let Some(scheme) = &tls.authentication {
+            facts.push(("Authentication", scheme.clone()));
+        }
         if let Some(certificate) = &tls.peer_certificate {
             let names = certificate.name_list();
             facts.push(("Client", names.escape_debug().to_string()));
+        }
+        if let Some(scheme) = &tls.client_authentication {
+            facts.push(("Client's proof", scheme.clone()));
         }
         Self {
             class,

@@ -14,10 +14,12 @@ use tokio_rustls::StartHandshake;
 use super::certificates::Certificates;
 use super::hello::{Hello, Offer};
 use super::log::Failure;
-use super::{ServerOptions, Service, client_auth};
+use super::notes::{Chosen, NOTES, Notes};
+use super::{ServerOptions, Service, client_auth, slow_signer};
 use crate::error::Cause;
-use crate::explain::explain;
+use crate::explain::{explain, explain_refusal};
 use crate::meter::Metered;
+use crate::trust::scheme_name;
 use crate::{Alpn, Groups, Negotiated};
 
 pub(super) type TlsStream = tokio_rustls::server::TlsStream<Metered>;
@@ -30,6 +32,7 @@ const TICKETS_PER_SESSION: usize = 2;
 /// Everything that a reload replaces, the session cache included.
 pub(super) struct Engine {
     groups: Groups,
+    certificates: Certificates,
     by_group: HashMap<u16, Arc<ServerConfig>>,
     /// For a client with no group in common, so that rustls sends it the right alert.
     refusing: Arc<ServerConfig>,
@@ -37,12 +40,15 @@ pub(super) struct Engine {
 
 impl Engine {
     pub(super) fn load(options: &ServerOptions) -> Result<Self, Cause> {
-        let provider = Arc::new(kemlane_rustls::provider());
-        let certificates = Arc::new(Certificates::load(&options.identities, &provider)?);
-        let verifier = client_auth::verifier(options.client_auth.as_ref(), provider)?;
+        let verifier = client_auth::verifier(options.client_auth.as_ref())?;
         let alpn = alpn_protocols(&options.service);
+        // RFC 7301, section 3.1.
+        let alpn_len = alpn.iter().map(|name| 4 + 2 + 1 + name.len()).max();
+        let extra = alpn_len.unwrap_or(0) + client_auth::request_len(&*verifier);
+        let provider = kemlane_rustls::provider();
+        let certificates = Certificates::load(&options.identities, &provider, extra)?;
         // A resumed session skips the client's certificate, and begets further sessions: it would
-        // outlive that certificate's expiry.
+        // outlive that certificate's expiry or revocation.
         let sessions: Arc<dyn StoresServerSessions> = match options.client_auth {
             Some(_) => Arc::new(NoServerSessionStorage {}),
             None => ServerSessionMemoryCache::new(RESUMABLE_SESSIONS * TICKETS_PER_SESSION),
@@ -52,7 +58,7 @@ impl Engine {
             let mut config = groups
                 .configure(ServerConfig::builder_with_provider)?
                 .with_client_cert_verifier(verifier.clone())
-                .with_cert_resolver(certificates.clone());
+                .with_cert_resolver(Arc::new(Chosen));
             config.alpn_protocols = alpn.clone();
             config.session_storage = sessions.clone();
             config.send_tls13_tickets = TICKETS_PER_SESSION;
@@ -64,6 +70,7 @@ impl Engine {
         }
         Ok(Self {
             groups: options.groups.clone(),
+            certificates,
             by_group,
             refusing: config(&options.groups)?,
         })
@@ -75,20 +82,45 @@ impl Engine {
         Hello { accepted, offer }: Hello,
         socket: Metered,
     ) -> Result<(TlsStream, Negotiated), Failure> {
-        let handshake = StartHandshake::from_parts(accepted, socket);
+        let (identity, scheme) =
+            (self.certificates).choose(&accepted.client_hello(), offer.has_tls13());
+        let notes = Notes::new(identity.key.clone());
+        let start = StartHandshake::from_parts(accepted, socket);
         let Some(group) = self.choose(&offer) else {
-            handshake.into_stream(self.refusing.clone()).await.ok();
+            let refusal = async { start.into_stream(self.refusing.clone()).await.ok() };
+            NOTES.scope(notes, refusal).await;
             return Err(Failure::Refused(self.why_refused(&offer)));
         };
-        let stream = handshake
-            .into_stream(self.by_group[&group.code_point()].clone())
-            .await
-            .map_err(|error| Failure::Handshake(explain(&error, "client")))?;
-
-        let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
+        let config = self.by_group[&group.code_point()].clone();
         // rustls forgets the retry when it goes on to resume a session.
-        negotiated.retried = offer.has_tls13() && !offer.shares.contains(&group.code_point());
-        Ok((stream, negotiated))
+        let retried = offer.has_tls13() && !offer.shares.contains(&group.code_point());
+
+        // `into_stream` answers the hello at once, so it must not be called before the first poll.
+        let handshake = async { start.into_stream(config).await };
+        let handshake = async {
+            let result = if identity.signs_slowly() {
+                // rustls signs in the poll in which it answers the last hello.
+                let has_signed = || NOTES.with(|notes| notes.hellos.get() > retried.into());
+                Box::pin(slow_signer::run(handshake, has_signed)).await
+            } else {
+                handshake.await
+            };
+            let stream = result.map_err(|error| match scheme {
+                None => Failure::Refused(identity.why_unusable(offer.has_tls13())),
+                Some(_) => Failure::Handshake(NOTES.with(|notes| match notes.refusal.get() {
+                    Some(refusal) => explain_refusal(refusal, "client"),
+                    None => explain(&error, "client"),
+                })),
+            })?;
+
+            let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
+            negotiated.retried = retried;
+            negotiated.authentication = scheme.filter(|_| !negotiated.resumed).map(scheme_name);
+            let client_scheme = NOTES.with(|notes| notes.client_scheme.get().copied());
+            negotiated.client_authentication = client_scheme.map(scheme_name);
+            Ok((stream, negotiated))
+        };
+        NOTES.scope(notes, handshake).await
     }
 
     fn choose(&self, offer: &Offer) -> Option<&'static Group> {

@@ -1,0 +1,85 @@
+//! Saying what a file holds, without verifying any of it.
+
+use std::path::Path;
+
+use der::Decode;
+use kemlane_suite::Signature;
+use pkcs8::PrivateKeyInfoRef;
+use x509_cert::request::CertReq;
+use x509_cert::spki::SubjectPublicKeyInfoOwned;
+
+use crate::certificate::{key_name, oid_name};
+use crate::document::{
+    ANYTHING, CERTIFICATES, CRL, Document, PKCS1_KEY, PKCS8_KEY, PUBLIC_KEY, SEC1_KEY,
+};
+use crate::error::{Error, Problem};
+use crate::verify::Crl;
+use crate::{Certificate, Chain, input};
+
+/// What a file holds.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// Its certificates, in its own order.
+    pub certificates: Vec<Certificate>,
+    /// The same as a server would send them, if they start at a server's or client's certificate.
+    pub chain: Option<Chain>,
+    /// A phrase for each key, request and CRL. It holds no secret, but may quote the file.
+    pub others: Vec<String>,
+}
+
+impl Inspection {
+    /// Reads any mix of certificates, keys, requests and CRLs.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        input::read(path, |file| {
+            let (mut certificates, mut others) = (Vec::new(), Vec::new());
+            for document in ANYTHING.all(file)? {
+                match CERTIFICATES.accepts(document.label) {
+                    Some(_) => certificates.push(Certificate::parse(&document.der)?),
+                    None => others.push(describe(&document, path)?),
+                }
+            }
+            let chain = Chain::sort(certificates.clone()).ok();
+            Ok(Self {
+                chain: chain.filter(|chain| {
+                    let leaf = chain.leaf().certificate();
+                    !leaf.may_issue() || leaf.has_alternative_names()
+                }),
+                certificates,
+                others,
+            })
+        })
+    }
+}
+
+fn describe(Document { label, der }: &Document, path: &Path) -> Result<String, Problem> {
+    Ok(match *label {
+        PKCS1_KEY => "a private key (RSA)".into(),
+        SEC1_KEY => "a private key (ECDSA)".into(),
+        PKCS8_KEY => {
+            let algorithm = match Signature::of_private_key(der) {
+                Some(row) if row.name().starts_with("RSA") => "RSA".into(),
+                Some(row) => row.name().into(),
+                None => oid_name(PrivateKeyInfoRef::from_der(der)?.algorithm.oid),
+            };
+            format!("a private key ({algorithm})")
+        }
+        PUBLIC_KEY => {
+            let key = SubjectPublicKeyInfoOwned::from_der(der)?;
+            let len = key.subject_public_key.raw_bytes().len();
+            format!("a public key ({}, {len} bytes)", key_name(&key))
+        }
+        CRL => {
+            let crl = Crl::parse(der, path)?;
+            let (issuer, start, end) = (&crl.issuer, crl.this_update, crl.next_update);
+            let count = crl.revoked.len();
+            format!("a CRL from {issuer}, valid from {start} to {end}, with {count} revoked")
+        }
+        _ => {
+            let request = CertReq::from_der(der);
+            let request = request.map_err(|cause| Problem::malformed("request", cause))?;
+            let (subject, key) = (request.info.subject, key_name(&request.info.public_key));
+            format!("a certificate request for {subject} ({key})")
+        }
+    })
+}

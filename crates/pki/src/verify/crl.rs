@@ -1,0 +1,155 @@
+//! Reading certificate revocation lists (RFC 5280, section 5).
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use der::asn1::{AnyRef, Uint};
+use der::oid::AssociatedOid;
+use der::{Decode, Encode, Tag, Tagged};
+use x509_cert::crl::TbsCertList;
+use x509_cert::ext::pkix::name::{DistributionPointName, GeneralName};
+use x509_cert::ext::pkix::{
+    BaseCrlNumber, CrlDistributionPoints, CrlNumber, IssuingDistributionPoint,
+};
+use x509_cert::name::Name;
+use x509_cert::time::Time;
+
+use super::signed::{Algorithms, Flaw, Signed};
+use crate::document::CRLS;
+use crate::error::{Error, Problem};
+use crate::{Certificate, input};
+
+/// Keys whose verdict on one CRL is remembered. Two are usual only while a CA changes its key.
+const MAX_VERDICTS: usize = 8;
+
+/// A complete CRL from a certificate's own issuer. Its signature is checked when a path needs it.
+#[derive(Debug)]
+pub(crate) struct Crl {
+    pub(super) file: PathBuf,
+    pub(crate) issuer: Name,
+    pub(crate) this_update: Time,
+    pub(crate) next_update: Time,
+    pub(super) number: Option<Uint>,
+    /// By serial number.
+    pub(crate) revoked: HashMap<Vec<u8>, Time>,
+    scope: Option<IssuingDistributionPoint>,
+    der: Vec<u8>,
+    /// A list of megabytes must not be hashed again for every handshake.
+    verdicts: Mutex<HashMap<Vec<u8>, Result<(), Flaw>>>,
+}
+
+impl Crl {
+    pub(super) fn read_all(path: &Path) -> Result<Vec<Self>, Error> {
+        input::read(path, |file| {
+            let documents = CRLS.all(file)?;
+            let parsed = documents.iter().map(|crl| Self::parse(&crl.der, path));
+            parsed.collect()
+        })
+    }
+
+    pub(crate) fn parse(der: &[u8], file: &Path) -> Result<Self, Problem> {
+        let malformed = |cause| Problem::malformed("CRL", cause);
+        let body = body(der).map_err(malformed)?;
+        let (mut number, mut scope) = (None, None::<IssuingDistributionPoint>);
+        for extension in body.crl_extensions.iter().flatten() {
+            let value = extension.extn_value.as_bytes();
+            match extension.extn_id {
+                CrlNumber::OID => number = Some(Uint::from_der(value).map_err(malformed)?),
+                IssuingDistributionPoint::OID => {
+                    scope = Some(Decode::from_der(value).map_err(malformed)?);
+                }
+                BaseCrlNumber::OID => return Err(Problem::UnusableCrl("is a delta CRL")),
+                _ if extension.critical => return Err(UNKNOWN_EXTENSION),
+                _ => {}
+            }
+        }
+        if scope.as_ref().is_some_and(|scope| {
+            scope.indirect_crl
+                || scope.only_some_reasons.is_some()
+                || scope.only_contains_attribute_certs
+        }) {
+            let fault = "is indirect, or only for some reasons or for attribute certificates";
+            return Err(Problem::UnusableCrl(fault));
+        }
+
+        let mut revoked = HashMap::new();
+        for entry in body.revoked_certificates.into_iter().flatten() {
+            let mut extensions = entry.crl_entry_extensions.iter().flatten();
+            if extensions.any(|extension| extension.critical) {
+                return Err(UNKNOWN_EXTENSION);
+            }
+            revoked.insert(entry.serial_number.as_bytes().into(), entry.revocation_date);
+        }
+        Ok(Self {
+            file: file.into(),
+            issuer: body.issuer,
+            this_update: body.this_update,
+            next_update: (body.next_update).ok_or(Problem::UnusableCrl("has no nextUpdate"))?,
+            number,
+            revoked,
+            scope,
+            der: der.into(),
+            verdicts: Mutex::default(),
+        })
+    }
+
+    /// Whether it would list `certificate`, had that been revoked (section 6.3.3 b).
+    pub(super) fn covers(&self, certificate: &Certificate) -> bool {
+        let Some(scope) = &self.scope else {
+            return true;
+        };
+        let is_other_kind = if certificate.is_ca() {
+            scope.only_contains_user_certs
+        } else {
+            scope.only_contains_ca_certs
+        };
+        let stated = certificate.tbs().get_extension::<CrlDistributionPoints>();
+        let stated = stated.ok().flatten();
+        let mut stated = (stated.iter().flat_map(|(_, points)| &points.0))
+            .flat_map(|point| full_names(&point.distribution_point));
+        let is_its_shard = scope.distribution_point.is_none()
+            || stated.any(|name| full_names(&scope.distribution_point).contains(name));
+        !is_other_kind && is_its_shard
+    }
+
+    pub(super) fn verify(&self, ca: &Certificate, algorithms: &Algorithms) -> Result<(), Flaw> {
+        let key = [&ca.key_id(), ca.public_key()].concat();
+        let mut verdicts = self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(verdict) = verdicts.get(&key) {
+            return verdict.clone();
+        }
+        let verdict = Signed::split(&self.der)?.verify(ca, algorithms);
+        if verdicts.len() < MAX_VERDICTS {
+            verdicts.insert(key, verdict.clone());
+        }
+        verdict
+    }
+}
+
+const UNKNOWN_EXTENSION: Problem =
+    Problem::UnusableCrl("has a critical extension that is not supported");
+
+/// x509-cert wants a version, which version 1 leaves out. `openssl ca` makes those by default.
+fn body(der: &[u8]) -> der::Result<TbsCertList> {
+    let signed = Signed::split(der)?;
+    let mut fields: Vec<AnyRef<'_>> = signed.body.decode_as()?;
+    if fields
+        .first()
+        .is_some_and(|first| first.tag() != Tag::Integer)
+    {
+        fields.insert(0, AnyRef::new(Tag::Integer, &[0])?);
+    }
+    // The signed copy of the algorithm must be the one used (section 5.1.1.2).
+    if fields.get(1) != Some(&signed.algorithm) {
+        return Err(Tag::Sequence.value_error().into());
+    }
+    TbsCertList::from_der(&fields.to_der()?)
+}
+
+fn full_names(point: &Option<DistributionPointName>) -> &[GeneralName] {
+    match point {
+        Some(DistributionPointName::FullName(names)) => names,
+        _ => &[],
+    }
+}

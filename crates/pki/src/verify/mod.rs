@@ -1,0 +1,195 @@
+//! Deciding whether a chain is trusted: one policy, for files and for peers.
+//!
+//! [`search`] lists the paths that the names allow. Each goes through [`rules`], then rustls-webpki,
+//! then [`revocation`]. rustls-webpki has the last word on an end entity's path. The rules add what
+//! it leaves out, and repeat a little of it because it does not tell which certificate failed.
+
+mod chain;
+mod crl;
+mod refusal;
+mod revocation;
+mod rules;
+mod search;
+mod signed;
+
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use rustls::pki_types::{ServerName, UnixTime};
+use webpki::{EndEntityCert, KeyUsage};
+
+pub use self::chain::{Chain, Link};
+pub(crate) use self::crl::Crl;
+use self::refusal::Reason;
+pub use self::refusal::{Ground, Refusal};
+use self::signed::{Algorithms, Signed};
+
+use crate::{Certificate, Error, Roots};
+
+/// The end of a TLS connection that a certificate must be fit for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Peer {
+    /// It needs serverAuth, if it lists purposes.
+    Server,
+    /// It needs clientAuth, if it lists purposes.
+    Client,
+}
+
+/// What a chain must be good for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Demand {
+    /// The moment at which it must be valid.
+    pub time: SystemTime,
+    /// Without one, a server's or a client's certificate will do, or a CA's if there is no host.
+    pub peer: Option<Peer>,
+    /// A name that it must bear.
+    pub host: Option<ServerName<'static>>,
+}
+
+impl Demand {
+    /// Any certificate that is valid at `time`.
+    pub fn at(time: SystemTime) -> Self {
+        Self {
+            time,
+            peer: None,
+            host: None,
+        }
+    }
+
+    fn takes_a_ca(&self) -> bool {
+        self.peer.is_none() && self.host.is_none()
+    }
+}
+
+/// Who is trusted, and who has been revoked.
+#[derive(Debug)]
+pub struct Policy {
+    roots: Roots,
+    crls: Vec<Crl>,
+    algorithms: Algorithms,
+}
+
+/// Evidence that a chain was accepted. Its holder has yet to prove that it has the key.
+#[derive(Debug)]
+pub struct Verified<'a> {
+    path: Vec<Link<'a>>,
+    without_crl: Vec<Link<'a>>,
+}
+
+impl<'a> Verified<'a> {
+    /// From the leaf to the trusted certificate. A pin is both.
+    pub fn path(&self) -> &[Link<'a>] {
+        &self.path
+    }
+
+    /// The certificates whose issuers have no CRL among those given. Empty if none was given.
+    pub fn without_crl(&self) -> &[Link<'a>] {
+        &self.without_crl
+    }
+}
+
+impl Policy {
+    /// Trusts `roots`, and enforces every CRL in `crl_files`.
+    pub fn new(roots: Roots, crl_files: &[PathBuf]) -> Result<Self, Error> {
+        let mut crls = Vec::new();
+        for file in crl_files {
+            crls.extend(Crl::read_all(file)?);
+        }
+        Ok(Self {
+            algorithms: Algorithms::new(roots.allows_experimental()),
+            roots,
+            crls,
+        })
+    }
+
+    /// Accepts `chain` if its leaf is trusted itself, or if some path leads from it to a trusted CA.
+    pub fn verify<'a>(
+        &'a self,
+        chain: &'a Chain,
+        demand: &Demand,
+    ) -> Result<Verified<'a>, Refusal> {
+        let leaf = chain.leaf();
+        let (paths, dead_end) = search::paths(chain, &self.roots);
+        let is_pin = self.roots.contains(leaf.certificate());
+        let pin = is_pin.then(|| vec![leaf]);
+
+        // Several CAs may share a name. Only a path whose signatures hold can explain a refusal.
+        let (mut genuine, mut forged) = (None, None);
+        for path in pin.into_iter().chain(paths) {
+            let refusal = match self.accept(&path, demand) {
+                Ok(without_crl) => return Ok(Verified { path, without_crl }),
+                Err(refusal) => refusal,
+            };
+            match self.signatures(&path) {
+                Ok(()) if path.len() == 1 => return Err(refusal),
+                Ok(()) => genuine.get_or_insert(refusal),
+                Err(refusal) => forged.get_or_insert(refusal),
+            };
+        }
+        Err(genuine.or(forged).unwrap_or(dead_end))
+    }
+
+    fn accept<'a>(&self, path: &[Link<'a>], demand: &Demand) -> Result<Vec<Link<'a>>, Refusal> {
+        let leaf = path[0];
+        let peer = rules::check(path, demand, self.roots.allows_experimental())?;
+        match peer {
+            Some(peer) if path.len() > 1 => self.ask_webpki(path, peer, demand.time)?,
+            _ => self.signatures(path)?,
+        }
+        if let Some(host) = &demand.host {
+            let parsed = rules::parse(leaf)?;
+            parsed
+                .verify_is_valid_for_subject_name(host)
+                .map_err(|_| leaf.refuse(Reason::wrong_host(&host.to_str(), leaf.certificate())))?;
+        }
+        revocation::check(self, path, demand.time)
+    }
+
+    /// From the top down, so that a stranger's chain costs one check. A trusted certificate's own
+    /// signature counts only if it is the leaf, and claims to have signed itself.
+    fn signatures(&self, path: &[Link<'_>]) -> Result<(), Refusal> {
+        let check = |link: Link<'_>, issuer: &Certificate| {
+            let checked = self.check_signature(link.certificate(), issuer);
+            checked.map_err(|flaw| link.refuse(Reason::signature(flaw, issuer)))
+        };
+        match path {
+            [pin] if pin.certificate().is_self_issued() => check(*pin, pin.certificate()),
+            _ => (path.windows(2).rev()).try_for_each(|pair| check(pair[0], pair[1].certificate())),
+        }
+    }
+
+    fn check_signature(
+        &self,
+        certificate: &Certificate,
+        issuer: &Certificate,
+    ) -> Result<(), signed::Flaw> {
+        Signed::split(certificate.der())?.verify(issuer, &self.algorithms)
+    }
+
+    fn ask_webpki(&self, path: &[Link<'_>], peer: Peer, time: SystemTime) -> Result<(), Refusal> {
+        let (leaf, top) = (path[0], path[path.len() - 1]);
+        let anchors = [webpki::anchor_from_trusted_cert(top.certificate().der())
+            .map_err(|error| top.refuse(Reason::from_webpki(error)))?];
+        let between = path[1..path.len() - 1].iter();
+        let between: Vec<_> = between.map(|ca| ca.certificate().der().clone()).collect();
+        let usage = match peer {
+            Peer::Server => KeyUsage::server_auth(),
+            Peer::Client => KeyUsage::client_auth(),
+        };
+        let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).unwrap_or_default());
+        let verdict = EndEntityCert::try_from(leaf.certificate().der()).and_then(|parsed| {
+            let algorithms = self.algorithms.as_slice();
+            parsed
+                .verify_for_usage(algorithms, &anchors, &between, time, usage, None, None)
+                .map(drop)
+        });
+        verdict.map_err(|error| match error {
+            webpki::Error::NameConstraintViolation => {
+                leaf.refuse(Reason::name_constraints(&path[1..]))
+            }
+            error => leaf.refuse(Reason::from_webpki(error)),
+        })
+    }
+}
