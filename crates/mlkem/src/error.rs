@@ -39,6 +39,14 @@ pub enum Error {
     /// The experimental T_CH's key confirmation.
     #[error("the ciphertext was changed or made for another key; start again with a new key")]
     TagMismatch,
+    /// The experimental multi-recipient KEM's limit.
+    #[error("there are {actual} recipients, but at most {limit} can share a ciphertext")]
+    TooManyRecipients {
+        /// The most that one call takes.
+        limit: usize,
+        /// The number given.
+        actual: usize,
+    },
     /// The caller's generator returned an error.
     #[error("the random number generator failed")]
     Randomness,

@@ -144,3 +144,29 @@ pub mod single_use {
         encapsulate_on::<C, P>(backend, encapsulation_key, m_and_r)
     }
 }
+
+/// The [multi-recipient KEM](crate::multi_recipient) with the caller's own coins and backend.
+#[cfg(all(feature = "experimental", feature = "alloc"))]
+pub mod multi_recipient {
+    use super::{Backend, Error, ParameterSet, Seed, SharedSecret};
+    use crate::multi_recipient::{Ciphertext, DecapsulationKey, encapsulate_on};
+
+    /// [`DecapsulationKey::from_seed`], for a key that always runs on `backend`.
+    pub fn decapsulation_key<P: ParameterSet>(
+        backend: Backend,
+        matrix_seed: &[u8; 32],
+        seed: &Seed,
+    ) -> Result<DecapsulationKey<P>, Error> {
+        DecapsulationKey::from_seed_on(backend, matrix_seed, seed)
+    }
+
+    /// [`encapsulate`](crate::multi_recipient::encapsulate) on `backend`, with `random` as its randomness.
+    pub fn encapsulate<P: ParameterSet>(
+        backend: Backend,
+        matrix_seed: &[u8; 32],
+        encapsulation_keys: &[impl AsRef<[u8]>],
+        random: &[u8; 32],
+    ) -> Result<(Ciphertext<P>, SharedSecret), Error> {
+        encapsulate_on(backend, matrix_seed, encapsulation_keys, random)
+    }
+}

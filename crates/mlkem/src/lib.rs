@@ -53,6 +53,8 @@ pub mod hazmat;
 mod kem_traits;
 mod kernels;
 mod keys;
+#[cfg(all(feature = "experimental", feature = "alloc"))]
+pub mod multi_recipient;
 mod params;
 mod sealed;
 mod secret;

@@ -2,6 +2,8 @@
 
 use core::fmt::Debug;
 
+#[cfg(all(feature = "experimental", feature = "alloc"))]
+use crate::fips203::variants::multi_recipient;
 #[cfg(feature = "experimental")]
 use crate::fips203::variants::single_use::{self, Transform};
 use crate::fips203::{self, Layout};
@@ -68,6 +70,16 @@ pub trait Sealed {
         on: On,
         transform: Transform,
         operation: single_use::Operation<Self::Private>,
+    ) -> Result<(), Error>;
+
+    #[cfg(all(feature = "experimental", feature = "alloc"))]
+    /// The lengths of the common part and of each recipient's.
+    const MULTI_RECIPIENT_LENS: [usize; 2];
+    #[cfg(all(feature = "experimental", feature = "alloc"))]
+    fn run_multi_recipient(
+        on: On,
+        rho: &[u8; 32],
+        operation: multi_recipient::Operation<Self::Private>,
     ) -> Result<(), Error>;
 }
 
@@ -159,6 +171,19 @@ macro_rules! seal {
                 operation: single_use::Operation<Self::Private>,
             ) -> Result<(), Error> {
                 dispatch!(on.0, single_use::run, transform, operation)
+            }
+
+            #[cfg(all(feature = "experimental", feature = "alloc"))]
+            const MULTI_RECIPIENT_LENS: [usize; 2] =
+                [Layout::<$k>::COMMON_LEN, Layout::<$k>::PART_LEN];
+
+            #[cfg(all(feature = "experimental", feature = "alloc"))]
+            fn run_multi_recipient(
+                on: On,
+                rho: &[u8; 32],
+                operation: multi_recipient::Operation<Self::Private>,
+            ) -> Result<(), Error> {
+                dispatch!(on.0, multi_recipient::run, rho, operation)
             }
         }
     };

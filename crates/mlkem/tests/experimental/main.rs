@@ -24,6 +24,7 @@ macro_rules! for_every_set {
     };
 }
 
+mod multi_recipient;
 mod single_use;
 
 /// `cargo xtask emulate` sets this. An emulator is slow, so it gets fewer cases.

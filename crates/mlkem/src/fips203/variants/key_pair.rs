@@ -1,6 +1,8 @@
 //! K-PKE's key generation once ρ and σ are known (FIPS 203 algorithm 13, from line 2).
 
-use super::jobs::Sampling;
+use core::slice::from_mut;
+
+use super::sampling::Sampling;
 use crate::fips203::PrivateKey;
 use crate::fips203::sampling::{Matrix, Noise};
 use crate::kernels::{Kernels, Poly};
@@ -12,16 +14,23 @@ struct Scratch<const K: usize> {
     t_and_e: Secret<[Poly; 2]>,
 }
 
-/// Fills in ŝ, and writes ByteEncode₁₂(t̂) to the front of `ek`.
+/// Fills in ŝ, and writes ByteEncode₁₂(t̂) to the front of `ek`. The caller runs the hashes.
 #[inline(never)]
-pub(super) fn generate<const K: usize>(
-    kernels: impl Kernels,
+pub(super) fn generate<B: Kernels, const K: usize>(
+    kernels: B,
     [rho, sigma]: [&[u8; 32]; 2],
     ek: &mut [u8],
     private: &mut PrivateKey<K>,
+    run: impl FnOnce(&mut Sampling<B, K>),
 ) {
     let (mut a_hat, mut noise) = (Matrix::<K>::ZERO, Noise::FOR_KEY_GENERATION);
-    Sampling::new(kernels, (rho, &mut a_hat), (sigma, &mut noise), 2 * K).run();
+    let outputs = (sigma, from_mut(&mut noise));
+    run(&mut Sampling::new(
+        kernels,
+        (rho, &mut a_hat),
+        outputs,
+        2 * K,
+    ));
     multiply(kernels, &a_hat, &noise, ek, &mut private.s_hat);
 }
 

@@ -1,10 +1,13 @@
 //! T_CH and T_RH (Zheng et al., figures 4 and 5): K-PKE and SHA3-256, with no re-encryption.
 
+use core::slice::from_mut;
+
 use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use subtle::ConstantTimeEq;
 
-use super::jobs::{Digest, Sampling, digest};
+use super::digest::{Digest, digest};
 use super::key_pair;
+use super::sampling::Sampling;
 use crate::Error;
 use crate::fips203::keys::{Expansion, check_modulus};
 use crate::fips203::layout::check_ciphertext_len;
@@ -79,7 +82,7 @@ fn generate<const K: usize>(
     #[cfg(kemlane_taint)]
     crate::secret::declassify(&mut seeds[0]);
     ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
-    key_pair::generate(kernels, seeds.each_ref(), ek, private);
+    key_pair::generate(kernels, seeds.each_ref(), ek, private, |jobs| jobs.run());
 }
 
 /// K-PKE.Encrypt, after the input checks of FIPS 203 §7.2.
@@ -95,7 +98,7 @@ fn encrypt<const K: usize>(
     let (mut expansion, mut noise) = (Expansion::<K>::EMPTY, Noise::FOR_ENCRYPTION);
     check_modulus(kernels, ek, &mut expansion)?;
     let matrix = (ek.rho, &mut expansion.a_hat);
-    Sampling::new(kernels, matrix, (r, &mut noise), 2 * K + 1).run();
+    Sampling::new(kernels, matrix, (r, from_mut(&mut noise)), 2 * K + 1).run();
     let key = Recipient::Bytes(ek, &mut expansion);
     Workspace::with(|workspace| workspace.encrypt(kernels, key, m, &noise, c));
     Ok(())

@@ -1,4 +1,5 @@
 //! `docs/experimental-kems.md`, slowly and plainly. It shares no code with the library.
 
+pub(crate) mod multi_recipient;
 pub(crate) mod pke;
 pub(crate) mod single_use;

@@ -1,0 +1,56 @@
+//! Key generation: a K-PKE key, which is published as one of two.
+
+use kemlane_keccak::Function::Shake256;
+
+use super::mask;
+use super::offset::{Entries, Offset};
+use crate::fips203::variants::beside::Beside;
+use crate::fips203::variants::digest::{Digest, digest};
+use crate::fips203::variants::key_pair;
+use crate::fips203::{Layout, PrivateKey};
+use crate::kernels::{Aligned, Kernels, Poly};
+use crate::secret::{Secret, Zero};
+
+/// The seed is hashed with ρ and k, since one ŝ and ê under two matrices would be easy to find.
+#[inline(never)]
+pub(super) fn generate<const K: usize>(
+    kernels: impl Kernels,
+    rho: &[u8; 32],
+    seed: &[u8; 64],
+    (ek, private, b): (&mut [u8], &mut PrivateKey<K>, &mut u8),
+) {
+    let mut context = [K as u8; 41];
+    context[..32].copy_from_slice(rho);
+    context[33..].copy_from_slice(b"mKEM gen");
+    let mut seeds = Secret::<[[u8; 32]; 4]>::ZERO;
+    let expansion = Digest::new(Shake256, [seed, &context], seeds.as_flattened_mut());
+    digest(kernels, &mut [expansion]);
+    // σ is part of the public key, and SampleNTT branches on it.
+    #[cfg(kemlane_taint)]
+    crate::secret::declassify(&mut seeds[0]);
+    let [sigma, noise_seed, z, bits] = &*seeds;
+    private.z.copy_from_slice(z);
+    *b = bits[0] & 1;
+    ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(sigma);
+
+    let mut offset = Offset::<K>::ZERO;
+    key_pair::generate(kernels, [rho, noise_seed], ek, private, |sampling| {
+        let entries = &mut Entries::new(kernels, sigma, &mut offset);
+        kernels.run(&mut Beside(entries, sampling));
+    });
+    hide(kernels, &offset, b, ek);
+}
+
+/// Turns the t̂ in `ek` into `t̂₀ = t̂ - bÛ`.
+#[inline(never)]
+fn hide<const K: usize>(kernels: impl Kernels, offset: &Offset<K>, b: &u8, ek: &mut [u8]) {
+    let mut t = Aligned(Secret::<Poly>::ZERO);
+    let (t, chosen) = (&mut *t.0, mask(*b));
+    for (bytes, u) in ek.as_chunks_mut().0.iter_mut().zip(offset) {
+        kernels.decode(bytes, t);
+        let pairs = t.iter_mut().zip(u.poly());
+        kernels.vectorised(|| pairs.for_each(|(t, u)| *t -= u & chosen));
+        kernels.canonicalise(t);
+        kernels.encode(t, bytes);
+    }
+}
