@@ -19,7 +19,7 @@ pub(crate) const ROUND_CONSTANTS: [u64; ROUNDS] = {
 };
 
 /// FIPS 202 algorithm 2: how far ρ rotates word `x + 5y`.
-const RHO: [u32; WORDS] = {
+pub(crate) const RHO: [u32; WORDS] = {
     let mut offsets = [0; WORDS];
     let (mut x, mut y, mut t) = (1, 0, 0);
     while t < 24 {

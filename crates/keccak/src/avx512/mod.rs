@@ -2,6 +2,9 @@
 //!
 //! With `vprolq` and `vpternlogq` a round is 90 operations. Most CPUs run more 256-bit than
 //! 512-bit instructions per cycle, so when only one half of the lanes is busy, only it is permuted.
+//! A lone lane is cheaper still, and takes so few registers that it needs no assembly.
+
+mod one_lane;
 
 use core::arch::{naked_asm, x86_64::*};
 
@@ -24,12 +27,27 @@ cpufeatures::new!(
 
 /// Proof that AVX-512 F, BW, VL, VBMI and VBMI2, and POPCNT, can run: Ice Lake, Zen 4 or later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Avx512(());
+pub struct Avx512 {
+    /// [`one_lane`] waits on three shuffles a round, which take longer on AMD's CPUs.
+    quick_shuffles: bool,
+}
 
 impl Avx512 {
     pub(crate) fn detect() -> Option<Self> {
-        features::get().then_some(Self(()))
+        features::get().then(|| Self {
+            quick_shuffles: is_intel(),
+        })
     }
+}
+
+/// Cached, since a hypervisor traps CPUID.
+fn is_intel() -> bool {
+    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    static VENDOR: AtomicU32 = AtomicU32::new(0);
+    if VENDOR.load(Relaxed) == 0 {
+        VENDOR.store(__cpuid(0).ebx, Relaxed);
+    }
+    VENDOR.load(Relaxed).to_le_bytes() == *b"Genu"
 }
 
 impl Lanes for Avx512 {
@@ -60,6 +78,10 @@ impl Permutation<8> for Avx512 {
 
     #[inline(always)]
     fn permute(&mut self, states: &mut States<8>, busy: u32) {
+        if busy.is_power_of_two() && self.quick_shuffles {
+            // SAFETY: `self` proves the features.
+            return unsafe { one_lane::permute(states, busy.trailing_zeros() as usize) };
+        }
         let words = states.0.as_mut_ptr().cast::<u64>();
         // SAFETY: `self` proves the features. `states` is 25 aligned vectors, borrowed mutably.
         unsafe {
@@ -88,8 +110,10 @@ mod tests {
             && std::is_x86_feature_detected!("avx512vbmi2")
             && std::is_x86_feature_detected!("avx512vl");
         assert_eq!(Avx512::detect().is_some(), expected);
-        if let Some(mut avx512) = Avx512::detect() {
-            crate::portable::assert_agrees(&mut avx512);
+        if expected {
+            for quick_shuffles in [false, true] {
+                crate::portable::assert_agrees(&mut Avx512 { quick_shuffles });
+            }
         }
     }
 }
