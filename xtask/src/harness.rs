@@ -45,7 +45,7 @@ impl Build {
         self.cargo("-Ctarget-feature=+crt-static", arguments)
     }
 
-    /// With the hook that declassifies ρ. Memcheck needs dynamic linking.
+    /// With the hook that declassifies public values. Memcheck needs dynamic linking.
     pub(crate) fn for_memcheck(self) -> Result<PathBuf> {
         self.cargo("--cfg=kemlane_taint", &[])?.program("harness")
     }

@@ -19,12 +19,13 @@ use crate::workspace;
 const LIMIT: Duration = Duration::from_secs(1300);
 
 /// The unit tests of both crates, and their integration tests.
-const TESTS: [&str; 6] = [
+const TESTS: [&str; 7] = [
     "kemlane_keccak",
     "hashes",
     "kemlane_mlkem",
     "api",
     "differential",
+    "experimental",
     "stack",
 ];
 

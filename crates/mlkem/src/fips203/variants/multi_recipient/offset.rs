@@ -12,19 +12,19 @@ pub(super) type Offset<const K: usize> = [Uniform; K];
 /// The job `Û[index] ← SampleNTT(σ ‖ 0 ‖ index)`.
 #[derive(Clone, Copy)]
 pub(super) struct OffsetEntry {
-    index: u8,
-    filled: u16,
+    index: usize,
+    filled: usize,
 }
 
 impl OffsetEntry {
     #[inline(always)]
-    pub(super) fn new(index: u8) -> Self {
+    pub(super) fn new(index: usize) -> Self {
         Self { index, filled: 0 }
     }
 
     #[inline(always)]
     pub(super) fn absorb<const N: usize>(self, sigma: &[u8; 32], block: usize, lane: &mut Lane<N>) {
-        lane.absorb(Shake128, block, sigma, &[0, self.index]);
+        lane.absorb(Shake128, block, sigma, &[0, self.index as u8]);
     }
 
     #[inline(always)]
@@ -34,8 +34,8 @@ impl OffsetEntry {
         lane: &Lane<N>,
         offset: &mut [Uniform],
     ) -> Progress {
-        let entry = &mut offset[usize::from(self.index)];
-        self.filled = kernels.sample_uniform(lane, entry, self.filled.into()) as u16;
+        let entry = &mut offset[self.index];
+        self.filled = kernels.sample_uniform(lane, entry, self.filled);
         Progress::done_if(self.filled >= 256)
     }
 }
@@ -44,7 +44,7 @@ impl OffsetEntry {
 pub(super) struct Entries<'a, B> {
     kernels: B,
     sigma: &'a [u8; 32],
-    waiting: Range<u8>,
+    waiting: Range<usize>,
     offset: &'a mut [Uniform],
 }
 
@@ -53,7 +53,7 @@ impl<'a, B> Entries<'a, B> {
         Self {
             kernels,
             sigma,
-            waiting: 0..offset.len() as u8,
+            waiting: 0..offset.len(),
             offset,
         }
     }

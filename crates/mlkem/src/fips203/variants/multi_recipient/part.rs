@@ -43,7 +43,7 @@ pub(super) struct Hashes<'a, B, const K: usize> {
     derived: &'a mut Derived<K>,
     // The jobs that are ready and have not started.
     h_ready: bool,
-    entries: Range<u8>,
+    entries: Range<usize>,
     nonces: Range<u8>,
 }
 
@@ -63,7 +63,7 @@ impl<'a, B: Kernels, const K: usize> Hashes<'a, B, K> {
             m,
             derived,
             h_ready: true,
-            entries: 0..K as u8,
+            entries: 0..K,
             nonces: 0..0,
         }
     }

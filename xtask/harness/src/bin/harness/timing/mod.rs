@@ -4,6 +4,7 @@
 //! Time may depend on ρ, which is public. So both classes share a public key, or else draw
 //! theirs alike.
 
+mod experimental;
 mod statistics;
 mod stopwatch;
 
@@ -15,12 +16,14 @@ use kemlane_mlkem::{Backend, DecapsulationKey, MlKem512, MlKem768, MlKem1024};
 use kemlane_mlkem::{ParameterSet, Seed, batch, hazmat};
 use rand_core::Rng;
 
+use statistics::Difference;
 use stopwatch::compare;
 
 /// The |t| above which dudect calls a leak certain.
 const THRESHOLD: f64 = 10.0;
 /// Fills the lanes of every backend.
 const BATCH: usize = 8;
+const RIGHT: &str = "the input is well formed";
 
 pub(crate) fn check(level: &str, samples: usize, backend: Backend) -> Result<()> {
     match level {
@@ -38,10 +41,6 @@ fn at_level<P: ParameterSet>(samples: usize, backend: Backend) -> Result<()> {
     let encrypt = |m: &[u8; 32]| hazmat::encapsulate_parsed(public, m).0;
     let (c, c_len, dk_len) = (encrypt(&[0; 32]), P::CIPHERTEXT_LEN, dk.len());
 
-    let zero_or_random = |class, rng: &mut ChaCha8Rng, out: &mut [u8]| match class {
-        false => out.fill(0),
-        true => rng.fill_bytes(out),
-    };
     let messages = |class, rng: &mut ChaCha8Rng, out: &mut [u8]| {
         let mut m = [0; 32];
         zero_or_random(class, rng, &mut m);
@@ -79,12 +78,9 @@ fn at_level<P: ParameterSet>(samples: usize, backend: Backend) -> Result<()> {
     let mut leaks = 0;
     macro_rules! test {
         ($name:literal, $len:expr, $inputs:ident, $operation:expr) => {
-            let found = compare(samples, ($len, &$inputs), $operation)?;
-            println!("{:7.1}{:9.1}  {}", found.t, found.ns, $name);
-            leaks += usize::from(found.t > THRESHOLD);
+            leaks += report($name, compare(samples, ($len, &$inputs), $operation)?);
         };
     }
-    const RIGHT: &str = "the input is well formed";
     test!("decaps: valid or forged", c_len, forgeries, |c| {
         P::decapsulate(dk, c).expect(RIGHT)
     });
@@ -120,11 +116,27 @@ fn at_level<P: ParameterSet>(samples: usize, backend: Backend) -> Result<()> {
     test!("keygen: light or heavy noise", 64, seeds, |seed| {
         P::key_pair_from_seed(&Seed::from_bytes(&seed.as_chunks().0[0])).expect(RIGHT)
     });
+    for (name, found) in experimental::compare_all::<P>(samples, backend)? {
+        leaks += report(name, found);
+    }
     ensure!(
         leaks == 0,
         "|t| is above {THRESHOLD} in {leaks} of the tests"
     );
     Ok(())
+}
+
+/// Prints a row, and counts it if it is a leak.
+fn report(name: &str, found: Difference) -> usize {
+    println!("{:7.1}{:9.1}  {name}", found.t, found.ns);
+    usize::from(found.t > THRESHOLD)
+}
+
+fn zero_or_random(class: bool, rng: &mut ChaCha8Rng, out: &mut [u8]) {
+    match class {
+        false => out.fill(0),
+        true => rng.fill_bytes(out),
+    }
 }
 
 /// A fixed seed would fix ρ too. So all seeds are fresh, and their class is whether the first

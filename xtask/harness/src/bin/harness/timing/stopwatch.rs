@@ -18,8 +18,18 @@ pub(super) type Inputs<'a> = &'a dyn Fn(bool, &mut ChaCha8Rng, &mut [u8]);
 /// The classes come in random order, and every input is read from the same address.
 pub(super) fn compare<T>(
     samples: usize,
-    (len, inputs): (usize, Inputs),
+    inputs: (usize, Inputs),
     operation: impl Fn(&[u8]) -> T,
+) -> Result<Difference> {
+    compare_using(samples, inputs, |_| (), |(), input| operation(input))
+}
+
+/// The same for an operation that uses something up, which `prepare` makes off the clock.
+pub(super) fn compare_using<U, T>(
+    samples: usize,
+    (len, inputs): (usize, Inputs),
+    prepare: impl Fn(&[u8]) -> U,
+    operation: impl Fn(U, &[u8]) -> T,
 ) -> Result<Difference> {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     let (mut prepared, mut input) = (vec![0; ROUND * len], vec![0; len]);
@@ -31,8 +41,9 @@ pub(super) fn compare<T>(
         }
         for (class, bytes) in classes.into_iter().zip(prepared.chunks(len)) {
             input.copy_from_slice(bytes);
+            let used = prepare(&input);
             let start = Instant::now();
-            black_box(&operation(black_box(&input)));
+            black_box(&operation(used, black_box(&input)));
             let ns = start.elapsed().as_nanos() as f64;
             timings.push(Sample { class, ns });
         }

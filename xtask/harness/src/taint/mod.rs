@@ -2,6 +2,8 @@
 //!
 //! Every output must come out marked too, or the secrets never reached the code under test.
 
+mod experimental;
+
 use std::hint::black_box;
 
 use anyhow::{Result, bail, ensure};
@@ -50,6 +52,7 @@ fn at_level<P: ParameterSet>() -> Result<()> {
         generation_in_batches::<P>(size, rng)?;
         exchanges_in_batches(&exchanges[..size], rng)?;
     }
+    experimental::every_operation::<P>(rng)?;
     println!("{}: every output is marked as secret", P::NAME);
     Ok(())
 }
@@ -62,10 +65,7 @@ fn singly<P: ParameterSet>(exchange: &Exchange<P>, rng: &mut SecretRng) -> Resul
     require_secret(&key.encapsulation_key().encapsulate(rng)?.1)?;
     for (c, is_valid) in [(&exchange.c, true), (&exchange.forged, false)] {
         for secret in [P::decapsulate(dk, c)?, key.decapsulate(c)?] {
-            require_secret(&secret)?;
-            let mut agrees = [u8::from(secret == exchange.secret)];
-            declassify(&mut agrees);
-            ensure!(agrees == [u8::from(is_valid)], "wrong shared secret");
+            require_agreement(&secret, &exchange.secret, is_valid)?;
         }
     }
     Ok(())
@@ -152,6 +152,16 @@ pub fn public_part<P: ParameterSet>() -> std::ops::Range<usize> {
 
 fn require_secret(secret: &SharedSecret) -> Result<()> {
     ensure!(is_secret(secret.expose_secret()), "a secret is not marked");
+    Ok(())
+}
+
+/// Both are marked, and they are equal just if `expected`.
+fn require_agreement(received: &SharedSecret, sent: &SharedSecret, expected: bool) -> Result<()> {
+    require_secret(received)?;
+    require_secret(sent)?;
+    let mut agrees = [u8::from(received == sent)];
+    declassify(&mut agrees);
+    ensure!(agrees == [u8::from(expected)], "wrong shared secret");
     Ok(())
 }
 
