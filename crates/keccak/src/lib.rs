@@ -26,6 +26,7 @@ mod avx2;
 #[allow(unsafe_code)]
 mod avx512;
 mod backend;
+mod digest;
 mod function;
 #[doc(hidden)]
 pub mod lockstep;
@@ -56,6 +57,7 @@ pub mod lanes {
     pub use crate::avx512::Avx512;
     #[doc(hidden)]
     pub use crate::backend::Token;
+    pub use crate::digest::Digest;
     #[cfg(all(
         target_arch = "aarch64",
         target_endian = "little",

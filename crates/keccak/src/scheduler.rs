@@ -1,5 +1,6 @@
 //! Runs a set of hashes in however many lanes the backend has.
 
+use crate::digest::Digest;
 use crate::state::{Lane, States};
 
 /// Whether a job wants another permutation.
@@ -50,6 +51,12 @@ pub trait Lanes: Copy {
 
     /// Runs `jobs` to the end, and wipes the sponges.
     fn run(self, jobs: &mut impl Jobs);
+
+    /// [`Lanes::run`] for a hash that has the lanes to itself, which some backends do faster.
+    #[inline(always)]
+    fn run_alone(self, digest: &mut Digest) {
+        self.run(digest);
+    }
 }
 
 /// Keccak-f\[1600\] on `N` lanes.

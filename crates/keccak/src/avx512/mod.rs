@@ -8,6 +8,7 @@ mod one_lane;
 
 use core::arch::{naked_asm, x86_64::*};
 
+use crate::digest::Digest;
 use crate::portable::{ROUND_CONSTANTS, ROUNDS};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, WORDS};
@@ -58,6 +59,20 @@ impl Lanes for Avx512 {
     fn run(mut self, jobs: &mut impl Jobs) {
         scheduler::run(&mut self, jobs);
     }
+
+    /// The state stays in registers from the first block to the last but one.
+    fn run_alone(self, digest: &mut Digest) {
+        let Some(middle) = digest.middle().filter(|_| self.quick_shuffles) else {
+            return self.run(digest);
+        };
+        let (mut state, last) = (States::<1>::ZERO, middle.len() + 1);
+        for (block, following) in [(0, middle), (last, &[])] {
+            digest.absorb((), block, &mut state.lane(0));
+            // SAFETY: `self` proves the features.
+            unsafe { one_lane::permute(&mut state, 0, following) };
+        }
+        digest.squeeze(&mut (), last, &state.lane(0));
+    }
 }
 
 #[target_feature(enable = "avx512f")]
@@ -80,7 +95,7 @@ impl Permutation<8> for Avx512 {
     fn permute(&mut self, states: &mut States<8>, busy: u32) {
         if busy.is_power_of_two() && self.quick_shuffles {
             // SAFETY: `self` proves the features.
-            return unsafe { one_lane::permute(states, busy.trailing_zeros() as usize) };
+            return unsafe { one_lane::permute(states, busy.trailing_zeros() as usize, &[]) };
         }
         let words = states.0.as_mut_ptr().cast::<u64>();
         // SAFETY: `self` proves the features. `states` is 25 aligned vectors, borrowed mutably.
@@ -113,6 +128,30 @@ mod tests {
         if expected {
             for quick_shuffles in [false, true] {
                 crate::portable::assert_agrees(&mut Avx512 { quick_shuffles });
+            }
+        }
+    }
+
+    #[test]
+    fn a_lone_digest_agrees_with_hash_many_at_every_length() {
+        use crate::Function::{Sha3_256, Shake128, Shake256};
+        let Some(_) = Avx512::detect() else { return };
+        let lanes = Avx512 {
+            quick_shuffles: true,
+        };
+        let bytes: [u8; 420] = core::array::from_fn(|i| (i * i + 7 * i) as u8);
+        let backend = crate::Backend::selected().unwrap();
+        for function in [Sha3_256, Shake128, Shake256] {
+            for message in (0..bytes.len()).map(|len| &bytes[..len]) {
+                let mut expected = [0; 32];
+                crate::hash_many(backend, function, &mut [(message, &mut expected)]);
+                for parts in [0, 40, 136].map(|head| message.split_at_checked(head)) {
+                    let (Some(parts), mut out) = (parts, [0; 32]) else {
+                        continue;
+                    };
+                    lanes.run_alone(&mut Digest::new(function, parts.into(), &mut out));
+                    assert_eq!(out, expected, "{function:?} {}", message.len());
+                }
             }
         }
     }

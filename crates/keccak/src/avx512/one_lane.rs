@@ -121,19 +121,30 @@ macro_rules! five {
     };
 }
 
-/// Leaves no state in the registers.
+/// Permutes, and then absorbs and permutes each of `blocks`. Leaves no state in the registers.
 #[target_feature(enable = "avx512f,avx512vl")]
-pub(super) fn permute(states: &mut States<8>, lane: usize) {
+pub(super) fn permute<const N: usize>(states: &mut States<N>, lane: usize, blocks: &[[u8; 136]]) {
     const WORDS: [[usize; 5]; 5] = five!(|v| five!(|e| Diagonals::AT_REST.word(v, e)));
-    let lane = lane % 8;
+    let (lane, mut blocks) = (lane % N, blocks.iter());
     let mut a = five!(|v| vector(five!(|e| states.0[WORDS[v][e]][lane] as i64)));
-    for constants in ROUND_CONSTANTS.as_chunks::<6>().0 {
-        a = round::<0>(a, constants);
-        a = round::<1>(a, constants);
-        a = round::<2>(a, constants);
-        a = round::<3>(a, constants);
-        a = round::<4>(a, constants);
-        a = round::<5>(a, constants);
+    loop {
+        for constants in ROUND_CONSTANTS.as_chunks::<6>().0 {
+            a = round::<0>(a, constants);
+            a = round::<1>(a, constants);
+            a = round::<2>(a, constants);
+            a = round::<3>(a, constants);
+            a = round::<4>(a, constants);
+            a = round::<5>(a, constants);
+        }
+        let Some(block) = blocks.next() else { break };
+        let word = |i: usize| {
+            block
+                .as_chunks()
+                .0
+                .get(i)
+                .map_or(0, |&w| i64::from_le_bytes(w))
+        };
+        a = five!(|v| _mm512_xor_si512(a[v], vector(five!(|e| word(WORDS[v][e])))));
     }
     five!(|v| {
         // SAFETY: the sizes are equal, and both types are plain bits.
