@@ -72,7 +72,8 @@ pub(super) fn decapsulate<const K: usize>(
         let own = &mut Hashes::new(kernels, ek, m, &mut derived);
         kernels.run(&mut Beside(rejection, &mut Beside(own, sampling)));
     });
-    sender.encrypt_part(kernels, ek, m, &derived, part_again)?;
+    sender.load_key(kernels, ek); // Its own key needs no check.
+    sender.encrypt_part(kernels, m, &derived, part_again);
 
     let pairs = buffer.iter().zip(&c);
     let difference = kernels.vectorised(|| pairs.fold(0, |or, (a, b)| or | (a ^ b)));

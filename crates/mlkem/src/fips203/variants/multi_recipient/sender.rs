@@ -78,40 +78,39 @@ impl<const K: usize> Sender<K> {
             kernels.run(&mut Together::new(&mut sets));
             for ((i, ek), derived) in group.drain(..).zip(&derived) {
                 let part = &mut parts[i * Layout::<K>::PART_LEN..][..Layout::<K>::PART_LEN];
-                outcomes[i] = self.encrypt_part(kernels, ek, m, derived, part);
+                match self.load_key(kernels, ek) {
+                    true => self.encrypt_part(kernels, m, derived, part),
+                    false => outcomes[i] = Err(Error::CoefficientOutOfRange),
+                }
             }
         }
     }
 
-    /// The modulus check, and then `v₀ ‖ v₁ ‖ f`, where half j is for key `j ⊕ f`.
+    /// Decodes t̂₀. Returns whether it passes the modulus check.
+    #[inline(always)]
+    pub(super) fn load_key(&mut self, kernels: impl Kernels, ek: EkParts) -> bool {
+        let polys = ek.t_hat.iter().zip(&mut self.t_hat[0]);
+        polys.fold(true, |all, (bytes, t)| all & kernels.decode(bytes, t))
+    }
+
+    /// `v₀ ‖ v₁ ‖ f` for the key just loaded. Half j is for key `j ⊕ f`.
     #[inline(never)]
     pub(super) fn encrypt_part(
         &mut self,
         kernels: impl Kernels,
-        ek: EkParts,
         m: &[u8; 32],
         derived: &Derived<K>,
         part: &mut [u8],
-    ) -> Result<(), Error> {
-        let [first, second] = &mut *self.t_hat;
-        let swap = mask(*derived.f);
-        for (i, bytes) in ek.t_hat.iter().enumerate().take(K) {
-            if !kernels.decode(bytes, &mut first[i]) {
-                return Err(Error::CoefficientOutOfRange);
-            }
-            both_keys(
-                kernels,
-                derived.offset[i].poly(),
-                swap,
-                [&mut first[i], &mut second[i]],
-            );
+    ) {
+        let ([first, second], swap) = (&mut *self.t_hat, mask(*derived.f));
+        for ((first, second), u) in first.iter_mut().zip(second).zip(&derived.offset) {
+            both_keys(kernels, u.poly(), swap, [first, second]);
         }
         for (j, half) in self.halves.iter_mut().enumerate() {
             let v = &mut part[j * Layout::<K>::C2_LEN..][..Layout::<K>::C2_LEN];
             half.encrypt_v(kernels, self.t_hat[j].each_ref(), m, &derived.noise[j], v);
         }
         part[2 * Layout::<K>::C2_LEN] = *derived.f;
-        Ok(())
     }
 }
 
