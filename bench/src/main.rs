@@ -152,6 +152,7 @@ fn report(options: &Options) -> Result<()> {
     };
     println!("{}", report.table(layout, unit));
     match options.suite {
+        Suite::Kem => println!("{}", kem::bytes(&options.kem)),
         Suite::BatchSizes => println!("{}", report.worst(layout)),
         Suite::Openssl => println!("{}", openssl::summary(&report)),
         _ => {}

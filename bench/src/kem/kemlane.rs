@@ -83,13 +83,19 @@ fn batches<P: ParameterSet + 'static>(entry: &mut Entry, mode: &str) -> Result<(
         let pairs = hazmat::batch::key_pairs_from_seeds::<P>(backend, &seeds(vs));
         pairs.iter().for_each(|pair| sink_pair(pair, sink));
     });
-    entry.all(Encaps, mode, Inputs::OwnKeys, move |vs, sink| {
-        let sent = hazmat::batch::encapsulate::<P>(backend, &map(vs, |v| (&v.ek, v.m)));
-        sent.iter().flatten().for_each(|sent| sink_sent(sent, sink));
-    });
+    encapsulation_batch::<P>(entry, mode)?;
     entry.all(Decaps, mode, Inputs::OwnKeys, move |vs, sink| {
         let secrets = hazmat::batch::decapsulate::<P>(backend, &map(vs, |v| (&v.dk, &v.ct)));
         secrets.iter().for_each(|k| sink_received(k, sink));
+    });
+    Ok(())
+}
+
+pub(super) fn encapsulation_batch<P: ParameterSet>(entry: &mut Entry, mode: &str) -> Result<()> {
+    let backend = Backend::selected()?;
+    entry.all(Encaps, mode, Inputs::OwnKeys, move |vs, sink| {
+        let sent = hazmat::batch::encapsulate::<P>(backend, &map(vs, |v| (&v.ek, v.m)));
+        sent.iter().flatten().for_each(|sent| sink_sent(sent, sink));
     });
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! ML-KEM in every implementation, on the same inputs and the caller's coins.
 
 mod aws_lc;
+mod experimental;
 mod kemlane;
 mod libcrux;
 mod pqcrypto;
@@ -28,7 +29,10 @@ const MAX_CT_LEN: usize = 1568;
 
 pub const LAYOUT: Layout = Layout {
     operations: &["keygen", "encaps", "decaps"],
-    baseline: |label| Label::new(&label.algorithm, &label.operation, "single", "aws-lc"),
+    baseline: |label| {
+        let aws_lc = || Label::new(&label.algorithm, &label.operation, "single", "aws-lc");
+        experimental::baseline(label).unwrap_or_else(aws_lc)
+    },
     notes: "\
 In brackets is the speed-up over aws-lc's single operation.
 single:       bytes in, bytes out, with FIPS 203's modulus check in encaps and its hash check in decaps.
@@ -37,8 +41,11 @@ parsed:       the 32 keys were parsed and checked beforehand. aws-lc and pqcrypt
 parsed-one:   32 single calls on one parsed key.
 batch:        per operation, in one call for 32 distinct keys. Bytes in, bytes out, with both checks.
 parsed-batch: per operation, in one call for 32 operations on one parsed key.
+batch-1000:   per key, in one call for 1,000 distinct keys as bytes.
 spread:       the widest gap in the row between the slowest and the fastest start.
-kemlane-multi-way puts one instance in each 16-bit element, under the same hashing. It is not shipped.",
+kemlane-multi-way puts one instance in each 16-bit element, under the same hashing. It is not shipped.
+TCH and TRH are the single-use KEMs, and MULTI is the multi-recipient one. Their brackets hold the speed-up
+over kemlane's ML-KEM in the same mode. Their private keys have no byte form, so decaps starts from a key in memory.",
 };
 
 #[derive(Args)]
@@ -99,7 +106,10 @@ pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurem
                 count: KEYS,
             };
             match implementation {
-                Implementation::Kemlane => at_level!(kemlane::enter, entry)?,
+                Implementation::Kemlane => {
+                    at_level!(kemlane::enter, entry)?;
+                    at_level!(experimental::enter, entry)?;
+                }
                 #[cfg(target_arch = "x86_64")]
                 Implementation::KemlaneMultiWay => at_level!(kemlane::enter_multi_way, entry)?,
                 #[cfg(not(target_arch = "x86_64"))]
@@ -112,6 +122,16 @@ pub fn measure(options: &Options, rounds: NonZero<usize>) -> Result<Vec<Measurem
         }
     }
     Ok(harness.run(rounds))
+}
+
+/// The sizes of the ciphertexts, a line for each level.
+pub fn bytes(options: &Options) -> String {
+    let line = |level: &Level| match level {
+        Level::MlKem512 => experimental::bytes::<kemlane_mlkem::MlKem512>(),
+        Level::MlKem768 => experimental::bytes::<kemlane_mlkem::MlKem768>(),
+        Level::MlKem1024 => experimental::bytes::<kemlane_mlkem::MlKem1024>(),
+    };
+    options.levels.iter().map(line).collect()
 }
 
 /// The inputs and outputs of all three operations.
