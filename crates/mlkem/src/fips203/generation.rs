@@ -9,6 +9,7 @@ use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
 use super::keys::Expansion;
+use super::rows::Rows;
 use super::sampling::{Entry, Noise};
 use super::{Layout, PrivateKey};
 use crate::kernels::{Kernels, Poly};
@@ -16,8 +17,7 @@ use crate::secret::Secret;
 
 #[repr(C, align(64))]
 pub(super) struct Scratch<const K: usize> {
-    s_twisted: Secret<[Poly; K]>,
-    t_and_e: Secret<[Poly; 2]>,
+    rows: Rows<K>,
     rho_and_sigma: Secret<[[u8; 32]; 2]>,
     noise: Noise<K>,
     /// H gives up its lane when it catches up with the rows, and waits here.
@@ -26,8 +26,7 @@ pub(super) struct Scratch<const K: usize> {
 
 impl<const K: usize> Scratch<K> {
     pub(super) const EMPTY: Self = Self {
-        s_twisted: Secret::ZERO,
-        t_and_e: Secret::ZERO,
+        rows: Rows::EMPTY,
         rho_and_sigma: Secret::ZERO,
         noise: Noise::FOR_KEY_GENERATION,
         h_sponge: [0; 25],
@@ -145,31 +144,11 @@ impl<'a, B: Kernels, const K: usize> Generation<'a, B, K> {
         }
     }
 
-    /// `t̂[i] = Â[i] ∘ ŝ + ê[i]`, and its encoding.
     #[inline(never)]
     fn compute_row(&mut self, i: usize) {
-        let (kernels, scratch) = (self.kernels, &mut *self.scratch);
-        let [t, e] = &mut *scratch.t_and_e;
-        kernels.sample_noise(scratch.noise.get(K + i), e);
-        if i == 0 {
-            // Step by step, not polynomial by polynomial: independent transforms overlap in the CPU.
-            for (j, s) in self.s_hat.iter_mut().enumerate() {
-                kernels.sample_noise(scratch.noise.get(j), s);
-            }
-            self.s_hat.iter_mut().for_each(|s| kernels.ntt_of_noise(s));
-            self.s_hat.iter_mut().for_each(|s| kernels.canonicalise(s));
-            for (s, twisted) in self.s_hat.iter().zip(&mut *scratch.s_twisted) {
-                kernels.twist(s, twisted);
-            }
-        }
-        kernels.ntt_of_noise(e);
-
-        let row = from_fn(|j| self.expansion.a_hat[i][j].poly());
-        kernels.inner_product(row, self.s_hat, &scratch.s_twisted, t);
-        kernels.times_r(t);
-        kernels.add(t, e);
-        kernels.canonicalise(t);
-        kernels.encode(t, &mut self.ek.as_chunks_mut().0[i]);
+        let Scratch { rows, noise, .. } = &mut *self.scratch;
+        let inputs = (&self.expansion.a_hat, &*noise);
+        rows.compute(self.kernels, i, inputs, self.s_hat, self.ek);
     }
 }
 

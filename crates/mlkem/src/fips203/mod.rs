@@ -14,6 +14,7 @@ mod layout;
 pub(crate) mod multi_way;
 mod pke;
 mod recipient;
+mod rows;
 mod sampling;
 mod single;
 #[cfg(feature = "experimental")]

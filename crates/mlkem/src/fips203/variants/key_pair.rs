@@ -4,15 +4,10 @@ use core::slice::from_mut;
 
 use super::sampling::Sampling;
 use crate::fips203::PrivateKey;
+use crate::fips203::rows::Rows;
 use crate::fips203::sampling::{Matrix, Noise};
 use crate::kernels::{Kernels, Poly};
-use crate::secret::{Secret, Zero};
-
-#[repr(C, align(64))]
-struct Scratch<const K: usize> {
-    s_twisted: Secret<[Poly; K]>,
-    t_and_e: Secret<[Poly; 2]>,
-}
+use crate::secret::Zero;
 
 /// Fills in ŝ, and writes ByteEncode₁₂(t̂) to the front of `ek`. The caller runs the hashes.
 #[inline(never)]
@@ -43,24 +38,6 @@ fn multiply<const K: usize>(
     ek: &mut [u8],
     s_hat: &mut [Poly; K],
 ) {
-    let mut scratch = Scratch::<K> {
-        s_twisted: Secret::ZERO,
-        t_and_e: Secret::ZERO,
-    };
-    let (twisted, [t, e]) = (&mut *scratch.s_twisted, &mut *scratch.t_and_e);
-    for (j, s) in s_hat.iter_mut().enumerate() {
-        kernels.sample_noise(noise.get(j), s);
-        kernels.ntt_of_noise(s);
-        kernels.canonicalise(s);
-        kernels.twist(s, &mut twisted[j]);
-    }
-    for (i, (row, out)) in a_hat.iter().zip(ek.as_chunks_mut().0).enumerate() {
-        kernels.sample_noise(noise.get(K + i), e);
-        kernels.ntt_of_noise(e);
-        kernels.inner_product(row.each_ref().map(|a| a.poly()), s_hat, twisted, t);
-        kernels.times_r(t);
-        kernels.add(t, e);
-        kernels.canonicalise(t);
-        kernels.encode(t, out);
-    }
+    let mut rows = Rows::EMPTY;
+    (0..K).for_each(|i| rows.compute(kernels, i, (a_hat, noise), s_hat, ek));
 }
