@@ -64,11 +64,11 @@ fn label(group: &str, side: Side, mode: &str, provider: Provider) -> Label {
     )
 }
 
-/// X25519, and then the post-quantum groups, each single-use one after its twin.
+/// X25519, and then the ML-KEM groups, each single-use one after its twin.
 fn default_groups() -> Vec<&'static Group> {
     let mut groups = vec![&Group::X25519];
     for group in Group::all() {
-        if group.is_post_quantum() && twin(group.name()).is_none() {
+        if group.is_post_quantum() && !group.is_experimental() {
             groups.push(group);
             groups.extend(
                 Group::all()

@@ -83,8 +83,25 @@ pub(super) const GROUPS: [Group; 18] = [
     group("SecP256r1MLKEM768TRH", SingleUse { twin: "SecP256r1MLKEM768" }, 768, Some(P256)),
 ];
 
-pub(super) fn names() -> [&'static str; GROUPS.len()] {
-    GROUPS.map(|group| group.name)
+/// oqs-provider's names and code points. No peer here has HQC, so our two providers meet each other.
+pub(super) const HQC_GROUPS: [(&str, u16); 8] = [
+    ("hqc1", 0xFE33),
+    ("p256_hqc1", 0xFE34),
+    ("x25519_hqc1", 0xFE35),
+    ("hqc3", 0xFE36),
+    ("p384_hqc3", 0xFE37),
+    ("x448_hqc3", 0xFE38),
+    ("hqc5", 0xFE39),
+    ("p521_hqc5", 0xFE3A),
+];
+
+/// ML-KEM's groups, and then HQC's.
+pub(super) fn names() -> Vec<&'static str> {
+    [
+        &GROUPS.map(|group| group.name)[..],
+        &HQC_GROUPS.map(|(name, _)| name),
+    ]
+    .concat()
 }
 
 pub(super) fn reusable_keys(openssl: &Installation) -> Result<String> {

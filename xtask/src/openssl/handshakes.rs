@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::groups::{GROUPS, Origin};
+use super::groups::{GROUPS, HQC_GROUPS, Origin};
 use super::installation::{Folder, Installation, ML_DSA, Setup};
 use crate::process::{self, Output, Process};
 use crate::server::Server;
@@ -47,6 +47,14 @@ pub(super) fn every_group(openssl: &Installation, peer: Peer) -> Result<String> 
         count += 1;
     }
     Ok(format!("{count} groups"))
+}
+
+pub(super) fn hqc(openssl: &Installation, kemlane: &Path) -> Result<String> {
+    for (name, _) in HQC_GROUPS {
+        let end = || End::new(openssl, Setup::Kemlane, &format!("-groups {name}"));
+        against_rustls(&end()?, &end()?, kemlane, name).context(name)?;
+    }
+    Ok(format!("{} groups", HQC_GROUPS.len()))
 }
 
 fn against_rustls(client: &End, server: &End, kemlane: &Path, group: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::groups;
+use super::groups::{self, GROUPS};
 use super::installation::{Installation, ML_DSA};
 use crate::process::{self, Process};
 
@@ -31,7 +31,8 @@ pub(super) fn memory(openssl: &Installation) -> Result<String> {
         planted > MOST_GROWTH,
         "the planted leak showed as only {planted} bytes"
     );
-    let grown = growth("100000", "honest", &groups::names())?;
+    // HQC is slow, so one of its groups stands for all.
+    let grown = growth("100000", "honest", &groups::names()[..=GROUPS.len()])?;
     ensure!(grown <= MOST_GROWTH, "the process grew by {grown} bytes");
     Ok(format!(
         "grew by {grown} bytes; by {planted} over 2,000 with a planted leak"

@@ -67,6 +67,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         checks.add(openssl, "each group and role, against rustls", |openssl| {
             handshakes::every_group(openssl, Peer::Rustls(&build.kemlane))
         });
+        checks.add(openssl, "HQC in each role, against rustls", |openssl| {
+            handshakes::hqc(openssl, &build.kemlane)
+        });
         checks.add(openssl, "other groups, and TLS 1.2", handshakes::others);
         checks.add(openssl, "alerts for damaged shares", alerts::check);
         checks.add(openssl, "64 threads, and unloading", lifecycle::threads);

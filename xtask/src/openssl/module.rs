@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::groups::{GROUPS, Origin};
+use super::groups::{GROUPS, HQC_GROUPS, Origin};
 use super::installation::{Installation, Setup};
 use crate::process::{self, Process};
 use crate::workspace::{self, Artifacts};
@@ -55,7 +55,11 @@ pub(super) fn loading(openssl: &Installation) -> Result<String> {
         let earlier = declared.insert(code_point.parse::<u16>()?, name);
         ensure!(earlier.is_none(), "a code point repeats in\n{listing}");
     }
-    ensure!(declared.len() == GROUPS.len(), "it declares\n{listing}");
+    let has_hqc = HQC_GROUPS.map(|(name, code_point)| declared.get(&code_point) == Some(&name));
+    ensure!(
+        declared.len() == GROUPS.len() + HQC_GROUPS.len() && !has_hqc.contains(&false),
+        "it declares\n{listing}"
+    );
     for group in GROUPS {
         let allowed = match group.origin {
             Origin::Iana(code_point) | Origin::Oqs(code_point) => code_point..=code_point,
