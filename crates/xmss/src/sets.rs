@@ -115,7 +115,7 @@ pub(crate) static EXPERIMENTAL: [Set; 3] = [
 static TINY: [Set; 3] = [
     set(("tiny-6/3", XmssMt, 0xffff_0001), (Shake128, 128), (4, 6, 3)),
     Set { kept_height: 4, ..set(("tiny-5", Xmss, 0xffff_0002), (Sha256, 192), (4, 5, 1)) },
-    Set { kept_height: 2, ..set(("tiny-6/2", XmssMt, 0xffff_0003), (Shake128, 128), (8, 6, 2)) },
+    Set { kept_height: 1, ..set(("tiny-4/2", XmssMt, 0xffff_0003), (Shake128, 128), (8, 4, 2)) },
 ];
 #[cfg(not(test))]
 static TINY: [Set; 0] = [];

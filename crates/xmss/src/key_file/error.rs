@@ -52,8 +52,8 @@ pub enum KeyFileError {
     /// The file is the next state that an interrupted signer left behind.
     #[error("this file is left from an interrupted write; use the XMSS key file beside it")]
     Leftover,
-    /// Since it was opened, the file has become another key.
-    #[error("the XMSS key file now holds another key; open it again")]
+    /// Since it was opened, another file has taken its place.
+    #[error("the XMSS key file was replaced while it was in use; open it again")]
     Replaced,
     /// Since it was opened, the file's index has gone back.
     #[error(

@@ -2,6 +2,7 @@
 
 mod error;
 mod format;
+mod held;
 mod os;
 mod store;
 #[cfg(test)]

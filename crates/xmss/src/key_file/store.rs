@@ -1,22 +1,22 @@
 //! Locking a key file, and replacing it durably.
 
 use std::ffi::OsString;
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{thread, vec, vec::Vec};
+use std::{vec, vec::Vec};
 
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::error::cannot;
+use super::held::Held;
 use super::{KeyFileError, format, os};
 
 const LOCK_SUFFIX: &str = ".lock";
 /// Of the file that the next state is written to.
 const NEXT_SUFFIX: &str = ".xmss-next";
-const LOCK_RETRY: Duration = Duration::from_millis(2);
 
 /// The moments of a write. Tests stop or fail it at each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -141,10 +141,9 @@ impl Lock {
         .map_err(cannot("open the XMSS key file to advance its index"))?
         .ok_or(KeyFileError::Busy)?;
         self.remove_leftover()?;
-        if old.links().map_err(cannot("read the XMSS key file"))? > 1 {
-            return Err(KeyFileError::HardLinked);
-        }
-        Ok(Update { old, lock: self })
+        let update = Update { old, lock: self };
+        update.check_names()?;
+        Ok(update)
     }
 
     /// No signature was released on the strength of a next state that was never renamed.
@@ -191,68 +190,40 @@ pub(super) struct Update {
 
 impl Update {
     pub(super) fn read(&self) -> Result<Zeroizing<Vec<u8>>, KeyFileError> {
-        read(&self.old.0)
+        read(self.old.file())
     }
 
     /// Once this succeeds, the old state is gone under every name, even if the power fails.
     pub(super) fn commit(self, bytes: &[u8]) -> Result<(), KeyFileError> {
         let Self { old, lock } = &self;
-        let write = || {
-            let next = lock.write_next(bytes, Some(&old.0))?;
+        let failed = cannot("record the XMSS key's next index");
+        let next = lock.write_next(bytes, Some(old.file())).map_err(&failed)?;
+        // Growing a tree leaves time for somebody to move the file, or to put another in its place.
+        self.check_names()?;
+        let replace = || {
             before(Step::Rename)?;
             next.persist(&lock.path)?;
             let synced = lock.sync_folder();
-            // It was linked or moved while we signed. Left whole, it would be a second key.
+            // It gained a name since the check. Left whole, it would be a second key.
             if old.links()? > 0 {
-                old.0.set_len(format::MAGIC.len() as u64)?;
-                old.0.sync_all()?;
+                old.file().set_len(format::MAGIC.len() as u64)?;
+                old.file().sync_all()?;
             }
             synced?;
             before(Step::Release)
         };
-        write().map_err(cannot(
-            "record the XMSS key's next index, so nothing was signed",
-        ))
+        replace().map_err(failed)
     }
-}
 
-/// An open file, locked until it is dropped.
-struct Held(File);
-
-impl Held {
-    /// `None` if the deadline passes first.
-    fn wait(path: &Path, options: &OpenOptions, deadline: Instant) -> io::Result<Option<Self>> {
-        loop {
-            let file = options.open(path)?;
-            match file.try_lock() {
-                Ok(()) => {
-                    let held = Self(file);
-                    // The last holder may have replaced the file since we opened it.
-                    if os::inode(&held.0.metadata()?)?.id
-                        == os::inode(&path.symlink_metadata()?)?.id
-                    {
-                        return Ok(Some(held));
-                    }
-                }
-                Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-            if Instant::now() >= deadline {
-                return Ok(None);
-            }
-            thread::sleep(LOCK_RETRY);
+    fn check_names(&self) -> Result<(), KeyFileError> {
+        let failed = cannot("find the XMSS key file");
+        if !self.old.is_at(&self.lock.path).map_err(&failed)? {
+            return Err(KeyFileError::Replaced);
         }
-    }
-
-    fn links(&self) -> io::Result<u64> {
-        Ok(os::inode(&self.0.metadata()?)?.links)
-    }
-}
-
-impl Drop for Held {
-    /// Closing is not enough while a forked child shares the descriptor.
-    fn drop(&mut self) {
-        _ = self.0.unlock();
+        if self.old.links().map_err(failed)? > 1 {
+            return Err(KeyFileError::HardLinked);
+        }
+        Ok(())
     }
 }
 
