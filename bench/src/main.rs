@@ -6,6 +6,7 @@ mod openssl;
 mod pipe;
 mod report;
 mod tls;
+mod xmss;
 
 use std::num::NonZero;
 use std::process::{Command, Stdio};
@@ -50,6 +51,8 @@ struct Options {
     openssl: openssl::Options,
     #[command(flatten, next_help_heading = "Suite openssl-servers")]
     servers: openssl::servers::Options,
+    #[command(flatten, next_help_heading = "Suite xmss")]
+    xmss: xmss::Options,
     #[arg(long, hide = true)]
     role: Option<Role>,
 }
@@ -66,6 +69,8 @@ enum Suite {
     Openssl,
     /// Handshakes per second between s_server, s_time, nginx and rustls, on loopback
     OpensslServers,
+    /// XMSS verification, signing and key generation, on each backend
+    Xmss,
 }
 
 /// Why this program started a copy of itself.
@@ -87,8 +92,8 @@ fn main() -> Result<()> {
 }
 
 fn measure(options: &Options) -> Result<Vec<Measurement>> {
-    // Programs that we start would inherit the one core.
-    if options.suite != Suite::OpensslServers {
+    // Programs and threads that we start would inherit the one core.
+    if !matches!(options.suite, Suite::OpensslServers | Suite::Xmss) {
         harness::pin_to_one_core();
     }
     match options.suite {
@@ -97,6 +102,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
         Suite::Tls => tls::measure(&options.tls, options.rounds),
         Suite::Openssl => openssl::measure(&options.openssl, &options.tls.groups, options.rounds),
         Suite::OpensslServers => openssl::servers::measure(&options.servers, &options.openssl),
+        Suite::Xmss => xmss::measure(&options.xmss, options.rounds),
     }
 }
 
@@ -138,6 +144,7 @@ fn report(options: &Options) -> Result<()> {
         Suite::Tls => &tls::LAYOUT,
         Suite::Openssl => &openssl::LAYOUT,
         Suite::OpensslServers => &openssl::servers::LAYOUT,
+        Suite::Xmss => &xmss::LAYOUT,
     };
     println!("{}, backend {backend}, {build} build", report::cpu_model());
     if let Suite::Openssl | Suite::OpensslServers = options.suite {

@@ -3,6 +3,7 @@
 mod hqc;
 mod key_files;
 mod signatures;
+mod xmss;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -46,6 +47,9 @@ pub(crate) struct Options {
     /// Check only HQC, in this process
     #[arg(long, hide = true)]
     hqc: bool,
+    /// Check only XMSS, in this process
+    #[arg(long, hide = true)]
+    xmss: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -54,6 +58,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Some(kemlane) => key_files::check(&dir, kemlane),
         None if options.signatures => signatures::check(&dir),
         None if options.hqc => hqc::check(&dir),
+        None if options.xmss => xmss::check(&dir),
         None => check_every_backend(&dir).and_then(|()| check_optimised(&dir)),
     }
 }
@@ -76,10 +81,10 @@ fn check_every_backend(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// SLH-DSA and HQC are too slow for a debug build.
+/// SLH-DSA, HQC and XMSS are too slow for a debug build.
 fn check_optimised(dir: &Path) -> Result<()> {
     let xtask = workspace::release_program("xtask")?;
-    for part in ["--signatures", "--hqc"] {
+    for part in ["--signatures", "--hqc", "--xmss"] {
         let mut check = Command::new(&xtask);
         check.args(["vectors", part, "--dir"]).arg(dir);
         ensure!(check.status()?.success(), "`vectors {part}` failed");
