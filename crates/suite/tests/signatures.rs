@@ -71,6 +71,16 @@ fn a_key_whose_halves_differ_is_refused() {
     }
 }
 
+/// The public key does not depend on F, and with F zeroed signing would never end.
+#[test]
+fn a_falcon_key_that_is_no_basis_is_refused() {
+    let mut der = generate("Falcon-512").pkcs8().expose_secret().to_vec();
+    let end = der.len() - 897;
+    der[end - 512..end].fill(0);
+    let error = SigningKey::from_pkcs8(&der).unwrap_err();
+    assert!(error.to_string().contains("not a Falcon basis"), "{error}");
+}
+
 #[test]
 fn an_ml_dsa_key_is_written_as_its_seed() {
     let key = generate("mldsa65");

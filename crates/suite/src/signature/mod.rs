@@ -67,7 +67,9 @@ pub(crate) enum Fault {
     Rejected(#[from] aws_lc_rs::error::KeyRejected),
     #[error("the Falcon key is not in the Falcon specification's encoding, as oqs-provider's are")]
     ForeignFalconKey,
-    #[error("an XMSS key has state, so it lives in a file of its own format and signs only for a CA")]
+    #[error(
+        "an XMSS key has state, so it lives in a file of its own format and signs only for a CA"
+    )]
     Stateful,
     #[error("the operating system gave no random bytes: {0}")]
     Randomness(#[from] getrandom::Error),

@@ -1,5 +1,7 @@
 //! The adapter for Falcon as in NIST's third round, on `fn-dsa` 0.3. Keys are as in oqs-provider.
 
+mod basis;
+
 use std::sync::{Mutex, PoisonError};
 
 use fn_dsa::{
@@ -15,9 +17,17 @@ use zeroize::Zeroizing;
 use super::key::to_pkcs8;
 use super::{Adapter, Fault, Key, Signature};
 use crate::Secret;
+use crate::foreign::wiping_stack;
 
 /// The high half of a private key's first byte (the Falcon specification, 3.11.5).
 const PRIVATE_KEY_HEADER: u8 = 0x50;
+
+/// A decoded key takes 115 KiB, and `fn-dsa` moves it about on the stack.
+const DECODING_STACK: usize = if cfg!(debug_assertions) { 768 } else { 512 } * 1024;
+/// Signing works inside the decoded key, and keeps only its sampler on the stack.
+const SIGNING_STACK: usize = 32 * 1024;
+
+const NOT_A_BASIS: Fault = Fault::Damaged("its polynomials are not a Falcon basis");
 
 pub(super) struct Falcon {
     /// The degree's base-2 logarithm.
@@ -44,12 +54,10 @@ impl Adapter for Falcon {
         let private_len = sign_key_size(self.log_n);
         let mut pair = Zeroizing::new(vec![0; private_len + vrfy_key_size(self.log_n)]);
         let (private, public) = pair.split_at_mut(private_len);
-        KeyPairGeneratorStandard::default().keygen(
-            self.log_n,
-            &mut Stream::new()?,
-            private,
-            public,
-        );
+        let coins = &mut Stream::new()?;
+        wiping_stack::<DECODING_STACK, _>(|| {
+            KeyPairGeneratorStandard::default().keygen(self.log_n, coins, private, public);
+        });
         let wrapped = Zeroizing::new(OctetStringRef::new(&pair)?.to_der()?);
         Ok(to_pkcs8(row, &wrapped)?)
     }
@@ -65,7 +73,11 @@ impl Adapter for Falcon {
             .split_at_checked(sign_key_size(self.log_n))
             .ok_or(Fault::Damaged("it has the wrong length"))?;
         let mut public = vec![0; vrfy_key_size(self.log_n)];
-        decode(private)?.to_verifying_key(&mut public);
+        let key = decode(private)?;
+        key.to_verifying_key(&mut public);
+        if basis::solves_ntru_equation(self.log_n, private) != Some(true) {
+            return Err(NOT_A_BASIS);
+        }
         if !stated.is_empty() && stated != public {
             return Err(Fault::Damaged(
                 "its private half does not match its public half",
@@ -74,7 +86,7 @@ impl Adapter for Falcon {
         Ok(Box::new(Pair {
             private: Secret::new(private.into()),
             public,
-            idle: Mutex::default(),
+            idle: Mutex::new(vec![key]),
         }))
     }
 }
@@ -98,21 +110,23 @@ impl Key for Pair {
         let mut key = spare.map_or_else(|| decode(self.private.expose_secret()), Ok)?;
         let mut signature = vec![0; signature_size(key.get_logn())];
         let coins = &mut Stream::new()?;
-        key.sign(
-            coins,
-            &DOMAIN_NONE,
-            &HASH_ID_ORIGINAL_FALCON,
-            message,
-            &mut signature,
-        );
+        wiping_stack::<SIGNING_STACK, _>(|| {
+            key.sign(
+                coins,
+                &DOMAIN_NONE,
+                &HASH_ID_ORIGINAL_FALCON,
+                message,
+                &mut signature,
+            );
+        });
         idle().push(key);
         Ok(signature)
     }
 }
 
 fn decode(private: &[u8]) -> Result<Box<SigningKeyStandard>, Fault> {
-    let key = SigningKeyStandard::decode(private).map(Box::new);
-    key.ok_or(Fault::Damaged("its polynomials are not a Falcon basis"))
+    let decode = || SigningKeyStandard::decode(private).map(Box::new);
+    wiping_stack::<DECODING_STACK, _>(decode).ok_or(NOT_A_BASIS)
 }
 
 /// `fn-dsa` cannot report that a generator failed, so it gets one that was seeded beforehand.
