@@ -88,6 +88,18 @@ impl Harness {
         });
     }
 
+    /// Adds a call that prepares so many `operations` off the clock, and returns their time.
+    pub fn add_self_timed(
+        &mut self,
+        label: Label,
+        operations: u32,
+        mut call: impl FnMut() -> Duration + 'static,
+    ) {
+        self.push(vec![label], operations, move |calls, spent| {
+            (0..calls).for_each(|_| spent[0] += call());
+        });
+    }
+
     /// Adds an operation that times its own parts, one per label.
     pub fn add_parts<const N: usize>(
         &mut self,

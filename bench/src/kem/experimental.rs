@@ -62,14 +62,14 @@ fn single_use<C: Construction, P: ParameterSet>(entry: &mut Entry) -> Result<()>
     harness.add(label("keygen"), count, each(seeds.clone(), generate));
     harness.add(label("encaps"), count, each(inputs, send));
     // Each key is made off the clock. Its wiping and freeing are timed.
-    harness.add_parts([label("decaps")], move || {
+    harness.add_self_timed(label("decaps"), count, move || {
         let (mut keys, mut spent) = (Vec::from_iter(seeds.iter().map(generate)), Duration::ZERO);
         timed(&mut spent, || {
             for (key, c) in keys.drain(..).zip(black_box(&ciphertexts)) {
                 black_box(&key.decapsulate(c.as_ref()));
             }
         });
-        [spent / count]
+        spent
     });
     Ok(())
 }
