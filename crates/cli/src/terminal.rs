@@ -21,6 +21,10 @@ pub(crate) fn report(error: &anyhow::Error) {
     writeln!(io::stderr(), "error: {}", escape(&format!("{error:#}"))).ok();
 }
 
+pub(crate) fn warn(text: &str) {
+    writeln!(io::stderr(), "warning: {}", escape(text)).ok();
+}
+
 /// Spells out control and invisible characters.
 pub(crate) fn escape(text: &str) -> String {
     let spell = |c: char| match c {

@@ -10,12 +10,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use der::pem::LineEnding;
-use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
-};
+use kemlane_suite::Signature;
 use zeroize::Zeroizing;
 
+use crate::ca::{self, Issuer, Purpose, Subject, Template, signing_key};
 use crate::certificate::Certificate;
 use crate::document::{CERTIFICATE, PRIVATE_KEYS};
 use crate::error::{Error, Problem};
@@ -114,33 +112,21 @@ fn needs_renewal(certificate: &Certificate, now: SystemTime) -> bool {
 }
 
 /// A new P-256 key, its certificate and the CA's, as PEM.
-fn issue(now: SystemTime) -> Result<Zeroizing<String>, rcgen::Error> {
-    let params = |common_name: &str, names: &[&str]| {
-        let names: Vec<String> = names.iter().map(|&name| name.into()).collect();
-        let mut params = CertificateParams::new(names)?;
-        params
-            .distinguished_name
-            .push(DnType::CommonName, common_name);
-        params.not_before = (now - DAY).into();
-        params.not_after = (now + LIFETIME).into();
-        Ok::<_, rcgen::Error>(params)
-    };
+fn issue(now: SystemTime) -> Result<Zeroizing<String>, ca::Error> {
+    let p256 = Signature::by_name("ECDSA-P256").expect("the table has it");
+    let template = |subject, purpose| Template::new(subject, purpose, now)?.with_lifetime(LIFETIME);
 
-    let mut ca = params("Kemlane localhost CA", &[])?;
-    ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-    ca.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-    let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)?;
+    let (_, ca_key) = signing_key(p256)?;
+    let subject = Subject::new(Some("Kemlane localhost CA"), &[])?;
+    let purpose = Purpose::Ca { path_len: Some(0) };
+    let ca = Issuer::self_signed(&ca_key, &template(subject, purpose)?)?;
+    let ca_pem = ca.pem().to_owned();
 
-    let mut leaf = params("localhost", &NAMES)?;
-    leaf.is_ca = IsCa::ExplicitNoCa;
-    leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
-    leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-    leaf.use_authority_key_identifier_extension = true;
-    let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
-    let leaf = leaf.signed_by(&key, &ca)?;
-
-    let key = Zeroizing::new(key.serialize_pem());
+    let (key_pem, key) = signing_key(p256)?;
+    let names = NAMES.map(|name| name.parse().expect("these are names"));
+    let template = template(Subject::new(None, &names)?, Purpose::Server)?;
+    let leaf = Issuer::new(ca, ca_key).issue(key.public_key(), &template)?;
     Ok(Zeroizing::new(
-        [key.as_str(), &leaf.pem(), &ca.pem()].concat(),
+        [key_pem.as_str(), leaf.pem(), &ca_pem].concat(),
     ))
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use kemlane_pki::Name;
 use kemlane_pki::ca::{Level, Profile, write_chain};
+use kemlane_pki::{Chain, Flight, Name};
 
 use super::progress::Bar;
 use crate::terminal::{self, escape};
@@ -17,8 +17,8 @@ use crate::terminal::{self, escape};
 pub(crate) struct Args {
     /// Key exchange, leaf, intermediate and root, then perhaps the client and its CA
     ///
-    /// Letters, as in KDDD or KDFF-DF; or letters and names with / between them, as in
-    /// X25519MLKEM768/ECDSA-P256/D/ML-DSA-87.
+    /// Letters, as in KDDD or KDFF-DF; or letters and names with : between them, as in
+    /// X25519MLKEM768:ECDSA-P256:D:ML-DSA-87.
     #[arg(long, default_value = "KDDD")]
     profile: String,
 
@@ -55,7 +55,14 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             text += &format!("  {:36} {algorithm}\n", format!("{stem}.pem, {stem}.key"));
         }
     }
-    text += &invitation(&profile, &args.host[0], &args.out).unwrap_or_default();
+    if rows.iter().any(|(_, algorithm)| algorithm.is_stateful()) {
+        super::xmss::warn_of_copies();
+    }
+    let server = Chain::read(&args.out.join("server.pem"))?;
+    match Flight::of_server(&server, 0).fits_rustls() {
+        Ok(()) => text += &invitation(&profile, &args.host[0], &args.out).unwrap_or_default(),
+        Err(overflow) => terminal::warn(&format!("`serve` cannot use server.pem: {overflow}")),
+    }
     terminal::print(&text)
 }
 

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use clap::ArgGroup;
-use humantime::format_rfc3339_seconds;
 use kemlane_pki::ca::{Issued, Issuer, PublicKey, Purpose, Request, Signer, Template};
 use kemlane_pki::{Output, check_outputs, write_files};
 
@@ -127,8 +126,7 @@ impl Args {
 
 fn describe(issued: &Issued, key: &PublicKey, purpose: Purpose) -> String {
     let certificate = issued.certificate();
-    let (start, end) = certificate.validity().into_inner();
-    let [start, end] = [start, end].map(format_rfc3339_seconds);
+    let (start, end) = (certificate.start(), certificate.expiry());
     let purpose = match purpose {
         Purpose::Server => "server".into(),
         Purpose::Client => "client".into(),
@@ -145,7 +143,7 @@ fn describe(issued: &Issued, key: &PublicKey, purpose: Purpose) -> String {
         ),
         ("purpose", purpose),
         ("valid", format!("{start} to {end}")),
-        ("serial", issued.serial().to_string()),
+        ("serial", certificate.serial()),
         ("issuer", certificate.issuer()),
     ];
     let line = |(label, value): (&str, String)| format!("{label:8} {}\n", escape(&value));

@@ -9,6 +9,9 @@ use crate::args::UsageError;
 use crate::kem::Force;
 use crate::terminal;
 
+/// A core does some millions of hashes a second.
+const SLOW_KEYGEN_HASHES: u64 = 1_000_000_000;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The algorithm, such as ML-KEM-768, SLH-DSA-SHA2-128s or ECDSA-P256
@@ -40,8 +43,14 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         let why = format!("an {alg} key cannot sign a request, so its CA needs --pub FILE");
         return Err(UsageError(why).into());
     }
+    if matches!(alg, KeyAlgorithm::Xmss(set) if set.keygen_hashes() > SLOW_KEYGEN_HASHES) {
+        terminal::warn(&format!("making an {alg} key takes minutes or hours"));
+    }
     let bar = Bar::new();
     let progress = |done, total| bar.show(done, total);
     let public = generate_key(alg, &key, public.as_deref(), force.into(), &progress)?;
+    if alg.is_stateful() {
+        super::xmss::warn_of_copies();
+    }
     terminal::print(&format!("{alg} key, SHA-256 {}\n", public.fingerprint()))
 }

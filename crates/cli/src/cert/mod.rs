@@ -9,6 +9,7 @@ mod options;
 mod progress;
 mod revoke;
 mod verify;
+mod xmss;
 
 use kemlane_pki::ca;
 
@@ -30,6 +31,9 @@ pub(crate) enum Command {
     Issue(issue::Args),
     /// Revoke certificates, or sign a CA's revocation list afresh
     Revoke(revoke::Args),
+    /// See or advance the index of an XMSS key
+    #[command(subcommand)]
+    Xmss(xmss::Command),
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
@@ -41,6 +45,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Csr(args) => csr::run(args),
         Command::Issue(args) => issue::run(args),
         Command::Revoke(args) => revoke::run(args),
+        Command::Xmss(command) => xmss::run(command),
     };
     result.map_err(|error| match error.downcast_ref::<ca::Error>() {
         Some(cause) if cause.is_usage() => UsageError(cause.to_string()).into(),

@@ -4,13 +4,17 @@
 
 mod bad_clients;
 mod certificates;
+mod checking;
 mod connect;
 mod groups;
+mod issuing;
 mod kem;
 mod lifecycle;
 mod openssl;
 mod page;
+mod post_quantum;
 mod proxy;
+mod revocation;
 mod slow_peers;
 mod support;
 mod trust;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use kemlane_suite::{Group, Kem, Signature};
+use kemlane_xmss::{Family, ParameterSet};
 
 use super::error::{Error, Usage};
 
@@ -14,6 +15,8 @@ pub enum KeyAlgorithm {
     Signature(&'static Signature),
     /// A KEM, for leaves only.
     Kem(&'static Kem),
+    /// XMSS or XMSS^MT, for CAs only.
+    Xmss(ParameterSet),
 }
 
 impl KeyAlgorithm {
@@ -26,12 +29,20 @@ impl KeyAlgorithm {
         if let Ok(kem) = Kem::by_name(name) {
             return Ok(Self::Kem(kem));
         }
+        if let Some(set) = ParameterSet::by_name(name) {
+            return Ok(Self::Xmss(set));
+        }
+        if name.to_ascii_uppercase().starts_with("XMSS") {
+            let known: Vec<_> = ParameterSet::all().map(ParameterSet::name).collect();
+            return Err(Usage::Algorithm(name.into(), known.join(", ")).into());
+        }
         if Group::by_name(name).is_ok() || is_legacy_kem(name) {
             return Err(Usage::ExchangeOnly(name.into()).into());
         }
         let signatures = Signature::all().iter().filter(stateless);
         let known: Vec<_> = (signatures.map(Signature::name))
             .chain(Kem::all().iter().map(Kem::name))
+            .chain(["or an XMSS set, which `XMSS` lists"])
             .collect();
         Err(Usage::Algorithm(name.into(), known.join(", ")).into())
     }
@@ -43,7 +54,7 @@ impl KeyAlgorithm {
 
     /// Whether its keys change with every signature, which only a CA can keep track of.
     pub fn is_stateful(self) -> bool {
-        false
+        matches!(self, Self::Xmss(_))
     }
 }
 
@@ -52,7 +63,16 @@ impl fmt::Display for KeyAlgorithm {
         match self {
             Self::Signature(row) => row.fmt(f),
             Self::Kem(kem) => kem.fmt(f),
+            Self::Xmss(set) => set.fmt(f),
         }
+    }
+}
+
+/// The name of the table's row for a family, which has its identifiers and verifies all its sets.
+pub(super) fn xmss_row(family: Family) -> &'static str {
+    match family {
+        Family::Xmss => "XMSS",
+        Family::XmssMt => "XMSSMT",
     }
 }
 

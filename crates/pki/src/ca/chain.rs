@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use tempfile::TempDir;
+use tempfile::{TempDir, TempPath};
 use x509_cert::ext::pkix::name::GeneralName;
 
 use super::error::{Error, Fault, Usage};
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::Name;
 use crate::error::Problem;
-use crate::output::{Existing, Output, directory_of, write_files};
+use crate::output::{Existing, Output, directory_of, sync_directory, write_files};
 
 const STEMS: [&str; 5] = ["root", "intermediate", "server", "client-ca", "client"];
 const CLIENT_NAME: &str = "client";
@@ -120,9 +120,8 @@ fn stage(dir: &Path) -> Result<TempDir, Error> {
     if is_taken(dir) && !dir.is_dir() {
         return Err(Fault::NotFolder.at(dir));
     }
-    let files = STEMS.map(|stem| ["pem", "key"].map(|kind| dir.join(stem).with_extension(kind)));
-    if let Some(old) = files.as_flattened().iter().find(|path| is_taken(path)) {
-        return Err(Fault::ChainExists.at(old));
+    if let Some(old) = file_names().iter().find(|name| is_taken(&dir.join(name))) {
+        return Err(Fault::ChainExists.at(&dir.join(old)));
     }
     let place = if dir.is_dir() { dir } else { directory_of(dir) };
     let draft = fs::create_dir_all(place).and_then(|()| TempDir::with_prefix_in(".chain-", place));
@@ -132,15 +131,13 @@ fn stage(dir: &Path) -> Result<TempDir, Error> {
 fn publish(draft: TempDir, dir: &Path) -> io::Result<()> {
     if !dir.is_dir() {
         fs::rename(&draft, dir)?;
-        let _ = draft.keep();
-        return crate::output::sync_directory(directory_of(dir));
+        _ = draft.keep();
+        return sync_directory(directory_of(dir));
     }
-    let names = fs::read_dir(&draft)?.map(|entry| Ok(entry?.file_name()));
-    let mut names = names.collect::<io::Result<Vec<_>>>()?;
-    // In one order, so that of two racing runs one gets every file.
-    names.sort();
+    let mut names = file_names();
+    names.retain(|name| draft.path().join(name).exists());
     for (done, name) in names.iter().enumerate() {
-        let file = tempfile::TempPath::try_from_path(draft.path().join(name))?;
+        let file = TempPath::try_from_path(draft.path().join(name))?;
         if let Err(failure) = file.persist_noclobber(dir.join(name)) {
             for name in &names[..done] {
                 fs::remove_file(dir.join(name)).ok();
@@ -148,5 +145,10 @@ fn publish(draft: TempDir, dir: &Path) -> io::Result<()> {
             return Err(failure.error);
         }
     }
-    crate::output::sync_directory(dir)
+    sync_directory(dir)
+}
+
+fn file_names() -> Vec<String> {
+    let pair = |stem| [format!("{stem}.pem"), format!("{stem}.key")];
+    STEMS.into_iter().flat_map(pair).collect()
 }

@@ -2,7 +2,6 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
-use std::str::FromStr;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,17 +9,16 @@ use der::oid::AssociatedOid;
 use der::{Decode, Sequence};
 use x509_cert::crl::RevokedCert;
 use x509_cert::ext::Extension;
-use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, CrlReason, KeyUsage};
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, KeyUsage};
 use x509_cert::name::Name as DistinguishedName;
 use x509_cert::time::Time;
 use x509_cert::{AlgorithmIdentifier, Version};
 
-use super::error::{Error, Fault, Usage, read};
-use super::issuer::{is_root, time};
+use super::error::{Error, Fault, read};
+use super::issuer::time;
 use super::signed::{Signed, pem};
 use super::template::{DAY, check_lifetime, extension};
-use super::{Issuer, Serial};
-use crate::Certificate;
+use super::{Issuer, Revocations, Serial};
 use crate::document::{CRL, CRLS, block_count};
 use crate::error::Problem;
 use crate::output::{Existing, Output, check_outputs, write_files};
@@ -28,42 +26,6 @@ use crate::output::{Existing, Output, check_outputs, write_files};
 const DEFAULT_LIFETIME: Duration = DAY.saturating_mul(30);
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 const LOCK_RETRY: Duration = Duration::from_millis(10);
-
-const REASONS: [(&str, CrlReason); 6] = [
-    ("key-compromise", CrlReason::KeyCompromise),
-    ("ca-compromise", CrlReason::CaCompromise),
-    ("affiliation-changed", CrlReason::AffiliationChanged),
-    ("superseded", CrlReason::Superseded),
-    ("cessation-of-operation", CrlReason::CessationOfOperation),
-    ("privilege-withdrawn", CrlReason::PrivilegeWithdrawn),
-];
-
-/// Why a certificate is revoked, such as `key-compromise`.
-#[derive(Clone, Copy, Debug)]
-pub struct Reason(CrlReason);
-
-impl FromStr for Reason {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let letters = |text: &str| text.replace('-', "").to_ascii_lowercase();
-        let row = REASONS.iter().find(|row| letters(row.0) == letters(text));
-        let known = || Usage::Reason(REASONS.map(|(name, _)| name).join(", "));
-        Ok(Self(row.ok_or_else(known)?.1))
-    }
-}
-
-/// A change to a revocation list. With no serial numbers, it only makes the list fresh.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Revocations {
-    /// What to revoke.
-    pub serials: Vec<Serial>,
-    /// Why.
-    pub reason: Option<Reason>,
-    /// The time until the list must be signed again; by default 30 days.
-    pub lifetime: Option<Duration>,
-}
 
 /// What a list says after a change.
 #[derive(Clone, Debug)]
@@ -102,22 +64,6 @@ struct List {
 }
 
 impl Issuer {
-    /// The serial number of the certificate in a file, if this CA issued it. Of a chain, only the
-    /// lowest certificate counts, so that a leaf's file never revokes its intermediate.
-    pub fn serial_of(&self, certificate_file: &Path) -> Result<Serial, Error> {
-        read(certificate_file, |file| {
-            let certificate = lowest(Certificate::parse_all(file)?)?;
-            let tbs = certificate.tbs();
-            self.check_own(tbs.issuer(), &Signed::from_der(certificate.der())?)?;
-            if is_root(&certificate)
-                && *tbs.subject_public_key_info() == self.signer.public_key().info
-            {
-                return Err(Fault::RevokesRoot);
-            }
-            Ok(Serial(tbs.serial_number().clone()))
-        })
-    }
-
     /// Signs the next edition of the list at `path`, or its first if there is no such file.
     ///
     /// Callers take turns through a lock on a file beside it, so none loses another's entries.
@@ -142,7 +88,7 @@ impl Issuer {
         };
         list.number = (list.number.checked_add(1)).ok_or_else(|| Fault::CrlNumber.at(path))?;
         let update = CrlUpdate {
-            added: list.add(revocations, now).map_err(Fault::from)?,
+            added: list.add(revocations, now)?,
             number: list.number,
             total: list.revoked.len(),
             next_update: now + lifetime,
@@ -152,7 +98,11 @@ impl Issuer {
         Ok(update)
     }
 
-    fn check_own(&self, issuer: &DistinguishedName, signed: &Signed) -> Result<(), Fault> {
+    pub(super) fn check_own(
+        &self,
+        issuer: &DistinguishedName,
+        signed: &Signed,
+    ) -> Result<(), Fault> {
         if issuer != self.tbs().subject() {
             return Err(Fault::OtherIssuer(issuer.to_string()));
         }
@@ -190,7 +140,7 @@ impl Issuer {
         Ok(list)
     }
 
-    fn encode(&self, mut list: List, now: SystemTime, next: SystemTime) -> Result<Vec<u8>, Fault> {
+    fn encode(&self, mut list: List, now: SystemTime, next: SystemTime) -> Result<Vec<u8>, Error> {
         let number = extension(&CrlNumber::try_from(list.number)?)?;
         list.extensions.extend([self.key_id()?, number]);
         let der = self.signer.sign(&Body {
@@ -213,7 +163,7 @@ impl Issuer {
 impl List {
     /// Returns those that are new. An old entry keeps its date and its reason.
     fn add(&mut self, revocations: &Revocations, now: SystemTime) -> der::Result<Vec<Serial>> {
-        let reason = revocations.reason.map(|Reason(code)| extension(&code));
+        let reason = revocations.reason.map(|reason| extension(&reason.0));
         let extensions = reason.transpose()?.map(|reason| vec![reason]);
         let mut added = Vec::new();
         for serial in &revocations.serials {
@@ -227,25 +177,6 @@ impl List {
             }
         }
         Ok(added)
-    }
-}
-
-/// The one certificate that issued none of the others.
-fn lowest(certificates: Vec<Certificate>) -> Result<Certificate, Problem> {
-    let issuers: std::collections::HashSet<_> = (certificates.iter())
-        .filter(|certificate| !is_root(certificate))
-        .map(|certificate| certificate.tbs().issuer())
-        .collect();
-    let mut lowest: Vec<_> = (certificates.iter())
-        .filter(|certificate| !issuers.contains(certificate.tbs().subject()))
-        .collect();
-    lowest.dedup_by_key(|certificate| certificate.der().clone());
-    match lowest[..] {
-        [certificate] => Ok(certificate.clone()),
-        _ => Err(Problem::Several {
-            count: certificates.len(),
-            what: "certificates, which are not one chain",
-        }),
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Error {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(super) enum Fault {
     #[error(transparent)]
     Usage(#[from] Usage),
     #[error(transparent)]
@@ -26,6 +26,10 @@ pub(crate) enum Fault {
     Problem(#[from] Problem),
     #[error(transparent)]
     Suite(#[from] kemlane_suite::Error),
+    #[error(transparent)]
+    XmssFile(#[from] kemlane_xmss::KeyFileError),
+    #[error(transparent)]
+    XmssKey(#[from] kemlane_xmss::Error),
     #[error("cannot encode or decode ASN.1: {0}")]
     Encoding(#[from] der::Error),
     #[error("the operating system gave no random bytes: {0}")]
@@ -42,6 +46,8 @@ pub(crate) enum Fault {
     KemCannotSign(&'static str),
     #[error("the key's algorithm (OID {0}) or curve is not supported; make another with `keygen`")]
     UnknownKey(der::oid::ObjectIdentifier),
+    #[error("the RSA key has {0} bits; make one of 2048 to 8192")]
+    RsaSize(usize),
     #[error("is not a KEM key, so it can prove itself: make a request with `kemlane cert csr`")]
     NeedsRequest,
     #[error("its signature is wrong; the request was changed, or made with another key")]
@@ -95,15 +101,15 @@ pub(crate) enum Fault {
 
 /// What is wrong whatever the files hold.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Usage {
+pub(super) enum Usage {
     #[error("the level must be 1, 3 or 5")]
     Level,
     #[error(
         "a profile has four parts (key exchange, leaf, intermediate, root), and may add two \
-         (client, client's CA), as in KDDD, KDFF-DF or X25519MLKEM768/ML-DSA-65/D/D"
+         (client, client's CA), as in KDDD, KDFF-DF or X25519MLKEM768:ML-DSA-65:D:D"
     )]
     ProfileShape,
-    #[error("{0:?} is not a letter of a profile; choose from {1}, or put / between names")]
+    #[error("{0:?} is not a letter of a profile; choose from {1}, or put : between names")]
     Letter(String, String),
     #[error(transparent)]
     Group(#[from] kemlane_suite::UnknownAlgorithm),
@@ -170,6 +176,12 @@ impl From<Fault> for Error {
 impl From<Usage> for Error {
     fn from(usage: Usage) -> Self {
         Fault::from(usage).into()
+    }
+}
+
+impl From<der::Error> for Error {
+    fn from(error: der::Error) -> Self {
+        Fault::from(error).into()
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use der::{DateTime, Sequence};
 use x509_cert::ext::Extension;
-use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectKeyIdentifier};
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, SubjectKeyIdentifier};
 use x509_cert::name::Name as DistinguishedName;
 use x509_cert::serial_number::SerialNumber;
 use x509_cert::time::{Time, Validity};
@@ -65,7 +65,7 @@ impl Issuer {
             return Err(Fault::NotCa.at(certificate_file));
         }
         let mut chain = vec![own];
-        while let Some(below) = chain.last().filter(|below| !is_root(below))
+        while let Some(below) = chain.last().filter(|below| !below.is_self_issued())
             && let Some(above) = take(&mut others, |tbs| tbs.subject() == below.tbs().issuer())
         {
             chain.push(above);
@@ -97,7 +97,7 @@ impl Issuer {
             return Err(Fault::KeyOfCa.into());
         }
         let mut extensions = template.extensions(key)?;
-        extensions.push(self.key_id().map_err(Fault::from)?);
+        extensions.push(self.key_id()?);
         self.check_rights(template.purpose)?;
         let validity = self.validity(template)?;
         let certificate = sign(&self.signer, name, key, template, validity, extensions)?;
@@ -129,8 +129,7 @@ impl Issuer {
             return Ok(());
         };
         for (cas_below, ca) in (1..=u8::MAX).zip(&self.chain) {
-            let constraints = ca.tbs().get_extension::<BasicConstraints>()?;
-            if let Some(limit) = constraints.and_then(|(_, ca)| ca.path_len_constraint) {
+            if let Some(limit) = ca.path_len_limit() {
                 let room = limit.checked_sub(cas_below).ok_or(Fault::NoRoomForCa)?;
                 if path_len.is_some_and(|wanted| wanted > room) {
                     return Err(Fault::PathTooLong(room));
@@ -163,7 +162,7 @@ impl Issuer {
 impl Issued {
     fn new(certificate: Certificate, above: &[Certificate]) -> Result<Self, Fault> {
         let mut text = pem(CERTIFICATE, certificate.der())?;
-        for intermediate in above.iter().filter(|ca| !is_root(ca)) {
+        for intermediate in above.iter().filter(|ca| !ca.is_self_issued()) {
             text += &pem(CERTIFICATE, intermediate.der())?;
         }
         Ok(Self {
@@ -175,11 +174,6 @@ impl Issued {
     /// The certificate.
     pub fn certificate(&self) -> &Certificate {
         &self.chain[0]
-    }
-
-    /// Its serial number.
-    pub fn serial(&self) -> Serial {
-        Serial(self.chain[0].tbs().serial_number().clone())
     }
 
     /// The certificate and then the intermediates above it, as a TLS peer sends them.
@@ -195,7 +189,7 @@ fn sign(
     template: &Template,
     [start, end]: [SystemTime; 2],
     extensions: Vec<Extension>,
-) -> Result<Certificate, Fault> {
+) -> Result<Certificate, Error> {
     let der = signer.sign(&Body {
         version: Version::V3,
         serial: Serial::random()?.0,
@@ -206,16 +200,12 @@ fn sign(
         key: key.info.clone(),
         extensions,
     })?;
-    Ok(Certificate::parse_all(&der)?.remove(0))
+    Ok(Certificate::parse(&der).map_err(Fault::from)?)
 }
 
 /// UTCTime until 2049, and GeneralizedTime after (RFC 5280, section 4.1.2.5).
 pub(super) fn time(time: SystemTime) -> der::Result<Time> {
     DateTime::from_system_time(time).map(Time::from)
-}
-
-pub(super) fn is_root(certificate: &Certificate) -> bool {
-    certificate.tbs().subject() == certificate.tbs().issuer()
 }
 
 /// Removes the matching certificate that lasts longest, as a renewed one does.

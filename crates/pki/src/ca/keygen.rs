@@ -5,6 +5,7 @@ use std::path::Path;
 use der::pem::LineEnding;
 use der::{DecodePem, EncodePem, SecretDocument};
 use kemlane_suite::{Kem, Signature, SigningKey};
+use kemlane_xmss::KeyFile;
 use x509_cert::SubjectPublicKeyInfo;
 use zeroize::Zeroizing;
 
@@ -17,31 +18,45 @@ use crate::output::{Existing, Output, check_outputs, write_files};
 pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 /// Makes a key, and writes it and perhaps its public half as PEM.
+///
+/// An XMSS key has a format of its own, and never replaces a file.
 pub fn generate_key(
     algorithm: KeyAlgorithm,
     private_file: &Path,
     public_file: Option<&Path>,
     existing: Existing,
-    _progress: Progress<'_>,
+    progress: Progress<'_>,
 ) -> Result<PublicKey, Error> {
     let files: Vec<_> = [private_file].into_iter().chain(public_file).collect();
     check_outputs(&files, &[], existing)?;
     let (private, public) = match algorithm {
         KeyAlgorithm::Signature(row) => {
-            signing_key(row).map(|(pem, key)| (pem, key.public_key().clone()))?
+            let (pem, signer) = signing_key(row)?;
+            (Some(pem), signer.public_key().clone())
         }
-        KeyAlgorithm::Kem(kem) => kem_key(kem)?,
+        KeyAlgorithm::Kem(kem) => kem_key(kem).map(|(pem, public)| (Some(pem), public))?,
+        KeyAlgorithm::Xmss(set) => {
+            KeyFile::create(private_file, set, progress)
+                .map_err(|cause| Fault::from(cause).at(private_file))?;
+            (None, Signer::read(private_file)?.public_key().clone())
+        }
     };
-    let pem = public.info.to_pem(LineEnding::LF).map_err(Fault::from)?;
-    let mut outputs = vec![Output::secret(private_file, private.as_bytes())];
-    outputs.extend(public_file.map(|path| Output::public(path, pem.as_bytes())));
-    write_files(&outputs, &[], existing)?;
+    let pem = public.info.to_pem(LineEnding::LF)?;
+    let outputs = [
+        (private.as_ref()).map(|pem| Output::secret(private_file, pem.as_bytes())),
+        public_file.map(|path| Output::public(path, pem.as_bytes())),
+    ];
+    write_files(
+        &Vec::from_iter(outputs.into_iter().flatten()),
+        &[],
+        existing,
+    )?;
     Ok(public)
 }
 
 /// A new key as PEM, and ready to sign.
-pub(crate) fn signing_key(row: &'static Signature) -> Result<(Zeroizing<String>, Signer), Fault> {
-    let key = SigningKey::generate(row)?;
+pub(crate) fn signing_key(row: &'static Signature) -> Result<(Zeroizing<String>, Signer), Error> {
+    let key = SigningKey::generate(row).map_err(Fault::from)?;
     let document = SecretDocument::try_from(key.pkcs8().expose_secret())?;
     let pem = document.to_pem(PKCS8_KEY, LineEnding::LF)?;
     Ok((pem, Signer::stateless(key)?))

@@ -10,7 +10,7 @@ use super::error::{Error, Usage};
 
 /// Each letter's algorithm at levels 1, 3 and 5.
 #[rustfmt::skip]
-const LETTERS: [(&str, [&str; 3]); 9] = [
+const LETTERS: [(&str, [&str; 3]); 10] = [
     ("e", ["X25519"; 3]),
     ("r", ["RSA-2048"; 3]),
     ("K", ["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"]),
@@ -20,6 +20,7 @@ const LETTERS: [(&str, [&str; 3]); 9] = [
     ("F", ["Falcon-512", "Falcon-1024", "Falcon-1024"]),
     ("Sf", ["SLH-DSA-SHA2-128f", "SLH-DSA-SHA2-192f", "SLH-DSA-SHA2-256f"]),
     ("Ss", ["SLH-DSA-SHA2-128s", "SLH-DSA-SHA2-192s", "SLH-DSA-SHA2-256s"]),
+    ("X", ["XMSSMT-SHAKE128_24/2_128_W256", "XMSSMT-SHAKE256_24/2_192_W256", "XMSSMT-SHAKE256_24/2_256_W256"]),
 ];
 
 /// A NIST security level, which gives each letter of a profile its parameter set.
@@ -59,7 +60,7 @@ impl fmt::Display for Level {
 ///
 /// let level = "3".parse()?;
 /// let by_letter = Profile::new("KDFF", level)?;
-/// assert_eq!(by_letter, Profile::new("MLKEM768/ML-DSA-65/F/Falcon-1024", level)?);
+/// assert_eq!(by_letter, Profile::new("MLKEM768:ML-DSA-65:F:Falcon-1024", level)?);
 /// assert_eq!(by_letter, Profile::new("KDFF-DF", level)?);
 /// # Ok::<(), kemlane_pki::ca::Error>(())
 /// ```
@@ -77,7 +78,7 @@ impl Profile {
     /// Reads the key exchange, the leaf's key, the intermediate's and the root's; and then, if they
     /// differ from the server's, the client's and its CA's.
     ///
-    /// They are letters, as in `KDFF` or `KDFF-DF`, or letters and names with `/` between them.
+    /// They are letters, as in `KDFF` or `KDFF-DF`, or letters and names with `:` between them.
     pub fn new(text: &str, level: Level) -> Result<Self, Error> {
         let names = names(text, level)?;
         let (server, client) = names.split_at_checked(4).ok_or(Usage::ProfileShape)?;
@@ -129,11 +130,14 @@ impl Profile {
 
 /// The name of each part's algorithm.
 fn names(text: &str, level: Level) -> Result<Vec<&str>, Usage> {
-    if text.contains('/') {
-        let parts = text.split('/').map(str::trim);
+    if text.contains(':') {
+        let parts = text.split(':').map(str::trim);
         return Ok(parts
             .map(|part| spell(part, level).unwrap_or(part))
             .collect());
+    }
+    if text.contains([',', '/', ' ']) {
+        return Err(Usage::ProfileShape);
     }
     match text.split_once('-') {
         None => with_len(spell_all(text, level)?, 4),

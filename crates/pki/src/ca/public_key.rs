@@ -3,16 +3,20 @@
 use std::path::Path;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use der::asn1::OctetString;
+use der::asn1::{OctetString, UintRef};
+use der::oid::db::rfc5912::RSA_ENCRYPTION;
 use der::{Decode, Encode};
 use kemlane_suite::{Kem, Signature};
+use kemlane_xmss::{Family, ParameterSet};
 use x509_cert::SubjectPublicKeyInfo;
 
 use super::KeyAlgorithm;
+use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
 use super::signed::contents;
 use crate::document::PUBLIC_KEYS;
-use crate::{KemPublicKey, error::Problem};
+use crate::error::Problem;
+use crate::kem::KemPublicKey;
 
 /// An identifier only picks among one name's keys, so it is short (RFC 5280, section 4.2.1.2).
 const KEY_ID_LEN: usize = 8;
@@ -42,8 +46,14 @@ impl PublicKey {
 
     pub(super) fn new(info: SubjectPublicKeyInfo) -> Result<Self, Fault> {
         let (oid, bytes) = (info.algorithm.oid, info.subject_public_key.raw_bytes());
+        if oid == RSA_ENCRYPTION
+            && let [modulus, _] = Vec::<UintRef<'_>>::from_der(bytes)?[..]
+            && let bits @ (..2048 | 8193..) = 8 * modulus.as_bytes().len()
+        {
+            return Err(Fault::RsaSize(bits));
+        }
         let algorithm = match Signature::of_public_key(&contents(&info.algorithm)?, bytes) {
-            Some(row) => Some(KeyAlgorithm::Signature(row)),
+            Some(row) => Some(signature_algorithm(row, bytes)?),
             None => Kem::by_oid(&oid.to_string()).map(KeyAlgorithm::Kem),
         };
         Ok(Self {
@@ -66,4 +76,15 @@ impl PublicKey {
     pub(super) fn id(&self) -> der::Result<OctetString> {
         OctetString::new(&self.hash[..KEY_ID_LEN])
     }
+}
+
+/// An XMSS key names its own parameter set.
+fn signature_algorithm(row: &'static Signature, key: &[u8]) -> Result<KeyAlgorithm, Fault> {
+    let mut families = [Family::Xmss, Family::XmssMt].into_iter();
+    Ok(
+        match families.find(|&family| xmss_row(family) == row.name()) {
+            Some(family) => KeyAlgorithm::Xmss(ParameterSet::of_public_key(family, key)?),
+            None => KeyAlgorithm::Signature(row),
+        },
+    )
 }

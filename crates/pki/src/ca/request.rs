@@ -28,7 +28,16 @@ pub struct Request {
 impl Request {
     /// A new request, as PEM.
     pub fn create(signer: &Signer, subject: &Subject) -> Result<String, Error> {
-        Ok(encode(signer, subject)?)
+        let mut info = CertReqInfo {
+            version: Version::V1,
+            subject: subject.distinguished.clone(),
+            public_key: signer.public_key().info.clone(),
+            attributes: Default::default(),
+        };
+        if let Some(names) = subject.extension()? {
+            (info.attributes).insert(ExtensionReq(vec![names]).try_into()?)?;
+        }
+        Ok(pem(REQUEST, &signer.sign(&info)?)?)
     }
 
     /// Reads a request, and checks its signature.
@@ -60,19 +69,6 @@ impl Request {
         Subject::checked(self.distinguished.clone(), &self.names)
             .map_err(|usage| Fault::RequestNames(usage).at(&self.path))
     }
-}
-
-fn encode(signer: &Signer, subject: &Subject) -> Result<String, Fault> {
-    let mut info = CertReqInfo {
-        version: Version::V1,
-        subject: subject.distinguished.clone(),
-        public_key: signer.public_key().info.clone(),
-        attributes: Default::default(),
-    };
-    if let Some(names) = subject.extension()? {
-        (info.attributes).insert(ExtensionReq(vec![names]).try_into()?)?;
-    }
-    Ok(pem(REQUEST, &signer.sign(&info)?)?)
 }
 
 fn names(info: &CertReqInfo) -> der::Result<Vec<Name>> {

@@ -1,17 +1,19 @@
 //! A private key that signs certificates, requests and revocation lists.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use der::asn1::{Any, AnyRef, BitString, OctetStringRef};
 use der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, RSA_ENCRYPTION};
 use der::{Decode, Encode, Tag, Tagged};
-use kemlane_suite::{Kem, SigningKey};
+use kemlane_suite::{Kem, Signature, SigningKey};
+use kemlane_xmss::KeyFile;
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef};
 use rustls::pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 use zeroize::Zeroizing;
 
 use super::PublicKey;
+use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
 use super::signed::Signed;
 use crate::document::{Document, PKCS1_KEY, PRIVATE_KEYS, SEC1_KEY};
@@ -20,13 +22,24 @@ use crate::error::Problem;
 /// A private key that signs.
 #[derive(Debug)]
 pub struct Signer {
-    key: SigningKey,
+    key: Key,
+    row: &'static Signature,
     public: PublicKey,
 }
 
+#[derive(Debug)]
+enum Key {
+    Stateless(SigningKey),
+    /// Each signature rewrites the file, and may fail there.
+    Xmss(KeyFile, PathBuf),
+}
+
 impl Signer {
-    /// Reads a key in PKCS#8, PKCS#1 or SEC1.
+    /// Reads a key in PKCS#8, PKCS#1 or SEC1, or opens an XMSS key file.
     pub fn read(path: &Path) -> Result<Self, Error> {
+        if KeyFile::is_key_file(path) {
+            return Self::xmss(path).map_err(|fault| fault.at(path));
+        }
         read(path, |file| {
             let pkcs8 = to_pkcs8(PRIVATE_KEYS.one(file)?).map_err(Problem::from)?;
             let info = PrivateKeyInfoRef::from_der(&pkcs8).map_err(Problem::from)?;
@@ -38,8 +51,23 @@ impl Signer {
     }
 
     pub(super) fn stateless(key: SigningKey) -> Result<Self, Fault> {
-        let public = PublicKey::new(SubjectPublicKeyInfo::from_der(key.spki())?)?;
-        Ok(Self { key, public })
+        Ok(Self {
+            public: PublicKey::new(SubjectPublicKeyInfo::from_der(key.spki())?)?,
+            row: key.algorithm(),
+            key: Key::Stateless(key),
+        })
+    }
+
+    fn xmss(path: &Path) -> Result<Self, Fault> {
+        let file = KeyFile::open(path)?;
+        let row = Signature::by_name(xmss_row(file.parameter_set().family()))
+            .expect("the table has both families");
+        let public = PublicKey::new(SubjectPublicKeyInfo {
+            algorithm: identifier(&row.public_key_alg_id())?,
+            subject_public_key: BitString::from_bytes(file.public_key())?,
+        })?;
+        let key = Key::Xmss(file, path.into());
+        Ok(Self { key, row, public })
     }
 
     /// The public half.
@@ -48,20 +76,29 @@ impl Signer {
     }
 
     pub(super) fn signature_algorithm(&self) -> der::Result<AlgorithmIdentifier> {
-        let id = self.key.algorithm().signature_alg_id();
-        AnyRef::new(Tag::Sequence, &id)?.decode_as()
+        identifier(&self.row.signature_alg_id())
     }
 
     /// `body` in its signed envelope, as DER.
-    pub(super) fn sign(&self, body: &impl Encode) -> Result<Vec<u8>, Fault> {
+    pub(super) fn sign(&self, body: &impl Encode) -> Result<Vec<u8>, Error> {
         let body = body.to_der()?;
+        let signature = match &self.key {
+            Key::Stateless(key) => key.sign(&body).map_err(Fault::from)?,
+            Key::Xmss(file, path) => file
+                .sign(&body)
+                .map_err(|cause| Fault::from(cause).at(path))?,
+        };
         let signed = Signed {
-            signature: BitString::from_bytes(&self.key.sign(&body)?)?,
-            algorithm: self.signature_algorithm()?,
             body: Any::from_der(&body)?,
+            algorithm: self.signature_algorithm()?,
+            signature: BitString::from_bytes(&signature)?,
         };
         Ok(signed.to_der()?)
     }
+}
+
+fn identifier(contents: &[u8]) -> der::Result<AlgorithmIdentifier> {
+    AnyRef::new(Tag::Sequence, contents)?.decode_as()
 }
 
 fn to_pkcs8(Document { label, der }: Document) -> der::Result<Zeroizing<Vec<u8>>> {

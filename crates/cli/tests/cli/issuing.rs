@@ -1,0 +1,191 @@
+//! `kemlane cert chain`, `keygen`, `csr`, `issue`, `revoke` and `xmss`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use tempfile::TempDir;
+
+use crate::support::{Run, Server, assert_has, kemlane};
+
+const BY_INTERMEDIATE: &str = "--ca intermediate.pem --ca-key intermediate.key";
+
+fn with_chain() -> TempDir {
+    let dir = TempDir::new().unwrap();
+    kemlane(&dir, "cert chain --level 1 --out .").succeeds();
+    dir
+}
+
+#[test]
+fn the_printed_commands_complete_a_mutual_handshake() {
+    let dir = TempDir::new().unwrap();
+    let args = "cert chain --profile KDDD --level 1 --host *.a.example --host ::1 --out new/pki";
+    let text = kemlane(&dir, args).succeeds();
+    for key in ["root", "intermediate", "server", "client"] {
+        let file = dir.path().join("new/pki").join(key).with_extension("key");
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+    kemlane(&dir, args).fails(1, "root.pem: already exists");
+
+    let after = |start| text.split_once(start).unwrap().1.lines().next().unwrap();
+    let serve = format!(
+        "{} --client-ca {}",
+        after(" serve "),
+        after("\n  --client-ca ")
+    );
+    let server = Server::start_in(dir, &serve);
+    let (flags, identity) = (after(" connect 127.0.0.1:8443 "), after("\n  --cert "));
+    let connect = format!(
+        "connect {} {flags} --cert {identity} --get /",
+        server.address
+    );
+    assert_has(
+        &kemlane(&server.dir, &connect).succeeds(),
+        &["MLKEM512", "200"],
+    );
+}
+
+#[test]
+fn a_chain_too_large_to_serve_gets_a_warning_and_no_commands() {
+    let dir = TempDir::new().unwrap();
+    let args = "cert chain --profile KDSfSf --level 3 --out .";
+    let made = kemlane(&dir, args).output().unwrap();
+    assert!(made.status.success());
+    assert_has(&String::from_utf8(made.stderr).unwrap(), &["64 KiB"]);
+    assert!(!String::from_utf8(made.stdout).unwrap().contains("serve "));
+}
+
+#[test]
+fn a_private_ca_issues_and_revokes() {
+    let dir = TempDir::new().unwrap();
+    let run = |args: &str| kemlane(&dir, &format!("cert {args}")).succeeds();
+    for name in ["root", "intermediate", "leaf"] {
+        run(&format!("keygen --alg mldsa44 --key {name}.key"));
+    }
+    run("issue --root --ca-key root.key --subject CN=Root,O=Example --out root.pem");
+    run("csr --key intermediate.key --subject Issuing --out ca.csr");
+    let shown = run(
+        "issue --ca root.pem --ca-key root.key --csr ca.csr --purpose ca --out intermediate.pem",
+    );
+    assert_has(
+        &shown,
+        &["CN=Issuing", "CA, path length 0", "CN=Root,O=Example"],
+    );
+
+    run("csr --key leaf.key --name a.example --name 10.0.0.1 --out leaf.csr");
+    let issue = format!("issue {BY_INTERMEDIATE} --csr leaf.csr --out leaf.pem");
+    let shown = run(&format!("{issue} --purpose server,client --lifetime 90d"));
+    assert_has(&shown, &["DNS:a.example, IP:10.0.0.1", "server and client"]);
+    let renamed = run(&format!("{issue} --name b.example --force"));
+    assert!(renamed.contains("CN=b.example") && !renamed.contains("a.example"));
+
+    let (revoke, verify) = (
+        format!("revoke {BY_INTERMEDIATE} --crl crl"),
+        "verify --ca root.pem --crl crl leaf.pem",
+    );
+    assert_has(&run(&revoke), &["CRL number 1, with 0 revoked"]);
+    run(verify);
+    let revoke = format!("{revoke} --cert leaf.pem --reason superseded");
+    assert_has(&run(&revoke), &["Revoked ", "CRL number 2, with 1 revoked"]);
+    assert_has(&run(&revoke), &["was already revoked"]);
+    kemlane(&dir, &format!("cert {verify}")).fails(1, "revoked");
+}
+
+#[test]
+fn a_kem_key_is_certified_from_its_public_half() {
+    let dir = with_chain();
+    let made = kemlane(&dir, "cert keygen --alg ML-KEM-768 --key k --pub p").succeeds();
+    kemlane(&dir, "cert csr --key k --name a --out csr").fails(1, "issue --pub");
+    let issue = format!("cert issue {BY_INTERMEDIATE} --pub p --name a --out kem.pem");
+    assert_has(
+        &kemlane(&dir, &issue).succeeds(),
+        &[made.split_once(", ").unwrap().1],
+    );
+    kemlane(&dir, "cert verify --ca root.pem kem.pem").succeeds();
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_writes_nothing() {
+    let dir = TempDir::new().unwrap();
+    let issue = "issue --ca c --ca-key k --pub p --out o";
+    for (args, message) in [
+        ("chain --profile KXDD --out o", "stateful"),
+        ("chain --level 2 --out o", "1, 3 or 5"),
+        ("chain --host https://a --out o", "is not a host"),
+        ("keygen --alg HQC-1 --key k", "only for key exchange"),
+        ("keygen --alg ML-KEM-768 --key k", "needs --pub"),
+        ("csr --key k --out o", "would name nobody"),
+        (
+            "issue --root --ca c --ca-key k --subject a --out o",
+            "cannot be used with",
+        ),
+        ("issue --ca c --ca-key k --name a --out o", "required"),
+        (&format!("{issue} --subject a"), "needs a DNS name"),
+        (
+            &format!("{issue} --name a --purpose ca,server"),
+            "cannot also be",
+        ),
+        (&format!("{issue} --name a --path-len 1"), "is for a CA"),
+        (&format!("{issue} --name a --lifetime 90"), "with a unit"),
+        (&format!("{issue} --name a --lifetime 101y"), "100 years"),
+        (
+            "revoke --ca c --ca-key k --crl l --serial xyz",
+            "hexadecimal",
+        ),
+    ] {
+        kemlane(&dir, &format!("cert {args}")).fails(2, message);
+    }
+    assert_eq!(dir.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn no_output_replaces_a_key() {
+    let dir = with_chain();
+    let key = || fs::read(dir.path().join("root.key")).unwrap();
+    let (before, root) = (
+        key(),
+        "issue --root --ca-key root.key --subject a --out root.key",
+    );
+    for (args, message) in [
+        ("keygen --key root.key", "already exists"),
+        (
+            "csr --key root.key --name a --out root.key --force",
+            "two purposes",
+        ),
+        (&format!("{root} --force"), "two purposes"),
+        (
+            "revoke --ca root.pem --ca-key root.key --crl root.key",
+            "holds a private key",
+        ),
+    ] {
+        kemlane(&dir, &format!("cert {args}")).fails(1, message);
+    }
+    assert_eq!(key(), before);
+}
+
+#[test]
+fn an_xmss_key_warns_counts_and_skips() {
+    let dir = TempDir::new().unwrap();
+    let cert = |args: &str| kemlane(&dir, &format!("cert {args}"));
+    let made = cert("chain --profile K:D:D:XMSSMT-SHA2_20/4_256 --out pki")
+        .output()
+        .unwrap();
+    assert_has(
+        &String::from_utf8(made.stderr).unwrap(),
+        &["repeats indices"],
+    );
+    cert("verify --ca pki/root.pem pki/server.pem").succeeds();
+
+    // The root has signed itself and the intermediate. A taken name costs no index.
+    cert("csr --key pki/root.key --subject a --out pki/root.pem").fails(1, "already exists");
+    assert_has(
+        &cert("xmss status --key pki/root.key").succeeds(),
+        &["next index  2\n"],
+    );
+    let skip = "xmss skip --key pki/root.key --count";
+    assert_has(
+        &cert(&format!("{skip} 10")).succeeds(),
+        &["next index  12\n", "1048564"],
+    );
+    cert(&format!("{skip} 1048565")).fails(1, "only 1048564 signatures left");
+    cert("xmss status --key pki/server.key").fails(1, "server.key: this is not an XMSS key");
+}

@@ -1,0 +1,88 @@
+//! What to revoke, and why.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::str::FromStr;
+use std::time::Duration;
+
+use der::Decode;
+use x509_cert::ext::pkix::CrlReason;
+
+use super::error::{Error, Fault, Usage, read};
+use super::signed::Signed;
+use super::{Issuer, Serial};
+use crate::Certificate;
+use crate::error::Problem;
+
+const REASONS: [(&str, CrlReason); 6] = [
+    ("key-compromise", CrlReason::KeyCompromise),
+    ("ca-compromise", CrlReason::CaCompromise),
+    ("affiliation-changed", CrlReason::AffiliationChanged),
+    ("superseded", CrlReason::Superseded),
+    ("cessation-of-operation", CrlReason::CessationOfOperation),
+    ("privilege-withdrawn", CrlReason::PrivilegeWithdrawn),
+];
+
+/// Why a certificate is revoked, such as `key-compromise`.
+#[derive(Clone, Copy, Debug)]
+pub struct Reason(pub(super) CrlReason);
+
+impl FromStr for Reason {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let letters = |text: &str| text.replace('-', "").to_ascii_lowercase();
+        let row = REASONS.iter().find(|row| letters(row.0) == letters(text));
+        let known = || Usage::Reason(REASONS.map(|(name, _)| name).join(", "));
+        Ok(Self(row.ok_or_else(known)?.1))
+    }
+}
+
+/// A change to a revocation list. With no serial numbers, it only makes the list fresh.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Revocations {
+    /// What to revoke.
+    pub serials: Vec<Serial>,
+    /// Why.
+    pub reason: Option<Reason>,
+    /// The time until the list must be signed again; by default 30 days.
+    pub lifetime: Option<Duration>,
+}
+
+impl Issuer {
+    /// The serial number of the certificate in a file, if this CA issued it. Of a chain, only the
+    /// lowest certificate counts, so that a leaf's file never revokes its intermediate.
+    pub fn serial_of(&self, certificate_file: &Path) -> Result<Serial, Error> {
+        read(certificate_file, |file| {
+            let certificate = lowest(Certificate::parse_all(file)?)?;
+            let tbs = certificate.tbs();
+            self.check_own(tbs.issuer(), &Signed::from_der(certificate.der())?)?;
+            if certificate.is_self_issued()
+                && *tbs.subject_public_key_info() == self.signer.public_key().info
+            {
+                return Err(Fault::RevokesRoot);
+            }
+            Ok(Serial(tbs.serial_number().clone()))
+        })
+    }
+}
+
+/// The one certificate that issued none of the others.
+fn lowest(certificates: Vec<Certificate>) -> Result<Certificate, Problem> {
+    let issuers: HashSet<_> = (certificates.iter())
+        .filter(|certificate| !certificate.is_self_issued())
+        .map(|certificate| certificate.tbs().issuer())
+        .collect();
+    let mut lowest: Vec<_> = (certificates.iter())
+        .filter(|certificate| !issuers.contains(certificate.tbs().subject()))
+        .collect();
+    lowest.dedup();
+    match lowest[..] {
+        [certificate] => Ok(certificate.clone()),
+        _ => Err(Problem::Several {
+            count: certificates.len(),
+            what: "certificates, which are not one chain",
+        }),
+    }
+}
