@@ -15,6 +15,9 @@ pub(crate) fn tls_error(error: &io::Error) -> Option<&Error> {
 /// Describes a failure on a TLS stream to `peer`, which is "client" or "server".
 pub(crate) fn explain(error: &io::Error, peer: &str) -> String {
     match tls_error(error) {
+        Some(Error::InvalidMessage(
+            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
+        )) => flight_too_large(peer),
         Some(error) => explain_tls(error, peer),
         // rustls has no type for this error.
         None if error.to_string() == "message buffer full" => flight_too_large(peer),
@@ -43,9 +46,6 @@ pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
         Error::InvalidMessage(
             InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion,
         ) => "sent something that is not TLS",
-        Error::InvalidMessage(
-            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
-        ) => return flight_too_large(peer),
         Error::PeerMisbehaved(PeerMisbehaved::SignedHandshakeWithUnadvertisedSigScheme) => {
             "signed with a scheme that we did not offer for this version of TLS"
         }

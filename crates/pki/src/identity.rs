@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use aws_lc_rs::digest::{SHA256, digest};
-use kemlane_suite::Signature;
+use kemlane_suite::{Signature, SigningKey};
+use kemlane_xmss::KeyFile;
 use rustls::InconsistentKeys::KeyMismatch;
-use rustls::crypto::CryptoProvider;
+use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::sign::CertifiedKey;
+use zeroize::Zeroizing;
 
 use crate::certificate::Certificate;
 use crate::document::{PKCS1_KEY, PRIVATE_KEYS, SEC1_KEY};
 use crate::error::{Error, Problem};
-use crate::{Chain, KemPrivateKey, KemPublicKey, ca, input};
+use crate::{Chain, KemPrivateKey, KemPublicKey, input};
 
 /// Where a certificate chain and its private key are. One file may hold both.
 #[derive(Clone, Debug)]
@@ -82,24 +83,10 @@ impl IdentityFiles {
     }
 
     /// The chain, if the key belongs to it. The key may be of any algorithm, a KEM included.
-    pub fn matching_chain(&self) -> Result<Chain, ca::Error> {
+    pub fn matching_chain(&self) -> Result<Chain, Error> {
         let chain = Chain::read(&self.chain)?;
-        let chain = match KemPrivateKey::read(&self.key) {
-            Ok(key) => self.lead(chain, |certificate| {
-                let stated = KemPublicKey::from_spki(&certificate.spki());
-                Ok(stated.is_ok_and(|stated| stated == *key.public_key()))
-            }),
-            Err(error) if chain.leaf().certificate().kem().is_some() => {
-                Err(ca::Signer::read(&self.key).map_or(error, |_| self.mismatch()))
-            }
-            Err(_) => {
-                let key = ca::Signer::read(&self.key)?.public_key().fingerprint();
-                self.lead(chain, |certificate| {
-                    Ok(hex::encode(digest(&SHA256, &certificate.spki())) == key)
-                })
-            }
-        };
-        Ok(chain?)
+        let public = PublicHalf::read(&self.key)?;
+        self.lead(chain, |certificate| Ok(public.is_in(certificate)))
     }
 
     /// Makes the key's certificate the leaf.
@@ -123,6 +110,64 @@ impl IdentityFiles {
     fn mismatch(&self) -> Error {
         Problem::KeyMismatch(self.chain.clone()).at(&self.key)
     }
+}
+
+enum PublicHalf {
+    Kem(KemPublicKey),
+    Xmss(Vec<u8>),
+    Spki(Vec<u8>),
+}
+
+impl PublicHalf {
+    fn read(path: &Path) -> Result<Self, Error> {
+        if KeyFile::is_key_file(path) {
+            let file = KeyFile::open(path).map_err(|cause| unusable(cause).at(path))?;
+            return Ok(Self::Xmss(file.public_key().into()));
+        }
+        input::read(path, |file| match private_key(file)? {
+            PrivateKeyDer::Pkcs8(der) => {
+                let der = Zeroizing::new(der);
+                if Signature::of_private_key(der.secret_pkcs8_der()).is_none() {
+                    return Ok(Self::Kem(
+                        KemPrivateKey::parse(file)
+                            .map_err(unknown)?
+                            .public_key()
+                            .clone(),
+                    ));
+                }
+                let key = SigningKey::from_pkcs8(der.secret_pkcs8_der()).map_err(unusable)?;
+                Ok(Self::Spki(key.spki().into()))
+            }
+            der => {
+                let key = aws_lc_rs::sign::any_supported_type(&Zeroizing::new(der));
+                let key = key.map_err(|_| Problem::CannotSign)?;
+                Ok(Self::Spki(
+                    key.public_key().ok_or(Problem::CannotSign)?.to_vec(),
+                ))
+            }
+        })
+    }
+
+    fn is_in(&self, certificate: &Certificate) -> bool {
+        match self {
+            Self::Kem(key) => {
+                KemPublicKey::from_spki(&certificate.spki()).is_ok_and(|it| it == *key)
+            }
+            Self::Xmss(key) => certificate.public_key() == key,
+            Self::Spki(spki) => certificate.spki() == *spki,
+        }
+    }
+}
+
+fn unknown(problem: Problem) -> Problem {
+    match problem {
+        Problem::NotKem(oid) => unusable(format!("the key's algorithm is not known here ({oid})")),
+        problem => problem,
+    }
+}
+
+fn unusable(cause: impl ToString) -> Problem {
+    Problem::UnusableKey(cause.to_string())
 }
 
 fn private_key(file: &[u8]) -> Result<PrivateKeyDer<'static>, Problem> {

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use der::Decode;
 use kemlane_suite::Signature;
+use kemlane_xmss::KeyFile;
 use pkcs8::PrivateKeyInfoRef;
 use x509_cert::request::CertReq;
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
-use crate::certificate::{key_name, oid_name};
+use crate::algorithm_id::{key_name, oid_name};
 use crate::document::{
     ANYTHING, CERTIFICATES, CRL, Document, PKCS1_KEY, PKCS8_KEY, PUBLIC_KEY, SEC1_KEY,
 };
@@ -31,6 +32,16 @@ pub struct Inspection {
 impl Inspection {
     /// Reads any mix of certificates, keys, requests and CRLs.
     pub fn read(path: &Path) -> Result<Self, Error> {
+        if KeyFile::is_key_file(path) {
+            let opened = KeyFile::open(path);
+            let key = opened.map_err(|cause| Problem::UnusableKey(cause.to_string()).at(path))?;
+            let (set, left) = (key.parameter_set().name(), key.remaining());
+            return Ok(Self {
+                certificates: Vec::new(),
+                chain: None,
+                others: vec![format!("a private key ({set}) with {left} signatures left")],
+            });
+        }
         input::read(path, |file| {
             let (mut certificates, mut others) = (Vec::new(), Vec::new());
             for document in ANYTHING.all(file)? {

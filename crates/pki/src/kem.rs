@@ -113,7 +113,7 @@ impl KemPrivateKey {
         })
     }
 
-    fn parse(file: &[u8]) -> Result<Self, Problem> {
+    pub(crate) fn parse(file: &[u8]) -> Result<Self, Problem> {
         let document = PRIVATE_KEYS.one(file)?;
         if document.label != PKCS8_KEY {
             return Err(Problem::NotKem(document.label.into()));

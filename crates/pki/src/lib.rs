@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod algorithm_id;
 pub mod ca;
 mod certificate;
 mod document;

@@ -26,21 +26,21 @@ fn trusting(edit: Edit, args: &str) -> Server {
 
 #[test]
 fn only_a_ca_within_its_dates_vouches_for_others() {
-    let unknown = "not from a trusted CA";
+    let not_ca = "(CN=root) is not a CA";
     let cases: [(Edit, _); _] = [
-        (|root| root.is_ca = IsCa::ExplicitNoCa, unknown),
-        (|root| root.is_ca = IsCa::NoCa, unknown),
+        (|root| root.is_ca = IsCa::ExplicitNoCa, not_ca),
+        (|root| root.is_ca = IsCa::NoCa, not_ca),
         (
             |root| root.key_usages = vec![KeyUsagePurpose::DigitalSignature],
-            unknown,
+            "(CN=root) may not issue",
         ),
         (
             |root| root.not_after = date_time_ymd(2001, 1, 1),
-            "its CA has expired",
+            "(CN=root) has expired",
         ),
         (
             |root| root.not_before = date_time_ymd(3001, 1, 1),
-            "its CA is not valid yet",
+            "(CN=root) is not valid yet",
         ),
     ];
     for (edit, reason) in cases {
@@ -88,7 +88,7 @@ fn an_intermediate_vouches_only_if_it_may_sign_certificates() {
             kemlane(&server.dir, &connect).succeeds();
         } else {
             server.connect(LEAF).fails(1, "does not trust the issuer");
-            kemlane(&server.dir, &connect).fails(1, "not from a trusted CA");
+            kemlane(&server.dir, &connect).fails(1, "certificate 2 (CN=sub) may not issue");
         }
     }
 }
@@ -133,7 +133,7 @@ fn pins_need_no_ca_on_either_side() {
 fn a_pinned_client_needs_its_dates_an_allowed_name_and_its_key() {
     let server = trusting(|pin| pin.not_after = date_time_ymd(2001, 1, 1), "");
     server.connect(ROOT).fails(1, "refused our certificate");
-    server.logs_connection(&["certificate has expired"]);
+    server.logs_connection(&["(CN=root) has expired"]);
 
     let no_ca: Edit = |pin| pin.is_ca = IsCa::ExplicitNoCa;
     let server = trusting(no_ca, "--allow-client a.example");
@@ -147,7 +147,7 @@ fn a_pinned_client_needs_its_dates_an_allowed_name_and_its_key() {
         files.load(&kemlane_rustls::provider()).unwrap()
     };
     for version in rustls::ALL_VERSIONS {
-        for (key, outcome) in [("root", "outcome=ok"), ("leaf", "is not signed by")] {
+        for (key, outcome) in [("root", "outcome=ok"), ("leaf", "does not match the key")] {
             let mut identity = load("root");
             identity.key = load(key).key;
             let mut client = Client::offering(&server, "X25519", &[version]);

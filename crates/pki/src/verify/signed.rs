@@ -6,6 +6,7 @@ use kemlane_suite::Signature;
 use rustls::pki_types::SignatureVerificationAlgorithm;
 
 use crate::Certificate;
+use crate::algorithm_id::oid_name;
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
@@ -73,7 +74,7 @@ impl<'a> Signed<'a> {
                 Some(row) => Flaw::Experimental(row),
                 None => {
                     let oid = ObjectIdentifier::decode(&mut SliceReader::new(id)?)?;
-                    Flaw::Unsupported(crate::certificate::oid_name(oid))
+                    Flaw::Unsupported(oid_name(oid))
                 }
             });
         }

@@ -91,7 +91,7 @@ fn a_wrong_certificate_file_is_explained() {
         ),
         (
             pem.replace("CERTIFICATE", "CERTIFICATE REQUEST").into(),
-            "labelled CERTIFICATE REQUEST",
+            "holds a certificate request",
         ),
         (pem.replace("CERTIFICATE", "PKCS7").into(), "openssl pkcs7"),
         (b"\x30\x05\x02\x01\x03\x30\x00".into(), "openssl pkcs12"),

@@ -1,0 +1,187 @@
+use rcgen::{
+    CertificateRevocationListParams as Params, CrlDistributionPoint, CrlIssuingDistributionPoint,
+    CrlScope, KeyIdMethod, KeyUsagePurpose, RevokedCertParams, date_time_ymd,
+};
+
+use crate::support::{Holder, case, damaged};
+
+const NONE: [&str; 0] = [];
+
+/// Number 1, from 2029 to 2031. A certificate's serial number is its name.
+fn crl(ca: &Holder, revoked: &[&str], edit: fn(&mut Params)) -> Vec<u8> {
+    let entry = |name: &&str| RevokedCertParams {
+        serial_number: name.as_bytes().to_vec().into(),
+        revocation_time: date_time_ymd(2029, 1, 1),
+        reason_code: None,
+        invalidity_date: None,
+    };
+    let mut params = Params {
+        this_update: date_time_ymd(2029, 1, 1),
+        next_update: date_time_ymd(2031, 1, 1),
+        crl_number: 1.into(),
+        issuing_distribution_point: None,
+        revoked_certs: revoked.iter().map(entry).collect(),
+        key_identifier_method: KeyIdMethod::Sha256,
+    };
+    edit(&mut params);
+    params.signed_by(&ca.issuer()).unwrap().der().to_vec()
+}
+
+fn plain(ca: &Holder, revoked: &[&str]) -> Vec<u8> {
+    crl(ca, revoked, |_| {})
+}
+
+fn three() -> (Holder, Holder, Vec<u8>) {
+    let root = Holder::root("root", |_| {});
+    let ca = root.ca("ca", |_| {});
+    let leaf = ca.leaf(|_| {}).der;
+    (root, ca, leaf)
+}
+
+#[test]
+fn crls_bind_the_whole_path() {
+    let (root, ca, leaf) = three();
+    let chain = || case(&[&root.der], &[&leaf, &ca.der]);
+    // A serial number means nothing on another CA's list.
+    let (upper, lower) = (plain(&root, &["leaf"]), plain(&ca, &["ca"]));
+    assert_eq!(chain().crls(&[&upper, &lower]).accepted(), NONE);
+    assert_eq!(chain().crls(&[&upper]).accepted(), ["CN=leaf"]);
+    assert_eq!(chain().crls(&[&lower]).accepted(), ["CN=ca"]);
+
+    let (no_leaf, no_ca) = (plain(&ca, &["leaf"]), plain(&root, &["ca"]));
+    (chain().crls(&[&upper, &no_leaf])).refused("1 (CN=leaf) was revoked at 2029-01-01");
+    (chain().crls(&[&no_ca, &lower])).refused("2 (CN=ca) was revoked");
+    let unrelated = plain(&Holder::root("other", |_| {}), &[]);
+    chain().crls(&[&unrelated]).refused("no CRL covers it");
+}
+
+#[test]
+fn trusting_a_certificate_does_not_shield_it() {
+    let (root, ca, leaf) = three();
+    let (no_leaf, no_ca) = (plain(&ca, &["leaf"]), plain(&root, &["ca"]));
+    let pinned = || case(&[&leaf], &[&leaf]);
+    pinned().crls(&[&no_leaf]).refused("was revoked");
+    assert_eq!(pinned().crls(&[&no_ca]).accepted(), ["CN=leaf"]);
+    let clean = plain(&ca, &[]);
+    for trusted in [&[&ca.der[..]][..], &[&root.der, &ca.der], &[&leaf, &ca.der]] {
+        (case(trusted, &[&leaf]).crls(&[&clean, &no_ca])).refused("(CN=ca) was revoked");
+    }
+    let no_root = plain(&root, &["root"]);
+    (case(&[&root.der], &[&root.der]).crls(&[&no_root])).refused("(CN=root) was revoked");
+}
+
+#[test]
+fn a_doubtful_crl_is_a_refusal_even_beside_a_good_one() {
+    let (root, ca, leaf) = three();
+    let good = plain(&root, &[]);
+    let cases = [
+        (damaged(&plain(&ca, &[])), "1.crl has a bad signature"),
+        (
+            plain(&Holder::root("ca", |_| {}), &[]),
+            "has a bad signature",
+        ),
+        (
+            crl(&ca, &[], |crl| crl.next_update = date_time_ymd(2029, 6, 1)),
+            "has expired: a new one was due at 2029-06-01",
+        ),
+        (
+            crl(&ca, &[], |crl| crl.this_update = date_time_ymd(2030, 6, 1)),
+            "is not valid yet",
+        ),
+    ];
+    for (bad, message) in &cases {
+        (case(&[&root.der], &[&leaf, &ca.der]).crls(&[&good, bad])).refused(message);
+    }
+
+    let mut ca = root.ca("ca", |ca| {
+        ca.key_usages = vec![KeyUsagePurpose::KeyCertSign]
+    });
+    ca.params.key_usages.clear();
+    (case(&[&root.der], &[&ca.leaf(|_| {}).der, &ca.der]).crls(&[&plain(&ca, &[])]))
+        .refused("lacks cRLSign");
+}
+
+#[test]
+fn the_newest_crl_counts_in_any_order() {
+    let (_, ca, leaf) = three();
+    let with = |crls: [&[u8]; 2], check: &dyn Fn(crate::support::Case<'_>)| {
+        check(case(&[&ca.der], &[&leaf]).crls(&crls));
+        check(case(&[&ca.der], &[&leaf]).crls(&[crls[1], crls[0]]));
+    };
+    let second: fn(&mut Params) = |crl| crl.crl_number = 256.into();
+    let stale = crl(&ca, &["leaf"], |crl| {
+        (crl.crl_number, crl.next_update) = (2.into(), date_time_ymd(2029, 6, 1));
+    });
+    let (clean, revoking) = (plain(&ca, &[]), plain(&ca, &["leaf"]));
+    with([&stale, &crl(&ca, &[], second)], &|it| drop(it.accepted()));
+    with([&clean, &crl(&ca, &["leaf"], second)], &|it| {
+        it.refused("was revoked")
+    });
+    with([&clean, &revoking], &|it| it.refused("was revoked"));
+}
+
+#[test]
+fn a_trusted_namesake_has_a_crl_of_its_own() {
+    let (old, new) = (Holder::root("ca", |_| {}), Holder::root("ca", |_| {}));
+    let (leaf, old_crl) = (new.leaf(|_| {}).der, plain(&old, &["leaf"]));
+    let chain = || case(&[&old.der, &new.der], &[&leaf]);
+    chain().crls(&[&old_crl, &plain(&new, &[])]).accepted();
+    chain().crls(&[&old_crl]).refused("no CRL covers it");
+}
+
+#[test]
+fn a_partial_crl_covers_only_its_part() {
+    fn shard(scope: CrlScope) -> Option<CrlIssuingDistributionPoint> {
+        Some(CrlIssuingDistributionPoint {
+            distribution_point: point(),
+            scope: Some(scope),
+        })
+    }
+    fn point() -> CrlDistributionPoint {
+        let uris = vec!["http://ca.example/1.crl".into()];
+        CrlDistributionPoint { uris }
+    }
+    let (_, ca, outside) = three();
+    let inside = ca.leaf(|leaf| leaf.crl_distribution_points = vec![point()]);
+    let users = crl(&ca, &[], |crl| {
+        crl.issuing_distribution_point = shard(CrlScope::UserCertsOnly)
+    });
+    let cas = crl(&ca, &[], |crl| {
+        crl.issuing_distribution_point = shard(CrlScope::CaCertsOnly)
+    });
+    case(&[&ca.der], &[&inside.der]).crls(&[&users]).accepted();
+    (case(&[&ca.der], &[&inside.der]).crls(&[&cas])).refused("no CRL covers it");
+    (case(&[&ca.der], &[&outside]).crls(&[&users])).refused("no CRL covers it");
+}
+
+#[test]
+fn version_1_is_read_and_what_is_not_understood_is_refused() {
+    let (_, ca, leaf) = three();
+    let refused = |crl: &[u8], message| case(&[&ca.der], &[&leaf]).crls(&[crl]).refused(message);
+    let revoking = plain(&ca, &["leaf"]);
+    let version_1 = ca.resign(&revoking, |body| *body = body[1..6].into());
+    refused(&version_1, "was revoked");
+    refused(
+        &ca.resign(&revoking, |body| drop(body.remove(4))),
+        "has no nextUpdate",
+    );
+    refused(
+        &ca.resign(&revoking, |body| body[1] = vec![0x30, 0]),
+        "CRL is malformed",
+    );
+    refused(
+        &ca.der,
+        "holds a certificate, but a revocation list is needed",
+    );
+
+    // One critical extension of 2.5.29, whose value has five bytes.
+    let extensions = |arc, value: [u8; 5]| {
+        let head = [
+            0xa0, 19, 0x30, 17, 0x30, 15, 6, 3, 0x55, 0x1d, arc, 1, 1, 0xff, 4, 5,
+        ];
+        ca.resign(&revoking, |body| body[6] = [&head[..], &value].concat())
+    };
+    refused(&extensions(27, [2, 3, 1, 0, 0]), "is a delta CRL");
+    refused(&extensions(28, [0x30, 3, 0x84, 1, 0xff]), "is indirect");
+    refused(&extensions(99, [2, 3, 1, 0, 0]), "has a critical extension");
+}
