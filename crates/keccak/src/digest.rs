@@ -15,6 +15,7 @@ impl<'a> Digest<'a> {
     /// `message` is `[head, tail]`, as for [`Lane::absorb`]. `out` must not exceed the rate.
     #[inline(always)]
     pub fn new(function: Function, message: [&'a [u8]; 2], out: &'a mut [u8]) -> Self {
+        assert!(out.len() <= function.rate());
         Self {
             function,
             message,

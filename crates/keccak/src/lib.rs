@@ -57,6 +57,7 @@ pub mod lanes {
     pub use crate::avx512::Avx512;
     #[doc(hidden)]
     pub use crate::backend::Token;
+    #[doc(hidden)]
     pub use crate::digest::Digest;
     #[cfg(all(
         target_arch = "aarch64",

@@ -53,6 +53,7 @@ pub trait Lanes: Copy {
     fn run(self, jobs: &mut impl Jobs);
 
     /// [`Lanes::run`] for a hash that has the lanes to itself, which some backends do faster.
+    #[doc(hidden)]
     #[inline(always)]
     fn run_alone(self, digest: &mut Digest) {
         self.run(digest);

@@ -49,6 +49,9 @@ pub const MAX_RECIPIENTS: usize = 1 << 20;
 /// Each key is checked as FIPS 203 §7.2 does. One that fails has its error in place of its
 /// [part](Ciphertext::parts), and changes no other. No check can tell that a key was made for
 /// another matrix seed, or for ML-KEM: its owner just gets an unrelated secret.
+///
+/// **The keys must be authentic.** A weak one, such as all zeros, passes the check and shows the
+/// secret to anybody who sees its part.
 pub fn encapsulate<P: ParameterSet, R: TryCryptoRng + ?Sized>(
     matrix_seed: &[u8; 32],
     encapsulation_keys: &[impl AsRef<[u8]>],

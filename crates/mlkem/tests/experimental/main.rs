@@ -1,5 +1,6 @@
 //! The experimental KEMs on every backend, against a model.
 
+mod fixed;
 mod model;
 
 use chacha20::ChaCha8Rng;

@@ -75,6 +75,8 @@ fn check_multi_recipient<P: ParameterSet>(backend: Backend) {
     let (common, part) = (c.common(), c.parts().next().unwrap().unwrap());
     let mut coins = h(&[&plain.ek, &m]);
     coins[0] &= !1;
+    let mut forged = part.to_vec();
+    forged[0] ^= 1;
     let secrets = Pieces::of(&[
         ("the seed", &seed_bytes),
         ("key noise", &with_noise(&model.seeds(&seed_bytes)[32..64])),
@@ -89,11 +91,16 @@ fn check_multi_recipient<P: ParameterSet>(backend: Backend) {
             "the rejection key",
             &shake256(&[&plain.z, common, part], 32),
         ),
+        (
+            "a forgery's key",
+            &shake256(&[&plain.z, common, &forged], 32),
+        ),
     ]);
     let remains = remains![
         key(),
         send(),
         recipient.decapsulate(common, part),
+        recipient.decapsulate(common, &forged),
         multi_recipient::DecapsulationKey::<P>::generate(&rho, &mut Replay(&seed_bytes)),
         multi_recipient::encapsulate::<P, _>(&rho, &[&plain.ek], &mut Replay(&random)),
     ];
