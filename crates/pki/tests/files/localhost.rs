@@ -99,3 +99,20 @@ fn a_lost_ca_file_is_restored_but_a_damaged_key_is_left_alone() {
     assert_refused(kept.ensure(now), "delete it");
     assert_eq!(fs::read(key_file).unwrap(), b"oops");
 }
+
+#[test]
+fn a_kept_certificate_from_another_issuer_stays_in_use() {
+    let mut ca = rcgen::CertificateParams::default();
+    ca.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Constrained(0));
+    let ca = rcgen::CertifiedIssuer::self_signed(ca, rcgen::KeyPair::generate().unwrap()).unwrap();
+    let key = rcgen::KeyPair::generate().unwrap();
+    let params = rcgen::CertificateParams::new(["localhost".into()]).unwrap();
+    let old = params.signed_by(&key, &ca).unwrap();
+
+    let dir = TempDir::new().unwrap();
+    let state = [key.serialize_pem(), old.pem(), ca.pem()].concat();
+    save(&dir, "localhost-key.pem", state);
+    let kept = Localhost::new(dir.path());
+    assert_eq!(leaf(&kept, SystemTime::now()), *old.der());
+    assert!(is_trusted(&kept, old.der(), "localhost"));
+}
