@@ -70,16 +70,21 @@ impl Permutation<1> for Plain {
 
 #[inline(always)]
 fn round(from: &Words<1>, to: &mut Words<1>, constant: u64) {
-    use core::array::from_fn;
     let (a, out) = (from.as_flattened(), to.as_flattened_mut());
-    let c: [u64; 5] = from_fn(|x| a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20]);
-    let d: [u64; 5] = from_fn(|x| c[(x + 4) % 5] ^ c[(x + 1) % 5].rotate_left(1));
+    // Plain loops: `array::from_fn` leaves a call for each word of a row.
+    let (mut c, mut d, mut b) = ([0u64; 5], [0u64; 5], [0u64; 5]);
+    for x in 0..5 {
+        c[x] = a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20];
+    }
+    for x in 0..5 {
+        d[x] = c[(x + 4) % 5] ^ c[(x + 1) % 5].rotate_left(1);
+    }
     for y in 0..5 {
         // θ, ρ and π: word (x, y) comes from word (x + 3y, x).
-        let b: [u64; 5] = from_fn(|x| {
+        for (x, b) in b.iter_mut().enumerate() {
             let source = (x + 3 * y) % 5 + 5 * x;
-            (a[source] ^ d[source % 5]).rotate_left(RHO[source])
-        });
+            *b = (a[source] ^ d[source % 5]).rotate_left(RHO[source]);
+        }
         for x in 0..5 {
             out[x + 5 * y] = b[x] ^ (!b[(x + 1) % 5] & b[(x + 2) % 5]);
         }

@@ -138,7 +138,7 @@ impl Certificate {
         self.names_issuer_of(self)
     }
 
-    fn key_info(&self) -> &SubjectPublicKeyInfo {
+    pub(crate) fn key_info(&self) -> &SubjectPublicKeyInfo {
         self.tbs().subject_public_key_info()
     }
 

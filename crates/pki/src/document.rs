@@ -221,3 +221,11 @@ fn decode(label: &'static str, body: &str) -> Result<Document, Problem> {
     der.truncate(len);
     Ok(Document { label, der })
 }
+
+pub(crate) fn pem(label: &str, der: &[u8]) -> der::Result<String> {
+    Ok(der::pem::encode_string(
+        label,
+        der::pem::LineEnding::LF,
+        der,
+    )?)
+}

@@ -29,6 +29,8 @@ pub(crate) enum Problem {
     Empty,
     #[error("already exists; choose another name, or replace it with --force")]
     Exists,
+    #[error("is an XMSS key, which not even --force replaces; choose another name")]
+    StatefulKey,
     #[error("is a link, directory or device; name an ordinary file to write")]
     NotOrdinary,
     #[error("is named for two purposes; give each its own file")]

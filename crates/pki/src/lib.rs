@@ -19,6 +19,7 @@ mod localhost;
 mod name;
 mod output;
 mod roots;
+mod signed;
 mod verify;
 
 pub use certificate::Certificate;

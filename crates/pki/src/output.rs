@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use kemlane_xmss::KeyFile;
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Problem};
@@ -67,6 +68,10 @@ fn claim(path: &Path, taken: &mut Vec<PathBuf>, existing: Existing) -> Result<()
     let place = directory.join(name);
     if taken.contains(&place) {
         return Err(Problem::NamedTwice);
+    }
+    // Only its own state says which indices are spent.
+    if present.is_some() && KeyFile::is_key_file(path) {
+        return Err(Problem::StatefulKey);
     }
     if present.is_some() && existing == Existing::Keep {
         return Err(Problem::Exists);

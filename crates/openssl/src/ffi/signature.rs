@@ -116,8 +116,8 @@ extern "C" fn gettable_params(_: *mut c_void, _: *mut c_void) -> *const Param {
 }
 
 unsafe extern "C" fn update(context: Option<&mut Context>, piece: *const u8, len: usize) -> c_int {
-    // SAFETY: the length is the buffer's.
     with_mut(context, |operation, _| {
+        // SAFETY: the length is the buffer's.
         operation.update(unsafe { buffer::input(piece, len) }?)
     })
 }

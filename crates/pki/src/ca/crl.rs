@@ -16,12 +16,13 @@ use x509_cert::{AlgorithmIdentifier, Version};
 
 use super::error::{Error, Fault, read};
 use super::issuer::time;
-use super::signed::{Signed, pem};
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
+use crate::document::pem;
 use crate::document::{CRL, CRLS, block_count};
 use crate::error::Problem;
 use crate::output::{Existing, Output, check_outputs, write_files};
+use crate::signed::{Algorithms, Signed};
 
 const DEFAULT_LIFETIME: Duration = DAY.saturating_mul(30);
 const LOCK_WAIT: Duration = Duration::from_secs(60);
@@ -101,13 +102,13 @@ impl Issuer {
     pub(super) fn check_own(
         &self,
         issuer: &DistinguishedName,
-        signed: &Signed,
+        signed: &Signed<'_>,
     ) -> Result<(), Fault> {
         if issuer != self.tbs().subject() {
             return Err(Fault::OtherIssuer(issuer.to_string()));
         }
-        let is_own = signed.is_by(self.tbs().subject_public_key_info())?;
-        is_own.then_some(()).ok_or(Fault::NotOurSignature)
+        let verdict = signed.verify(self.tbs().subject_public_key_info(), &Algorithms::new(true));
+        verdict.map_err(|flaw| Fault::from_flaw(flaw, Fault::NotOurSignature))
     }
 
     fn parse(&self, file: &[u8]) -> Result<List, Fault> {
@@ -117,7 +118,7 @@ impl Issuer {
         if !is_der && block_count(file) > 1 {
             return Err(Fault::CrlNotAlone);
         }
-        let signed = Signed::from_der(&der).map_err(malformed)?;
+        let signed = Signed::split(&der).map_err(malformed)?;
         let body: Body = signed.body.decode_as().map_err(malformed)?;
         self.check_own(&body.issuer, &signed)?;
 

@@ -7,6 +7,7 @@ use x509_cert::time::Time;
 
 use super::KeyAlgorithm;
 use crate::error::Problem;
+use crate::signed::Flaw;
 use crate::{Name, input};
 
 /// Why a key, a request, a certificate or a revocation list could not be made.
@@ -53,10 +54,10 @@ pub(super) enum Fault {
     #[error("its signature is wrong; the request was changed, or made with another key")]
     RequestSignature,
     #[error(
-        "is signed with an algorithm (OID {0}) that is not accepted for its key; \
+        "is signed with an algorithm ({0}) that is not accepted; \
          sign it again, with SHA-256 or better"
     )]
-    SignatureAlgorithm(der::oid::ObjectIdentifier),
+    SignatureAlgorithm(String),
     #[error("{0}; to replace the request's names, give --name or --subject")]
     RequestNames(Usage),
 
@@ -156,6 +157,14 @@ impl Error {
 }
 
 impl Fault {
+    pub(crate) fn from_flaw(flaw: Flaw, if_invalid: Self) -> Self {
+        match flaw {
+            Flaw::Invalid => if_invalid,
+            Flaw::Unsupported(name) => Self::SignatureAlgorithm(name),
+            Flaw::Experimental(row) => Self::SignatureAlgorithm(row.name().into()),
+        }
+    }
+
     pub(super) fn at(self, path: &Path) -> Error {
         Error {
             path: Some(path.to_owned()),

@@ -12,11 +12,11 @@ use x509_cert::time::{Time, Validity};
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo, TbsCertificate, Version};
 
 use super::error::{Error, Fault, read};
-use super::signed::pem;
 use super::template::extension;
 use super::{PublicKey, Purpose, Serial, Signer, Template};
 use crate::Certificate;
 use crate::document::CERTIFICATE;
+use crate::document::pem;
 use crate::error::Problem;
 
 /// A certificate starts this long before it is made, for peers whose clocks are behind.

@@ -15,7 +15,6 @@ mod public_key;
 mod request;
 mod revocation;
 mod serial;
-mod signed;
 mod signer;
 mod subject;
 mod template;

@@ -13,7 +13,7 @@ use x509_cert::SubjectPublicKeyInfo;
 use super::KeyAlgorithm;
 use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
-use super::signed::contents;
+use crate::algorithm_id::contents;
 use crate::document::PUBLIC_KEYS;
 use crate::error::Problem;
 use crate::kem::KemPublicKey;
@@ -52,7 +52,7 @@ impl PublicKey {
         {
             return Err(Fault::RsaSize(bits));
         }
-        let algorithm = match Signature::of_public_key(&contents(&info.algorithm)?, bytes) {
+        let algorithm = match Signature::of_public_key(&contents(&info.algorithm), bytes) {
             Some(row) => Some(signature_algorithm(row, bytes)?),
             None => Kem::by_oid(&oid.to_string()).map(KeyAlgorithm::Kem),
         };

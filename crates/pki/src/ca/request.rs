@@ -9,11 +9,12 @@ use x509_cert::name::Name as DistinguishedName;
 use x509_cert::request::{CertReqInfo, ExtensionReq, Version};
 
 use super::error::{Error, Fault, read};
-use super::signed::{Signed, pem};
 use super::{PublicKey, Signer, Subject};
 use crate::Name;
+use crate::document::pem;
 use crate::document::{REQUEST, REQUESTS};
 use crate::error::Problem;
+use crate::signed::{Algorithms, Signed};
 
 /// A key whose holder has proved itself, and the names that it asks for. Whatever else a request
 /// asks for, such as being a CA, is dropped as it is read.
@@ -44,12 +45,12 @@ impl Request {
     pub fn read(path: &Path) -> Result<Self, Error> {
         read(path, |file| {
             let malformed = |cause| Problem::malformed("request", cause);
-            let signed = Signed::from_der(&REQUESTS.one(file)?.der).map_err(malformed)?;
+            let der = REQUESTS.one(file)?.der;
+            let signed = Signed::split(&der).map_err(malformed)?;
             let info: CertReqInfo = signed.body.decode_as().map_err(malformed)?;
             let key = PublicKey::new(info.public_key.clone())?;
-            if !signed.is_by(&key.info)? {
-                return Err(Fault::RequestSignature);
-            }
+            let verdict = signed.verify(&key.info, &Algorithms::new(true));
+            verdict.map_err(|flaw| Fault::from_flaw(flaw, Fault::RequestSignature))?;
             Ok(Self {
                 path: path.into(),
                 key,

@@ -5,14 +5,13 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use der::Decode;
 use x509_cert::ext::pkix::CrlReason;
 
 use super::error::{Error, Fault, Usage, read};
-use super::signed::Signed;
 use super::{Issuer, Serial};
 use crate::Certificate;
 use crate::error::Problem;
+use crate::signed::Signed;
 
 const REASONS: [(&str, CrlReason); 6] = [
     ("key-compromise", CrlReason::KeyCompromise),
@@ -57,7 +56,7 @@ impl Issuer {
         read(certificate_file, |file| {
             let certificate = lowest(Certificate::parse_all(file)?)?;
             let tbs = certificate.tbs();
-            self.check_own(tbs.issuer(), &Signed::from_der(certificate.der())?)?;
+            self.check_own(tbs.issuer(), &Signed::split(certificate.der())?)?;
             if certificate.is_self_issued()
                 && *tbs.subject_public_key_info() == self.signer.public_key().info
             {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use der::asn1::{Any, AnyRef, BitString, OctetStringRef};
+use der::asn1::{AnyRef, BitString, OctetStringRef};
 use der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, RSA_ENCRYPTION};
 use der::{Decode, Encode, Tag, Tagged};
 use kemlane_suite::{Kem, Signature, SigningKey};
@@ -15,9 +15,9 @@ use zeroize::Zeroizing;
 use super::PublicKey;
 use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
-use super::signed::Signed;
 use crate::document::{Document, PKCS1_KEY, PRIVATE_KEYS, SEC1_KEY};
 use crate::error::Problem;
+use crate::signed::Signed;
 
 /// A private key that signs.
 #[derive(Debug)]
@@ -88,12 +88,11 @@ impl Signer {
                 .sign(&body)
                 .map_err(|cause| Fault::from(cause).at(path))?,
         };
-        let signed = Signed {
-            body: Any::from_der(&body)?,
-            algorithm: self.signature_algorithm()?,
-            signature: BitString::from_bytes(&signature)?,
-        };
-        Ok(signed.to_der()?)
+        Ok(Signed::join(
+            &body,
+            &self.signature_algorithm()?,
+            &signature,
+        )?)
     }
 }
 

@@ -15,9 +15,9 @@ use x509_cert::ext::pkix::{
 use x509_cert::name::Name;
 use x509_cert::time::Time;
 
-use super::signed::{Algorithms, Flaw, Signed};
 use crate::document::CRLS;
 use crate::error::{Error, Problem};
+use crate::signed::{Algorithms, Flaw, Signed};
 use crate::{Certificate, input};
 
 /// Keys whose verdict on one CRL is remembered. Two are usual only while a CA changes its key.
@@ -119,7 +119,7 @@ impl Crl {
         if let Some(verdict) = verdicts.get(&key) {
             return verdict.clone();
         }
-        let verdict = Signed::split(&self.der)?.verify(ca, algorithms);
+        let verdict = Signed::split(&self.der)?.verify(ca.key_info(), algorithms);
         if verdicts.len() < MAX_VERDICTS {
             verdicts.insert(key, verdict.clone());
         }

@@ -10,7 +10,6 @@ mod refusal;
 mod revocation;
 mod rules;
 mod search;
-mod signed;
 
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -22,8 +21,8 @@ pub use self::chain::{Chain, Link};
 pub(crate) use self::crl::Crl;
 use self::refusal::Reason;
 pub use self::refusal::{Ground, Refusal};
-use self::signed::{Algorithms, Signed};
 
+use crate::signed::{Algorithms, Flaw, Signed};
 use crate::{Certificate, Error, Roots};
 
 /// The end of a TLS connection that a certificate must be fit for.
@@ -160,12 +159,8 @@ impl Policy {
         }
     }
 
-    fn check_signature(
-        &self,
-        certificate: &Certificate,
-        issuer: &Certificate,
-    ) -> Result<(), signed::Flaw> {
-        Signed::split(certificate.der())?.verify(issuer, &self.algorithms)
+    fn check_signature(&self, certificate: &Certificate, issuer: &Certificate) -> Result<(), Flaw> {
+        Signed::split(certificate.der())?.verify(issuer.key_info(), &self.algorithms)
     }
 
     fn ask_webpki(&self, path: &[Link<'_>], peer: Peer, time: SystemTime) -> Result<(), Refusal> {

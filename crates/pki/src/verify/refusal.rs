@@ -8,8 +8,8 @@ use super::Peer;
 use super::chain::{Link, MAX_CHAIN_LEN, shorten};
 use super::rules::MAX_CERTIFICATE_LEN;
 use super::search::MAX_PATH_LEN;
-use super::signed::Flaw;
 use crate::Certificate;
+use crate::signed::Flaw;
 
 /// Why a chain was not accepted. It quotes the certificates: escape it before showing it.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -6,9 +6,9 @@ use super::chain::{Link, shorten};
 use super::crl::Crl;
 use super::refusal::{Reason, Refusal};
 use super::search::MAX_PATH_LEN;
-use super::signed::Flaw;
 use super::{Policy, rules};
 use crate::Certificate;
+use crate::signed::Flaw;
 
 /// Returns the certificates that no CRL covers.
 pub(super) fn check<'a>(

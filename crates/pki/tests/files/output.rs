@@ -40,3 +40,12 @@ fn a_replaced_secret_becomes_private_and_a_link_is_not_replaced() {
     assert_eq!(fs::read(&link).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn an_xmss_key_is_never_replaced() {
+    let dir = TempDir::new().unwrap();
+    let key = save(&dir, "key", "KEMLANE-XMSS-KEY and its state");
+    let outputs = [Output::secret(&key, b"new")];
+    assert_refused(write_files(&outputs, &[], Existing::Replace), "XMSS key");
+    assert!(fs::read(&key).unwrap().ends_with(b"state"));
+}

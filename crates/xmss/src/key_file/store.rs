@@ -109,6 +109,10 @@ impl Lock {
         let _held = Held::wait(&with_suffix(&path, LOCK_SUFFIX), &options, deadline)
             .map_err(cannot("open the lock file beside the XMSS key"))?
             .ok_or(KeyFileError::Busy)?;
+        // A lock file that root made would shut the key's owner out. Others cannot give it away.
+        if let (Ok(key), Ok(1)) = (path.metadata(), _held.links()) {
+            _ = os::copy_owner(&key, _held.file());
+        }
         Ok(Self {
             path,
             deadline,

@@ -95,7 +95,6 @@ struct Pair {
     private: Secret,
     public: Vec<u8>,
     /// Signing writes to the decoded key, so each thread that signs at one time needs its own.
-    #[expect(clippy::vec_box, reason = "moving a key would leave a copy of it")]
     idle: Mutex<Vec<Box<SigningKeyStandard>>>,
 }
 

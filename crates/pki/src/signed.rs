@@ -1,22 +1,22 @@
-//! Checking the signature on a certificate or a CRL.
+//! The signed envelope of a certificate, a CRL or a request.
 
 use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier};
 use der::{Decode, Encode, SliceReader, Tag};
 use kemlane_suite::Signature;
 use rustls::pki_types::SignatureVerificationAlgorithm;
+use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
-use crate::Certificate;
-use crate::algorithm_id::oid_name;
+use crate::algorithm_id::{contents, oid_name};
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
 /// The algorithms that a policy accepts.
 #[derive(Debug)]
-pub(super) struct Algorithms(Vec<Algorithm>);
+pub(crate) struct Algorithms(Vec<Algorithm>);
 
 impl Algorithms {
     /// The table's post-quantum rows, and rustls's, which pair each classical key with every hash.
-    pub(super) fn new(experimental: bool) -> Self {
+    pub(crate) fn new(experimental: bool) -> Self {
         let stock = rustls::crypto::aws_lc_rs::default_provider().signature_verification_algorithms;
         let rows = Signature::all()
             .iter()
@@ -25,14 +25,14 @@ impl Algorithms {
         Self(stock.all.iter().copied().chain(rows).collect())
     }
 
-    pub(super) fn as_slice(&self) -> &[Algorithm] {
+    pub(crate) fn as_slice(&self) -> &[Algorithm] {
         &self.0
     }
 }
 
 /// Why a signature does not hold.
 #[derive(Clone, Debug)]
-pub(super) enum Flaw {
+pub(crate) enum Flaw {
     Invalid,
     /// The algorithm's name or OID.
     Unsupported(String),
@@ -46,14 +46,14 @@ impl From<der::Error> for Flaw {
 }
 
 /// The three fields that certificates, CRLs and requests share (RFC 5280, section 4.1.1).
-pub(super) struct Signed<'a> {
-    pub(super) body: AnyRef<'a>,
-    pub(super) algorithm: AnyRef<'a>,
+pub(crate) struct Signed<'a> {
+    pub(crate) body: AnyRef<'a>,
+    pub(crate) algorithm: AnyRef<'a>,
     signature: BitStringRef<'a>,
 }
 
 impl<'a> Signed<'a> {
-    pub(super) fn split(der: &'a [u8]) -> der::Result<Self> {
+    pub(crate) fn split(der: &'a [u8]) -> der::Result<Self> {
         let [body, algorithm, signature] = Vec::<AnyRef<'a>>::from_der(der)?[..] else {
             return Err(Tag::Sequence.value_error().into());
         };
@@ -64,7 +64,21 @@ impl<'a> Signed<'a> {
         })
     }
 
-    pub(super) fn verify(&self, signer: &Certificate, accepted: &Algorithms) -> Result<(), Flaw> {
+    pub(crate) fn join(
+        body: &[u8],
+        algorithm: &AlgorithmIdentifier,
+        signature: &[u8],
+    ) -> der::Result<Vec<u8>> {
+        let signature = BitStringRef::from_bytes(signature)?.to_der()?;
+        let fields = [body, &algorithm.to_der()?, &signature].concat();
+        AnyRef::new(Tag::Sequence, &fields)?.to_der()
+    }
+
+    pub(crate) fn verify(
+        &self,
+        signer: &SubjectPublicKeyInfo,
+        accepted: &Algorithms,
+    ) -> Result<(), Flaw> {
         let id = self.algorithm.value();
         let rows = accepted.0.iter();
         let mut rows = rows.filter(|row| *row.signature_alg_id() == *id).peekable();
@@ -78,10 +92,14 @@ impl<'a> Signed<'a> {
                 }
             });
         }
-        let key_id = signer.key_id();
+        let key_id = contents(&signer.algorithm);
         let row = rows.find(|row| *row.public_key_alg_id() == *key_id);
         let (row, signature) = row.zip(self.signature.as_bytes()).ok_or(Flaw::Invalid)?;
-        row.verify_signature(signer.public_key(), &self.body.to_der()?, signature)
-            .map_err(|_| Flaw::Invalid)
+        row.verify_signature(
+            signer.subject_public_key.raw_bytes(),
+            &self.body.to_der()?,
+            signature,
+        )
+        .map_err(|_| Flaw::Invalid)
     }
 }
