@@ -3,16 +3,14 @@
 //! Its parent plays the other, and they trade lines of JSON over pipes.
 
 use std::env;
-use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity, Provider, Side};
 use crate::harness::{Measurement, median, timed};
+use crate::pipe::Pipe;
 
 const SAMPLES: usize = 5;
 
@@ -38,17 +36,14 @@ fn sample(side: Side, provider: Provider, identity: &Identity) -> Result<Duratio
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()?;
-    let mut pipe = Pipe {
-        input: BufReader::new(child.stdout.take().expect("it is piped")),
-        output: child.stdin.take().expect("it is piped"),
-    };
+    let mut pipe = Pipe::to(&mut child);
     let other_side = match side {
         Side::Client => Side::Server,
         Side::Server => Side::Client,
     };
     let config = Config::new(other_side, provider, None, identity)?;
     pipe.send(&(side, provider, identity))?;
-    pipe.handshake(&config)?;
+    handshake(&mut pipe, &config)?;
     let spent = pipe.receive()?;
     ensure!(child.wait()?.success(), "the new process failed");
     Ok(spent)
@@ -56,50 +51,30 @@ fn sample(side: Side, provider: Provider, identity: &Identity) -> Result<Duratio
 
 /// The new process's part.
 pub fn play() -> Result<()> {
-    let mut pipe = Pipe {
-        input: io::stdin().lock(),
-        output: io::stdout().lock(),
-    };
+    let mut pipe = Pipe::to_parent();
     let (side, provider, identity) = pipe.receive()?;
     let mut spent = Duration::ZERO;
     let config = timed(&mut spent, || Config::new(side, provider, None, &identity))?;
-    spent += pipe.handshake(&config)?;
+    spent += handshake(&mut pipe, &config)?;
     pipe.send(&spent)
 }
 
-struct Pipe<R, W> {
-    input: R,
-    output: W,
-}
-
-impl<R: BufRead, W: Write> Pipe<R, W> {
-    fn send(&mut self, value: &impl Serialize) -> Result<()> {
-        Ok(writeln!(self.output, "{}", serde_json::to_string(value)?)?)
-    }
-
-    fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
-        let mut line = String::new();
-        self.input.read_line(&mut line)?;
-        Ok(serde_json::from_str(&line)?)
-    }
-
-    /// Takes turns with the other process, which shares our core, so that
-    /// neither runs while the other's clock does.
-    fn handshake(&mut self, config: &Config) -> Result<Duration> {
-        let mut wire = match config {
-            Config::Client(..) => Vec::new(),
-            Config::Server(..) => self.receive()?,
-        };
-        let mut endpoint = Endpoint::new(config)?;
-        loop {
-            endpoint.answer(&mut wire)?;
-            if !wire.is_empty() {
-                self.send(&wire)?;
-            }
-            if !endpoint.is_handshaking() {
-                return endpoint.finish();
-            }
-            wire = self.receive()?;
+/// Takes turns with the other process, which shares our core, so that
+/// neither runs while the other's clock does.
+fn handshake(pipe: &mut Pipe, config: &Config) -> Result<Duration> {
+    let mut wire = match config {
+        Config::Client(..) => Vec::new(),
+        Config::Server(..) => pipe.receive()?,
+    };
+    let mut endpoint = Endpoint::new(config)?;
+    loop {
+        endpoint.answer(&mut wire)?;
+        if !wire.is_empty() {
+            pipe.send(&wire)?;
         }
+        if !endpoint.is_handshaking() {
+            return endpoint.finish();
+        }
+        wire = pipe.receive()?;
     }
 }

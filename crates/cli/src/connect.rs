@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
 
-    /// Refuse a server that this CRL revokes, or that no CRL covers; repeat for several
+    /// Refuse a server that this CRL revokes; give one for each CA on the path, and at least one
     #[arg(long, value_name = "FILE")]
     crl: Vec<PathBuf>,
 

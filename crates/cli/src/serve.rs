@@ -40,7 +40,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
 
-    /// Refuse client certificates that this CRL revokes, or that no CRL covers; repeat for several
+    /// Refuse clients that this CRL revokes; give one for each CA on the path, and at least one
     #[arg(long, value_name = "FILE", requires = "client_ca")]
     crl: Vec<PathBuf>,
 

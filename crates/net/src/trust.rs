@@ -1,7 +1,7 @@
 //! What both ends need to put a [`Policy`] behind rustls's verifiers.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::{Duration, UNIX_EPOCH};
 
 use kemlane_pki::{Chain, Demand, Ground, Peer, Policy, Refusal, Roots};
@@ -15,6 +15,7 @@ use rustls::{CertificateError, OtherError, SignatureScheme};
 pub(crate) struct Trust {
     policy: Policy,
     pub(crate) algorithms: WebPkiSupportedAlgorithms,
+    missing_crl: Once,
 }
 
 impl Trust {
@@ -25,7 +26,11 @@ impl Trust {
             kemlane_rustls::provider().signature_verification_algorithms
         };
         let policy = Policy::new(roots, crl_files)?;
-        Ok(Self { policy, algorithms })
+        Ok(Self {
+            policy,
+            algorithms,
+            missing_crl: Once::new(),
+        })
     }
 
     /// Verifies a server's chain for `host`, or without one a client's.
@@ -40,7 +45,15 @@ impl Trust {
         demand.peer = Some(host.map_or(Peer::Client, |_| Peer::Server));
         demand.host = host.map(ServerName::to_owned);
         let chain = Chain::from_peer(leaf, others)?;
-        self.policy.verify(&chain, &demand)?;
+        if let [unchecked, ..] = self.policy.verify(&chain, &demand)?.without_crl() {
+            let issuer = unchecked.certificate().issuer();
+            self.missing_crl.call_once(|| {
+                tracing::warn!(
+                    issuer,
+                    "no --crl is from this CA, so what it revoked is accepted"
+                );
+            });
+        }
         Ok(chain)
     }
 }

@@ -150,7 +150,7 @@ fn expand(kem: &Kem, choice: &[u8]) -> Result<Zeroizing<Vec<u8>>, Problem> {
         let (_, expanded) = kem.key_pair_from_seed(seed)?;
         Ok(Zeroizing::new(expanded.expose_secret().to_vec()))
     };
-    match KeyForm::decode(choice)? {
+    match KeyForm::decode(choice, kem.seed_len())? {
         KeyForm::Seed(seed) => from_seed(seed),
         KeyForm::Expanded(expanded) => Ok(Zeroizing::new(expanded.to_vec())),
         KeyForm::Both(seed, stated) => {

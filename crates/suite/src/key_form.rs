@@ -20,7 +20,11 @@ pub enum KeyForm<'a> {
 }
 
 impl<'a> KeyForm<'a> {
-    pub fn decode(der: &'a [u8]) -> der::Result<Self> {
+    /// Also takes a bare seed, as drafts had it and Botan writes it. No other form has its length.
+    pub fn decode(der: &'a [u8], seed_len: usize) -> der::Result<Self> {
+        if der.len() == seed_len {
+            return Ok(Self::Seed(der));
+        }
         let choice = AnyRef::from_der(der)?;
         match choice.tag() {
             SEED => Ok(Self::Seed(choice.value())),

@@ -93,6 +93,9 @@ fn an_ml_dsa_key_is_written_as_its_seed() {
         "SigningKey { algorithm: ML-DSA-65, .. }"
     );
 
+    let bare = [b"\x30\x32", &der[2..18], b"\x04\x20", &der[22..]].concat();
+    assert_eq!(SigningKey::from_pkcs8(&bare).unwrap().spki(), key.spki());
+
     let mut posing_as_expanded = der.to_vec();
     posing_as_expanded[20] = 0x04;
     assert!(SigningKey::from_pkcs8(&posing_as_expanded).is_err());

@@ -39,14 +39,14 @@ const ARM_CPUS: [(&str, bool); 3] = [
     ("cortex-a72", false),
 ];
 
-pub(super) fn avx512(vectors: &Path) -> Result<()> {
+pub(super) fn avx512(vectors: &Path, always_emulate: bool) -> Result<()> {
     let suite = Suite::build("x86_64", "avx512", vectors)?;
     timed("avx512 fails on a CPU without it", || {
         let (status, output) = suite.start(&["qemu-x86_64", "-cpu", "Haswell"])?.finish()?;
         ensure!(!status.success(), "it passed: {output}");
         output.require("avx512, which this CPU cannot run")
     })?;
-    if suite.is_native() {
+    if suite.is_native() && !always_emulate {
         return timed("avx512, natively", || suite.passes(suite.start(&[])?));
     }
     timed("avx512, in Bochs", || {

@@ -14,6 +14,9 @@ use crate::vectors::Data;
 pub(crate) struct Options {
     /// Run only this check
     check: Option<Check>,
+    /// Run AVX-512 in Bochs even if this CPU has it
+    #[arg(long)]
+    bochs: bool,
     #[command(flatten)]
     data: Data,
 }
@@ -31,7 +34,7 @@ enum Check {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let wanted = |check| options.check.is_none_or(|only| only == check);
     if wanted(Check::Avx512) {
-        backends::avx512(&options.data.folder()?)?;
+        backends::avx512(&options.data.folder()?, options.bochs)?;
     }
     if wanted(Check::Neon) {
         backends::neon(&options.data.folder()?)?;

@@ -53,6 +53,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let update = issuer.revoke(&args.crl, &revocations, SystemTime::now())?;
 
     let mut text = String::new();
+    if update.number == 1 {
+        text += "Started a new list. It holds nothing from any other file.\n";
+    }
     for serial in &revocations.serials {
         text += &match update.added.contains(serial) {
             true => format!("Revoked {serial}.\n"),

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long, value_enum, ignore_case = true)]
     purpose: Option<Purpose>,
 
-    /// Refuse a chain that this CRL revokes, or that no CRL covers; repeat for several
+    /// Refuse a chain that this CRL revokes; give one for each CA on the path, and at least one
     #[arg(long, value_name = "FILE")]
     crl: Vec<PathBuf>,
 

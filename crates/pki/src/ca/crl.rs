@@ -15,6 +15,7 @@ use x509_cert::time::Time;
 use x509_cert::{AlgorithmIdentifier, Version};
 
 use super::error::{Error, Fault, read};
+use super::issuer::CLOCK_SKEW;
 use super::issuer::time;
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
@@ -148,7 +149,7 @@ impl Issuer {
             version: Some(Version::V2),
             algorithm: self.signer.signature_algorithm()?,
             issuer: self.tbs().subject().clone(),
-            this_update: time(now)?,
+            this_update: time(now - CLOCK_SKEW)?,
             next_update: Some(time(next)?),
             revoked: Some(list.revoked).filter(|revoked| !revoked.is_empty()),
             extensions: Some(list.extensions),

@@ -75,7 +75,7 @@ pub(super) enum Fault {
     NoRoomForCa,
     #[error("the CA's path length allows a --path-len of at most {0}")]
     PathTooLong(u8),
-    #[error("the subject is the CA's own; give another --subject")]
+    #[error("the subject is the CA's own, or that of a CA above it; give another --subject")]
     SubjectOfCa,
     #[error("the key is the CA's own; make another with `kemlane cert keygen`")]
     KeyOfCa,

@@ -20,7 +20,7 @@ use crate::document::pem;
 use crate::error::Problem;
 
 /// A certificate starts this long before it is made, for peers whose clocks are behind.
-const CLOCK_SKEW: Duration = Duration::from_hours(1);
+pub(super) const CLOCK_SKEW: Duration = Duration::from_hours(1);
 
 /// A CA's certificate, with the key that matches it.
 #[derive(Debug)]
@@ -90,7 +90,11 @@ impl Issuer {
     /// Certifies `key`, if this CA and those known above it may.
     pub fn issue(&self, key: &PublicKey, template: &Template) -> Result<Issued, Error> {
         let name = self.tbs().subject();
-        if template.subject.distinguished == *name {
+        let mut taken = self
+            .chain
+            .iter()
+            .flat_map(|ca| [ca.tbs().subject(), ca.tbs().issuer()]);
+        if taken.any(|taken| *taken == template.subject.distinguished) {
             return Err(Fault::SubjectOfCa.into());
         }
         if key.info == self.signer.public_key().info {

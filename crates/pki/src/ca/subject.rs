@@ -106,6 +106,10 @@ fn check(name: &DistinguishedName) -> Result<(), &'static str> {
     if name.iter().any(|part| part.value.value().is_empty()) {
         return Err("a part of it is empty");
     }
+    // Only the first is shown and matched, but another program might take the last.
+    if name.iter().filter(|part| part.oid == COMMON_NAME).count() > 1 {
+        return Err("it has several common names");
+    }
     match name.common_name() {
         Ok(Some(text)) if text.value().chars().count() > MAX_COMMON_NAME_CHARS => {
             Err("its common name is longer than 64 characters")
@@ -129,6 +133,9 @@ fn alternative(name: &Name) -> Result<GeneralName, &'static str> {
     match general {
         GeneralName::DnsName(_) if !is_domain(text.strip_prefix("*.").unwrap_or(text)) => {
             Err("a DNS name is like a.example or *.a.example")
+        }
+        GeneralName::DnsName(_) if text.starts_with("*.") && !text[2..].contains('.') => {
+            Err("a wildcard needs two labels after it, as in *.a.example")
         }
         GeneralName::UniformResourceIdentifier(_) if !is_uri(text) => {
             Err("a URI is like spiffe://a.example/b, and a host has no port or brackets")

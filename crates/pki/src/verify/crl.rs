@@ -10,7 +10,7 @@ use der::{Decode, Encode, Tag, Tagged};
 use x509_cert::crl::TbsCertList;
 use x509_cert::ext::pkix::name::{DistributionPointName, GeneralName};
 use x509_cert::ext::pkix::{
-    BaseCrlNumber, CrlDistributionPoints, CrlNumber, IssuingDistributionPoint,
+    BaseCrlNumber, CrlDistributionPoints, CrlNumber, CrlReason, IssuingDistributionPoint,
 };
 use x509_cert::name::Name;
 use x509_cert::time::Time;
@@ -32,11 +32,18 @@ pub(crate) struct Crl {
     pub(crate) next_update: Time,
     pub(super) number: Option<Uint>,
     /// By serial number.
-    pub(crate) revoked: HashMap<Vec<u8>, Time>,
+    pub(crate) revoked: HashMap<Vec<u8>, Entry>,
     scope: Option<IssuingDistributionPoint>,
     der: Vec<u8>,
     /// A list of megabytes must not be hashed again for every handshake.
     verdicts: Mutex<HashMap<Vec<u8>, Result<(), Flaw>>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(super) date: Time,
+    /// A later list may lift a hold, and no other revocation (section 5.3.1).
+    pub(super) is_hold: bool,
 }
 
 impl Crl {
@@ -75,11 +82,19 @@ impl Crl {
 
         let mut revoked = HashMap::new();
         for entry in body.revoked_certificates.into_iter().flatten() {
-            let mut extensions = entry.crl_entry_extensions.iter().flatten();
-            if extensions.any(|extension| extension.critical) {
+            let extensions = || entry.crl_entry_extensions.iter().flatten();
+            if extensions().any(|extension| extension.critical) {
                 return Err(UNKNOWN_EXTENSION);
             }
-            revoked.insert(entry.serial_number.as_bytes().into(), entry.revocation_date);
+            let is_hold = extensions().any(|extension| {
+                let reason = CrlReason::from_der(extension.extn_value.as_bytes());
+                extension.extn_id == CrlReason::OID && reason == Ok(CrlReason::CertificateHold)
+            });
+            let date = entry.revocation_date;
+            revoked.insert(
+                entry.serial_number.as_bytes().into(),
+                Entry { date, is_hold },
+            );
         }
         Ok(Self {
             file: file.into(),

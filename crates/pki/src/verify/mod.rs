@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustls::pki_types::{ServerName, UnixTime};
-use webpki::{EndEntityCert, KeyUsage};
+use webpki::{Cert, EndEntityCert, KeyUsage, VerifiedPath};
 
 pub use self::chain::{Chain, Link};
 pub(crate) use self::crl::Crl;
@@ -174,10 +174,25 @@ impl Policy {
             Peer::Client => KeyUsage::client_auth(),
         };
         let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).unwrap_or_default());
+        // It takes `between` for a pool. A shorter path would leave some of ours unverified, and
+        // revocation goes by ours.
+        let is_ours = |found: &VerifiedPath<'_>| {
+            let found = found.intermediate_certificates().map(Cert::der);
+            let is_same = found.eq(between.iter().cloned());
+            is_same.then_some(()).ok_or(webpki::Error::UnknownIssuer)
+        };
         let verdict = EndEntityCert::try_from(leaf.certificate().der()).and_then(|parsed| {
             let algorithms = self.algorithms.as_slice();
             parsed
-                .verify_for_usage(algorithms, &anchors, &between, time, usage, None, None)
+                .verify_for_usage(
+                    algorithms,
+                    &anchors,
+                    &between,
+                    time,
+                    usage,
+                    None,
+                    Some(&is_ours),
+                )
                 .map(drop)
         });
         verdict.map_err(|error| match error {

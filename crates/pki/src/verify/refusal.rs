@@ -85,7 +85,9 @@ pub(super) enum Reason {
     MayNotIssue,
     #[error("has a path length limit of {limit} CAs below it, and this chain has {cas_below}")]
     PathLength { limit: u8, cas_below: usize },
-    #[error("or a CA above it has a name outside the name constraints of {0}")]
+    #[error(
+        "or a CA above it has a name outside the name constraints of {0}, or an email address or a URI that they constrain, which cannot be checked"
+    )]
     NameConstraints(String),
 
     #[error("is a CA, which cannot stand as a server or a client unless it is trusted itself")]

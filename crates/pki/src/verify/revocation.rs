@@ -72,12 +72,23 @@ fn status(
     issuer: Option<&Certificate>,
     time: SystemTime,
 ) -> Result<Status, Reason> {
+    let listing = |crl: &'_ Crl| {
+        let entry = crl
+            .revoked
+            .get(certificate.tbs().serial_number().as_bytes())?;
+        let (time, crl) = (entry.date.to_string(), crl.file.display().to_string());
+        Some((Reason::Revoked { time, crl }, entry.is_hold))
+    };
     let mut crls = Vec::new();
     let named = policy.crls.iter();
     for crl in named.filter(|crl| crl.issuer == *certificate.tbs().issuer()) {
         let is_its_own = issuer.map_or(Ok(true), |ca| is_from(policy, crl, ca))?;
-        if is_its_own && crl.covers(certificate) {
-            crls.push(crl);
+        // Whatever its age or its scope, a list that names the certificate is believed.
+        match (listing(crl), crl.covers(certificate)) {
+            _ if !is_its_own => {}
+            (Some((revoked, false)), _) | (Some((revoked, _)), false) => return Err(revoked),
+            (_, true) => crls.push(crl),
+            (None, false) => {}
         }
     }
 
@@ -93,12 +104,8 @@ fn status(
             let fault = format!("is not valid yet: it starts at {}", crl.this_update);
             return Err(bad(crl, fault));
         }
-        if let Some(time) = crl
-            .revoked
-            .get(certificate.tbs().serial_number().as_bytes())
-        {
-            let (time, crl) = (time.to_string(), crl.file.display().to_string());
-            return Err(Reason::Revoked { time, crl });
+        if let Some((on_hold, _)) = listing(crl) {
+            return Err(on_hold);
         }
         if time > crl.next_update.to_system_time() {
             let fault = format!("has expired: a new one was due at {}", crl.next_update);

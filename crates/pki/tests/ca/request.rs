@@ -74,7 +74,7 @@ fn bad_requests_are_refused() {
     let sha224 = changed(b"\x2a\x86\x48\xce\x3d\x04\x03\x02", 1);
     assert_refused(
         read(&sha224),
-        "(OID 1.2.840.10045.4.3.1) that is not accepted",
+        "(ecdsa-with-SHA224) that is not accepted",
     );
     assert_refused(read(&changed(b"\x02\x01\x00", 7)), "request is malformed");
 

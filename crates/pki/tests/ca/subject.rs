@@ -52,6 +52,7 @@ fn names_reach_the_certificate() {
 #[test]
 fn bad_names_are_refused() {
     for (name, message) in [
+        ("*.example", "two labels"),
         ("a..example", "a DNS name is like"),
         ("a.*.example", "a DNS name is like"),
         ("a.example.", "a DNS name is like"),
@@ -68,6 +69,7 @@ fn bad_names_are_refused() {
     }
     for (text, message) in [
         ("", "is empty"),
+        ("CN=a,CN=b", "several common names"),
         ("/CN=a/O=b", "write it as"),
         ("a\nb", "control character"),
         ("CN=#020101", "not text"),

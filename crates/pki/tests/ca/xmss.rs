@@ -40,7 +40,7 @@ fn a_key_file_replaces_nothing_and_is_refused_when_damaged() {
     assert_eq!(set, KeyAlgorithm::by_name(SET).unwrap());
     assert_refused(
         generate_key(set, &path, None, Existing::Replace, &|_, _| ()),
-        "never replaces",
+        "not even --force replaces",
     );
     let whole = fs::read(&path).unwrap();
     assert_refused(

@@ -84,6 +84,7 @@ fn every_form_is_read_and_the_seed_form_is_written() {
             seed_form(&SEED),
             expanded_form(&expanded),
             both_form(&SEED, &expanded),
+            SEED.into(),
         ] {
             let key = read_private(pkcs8(kem, &form)).unwrap();
             assert_eq!(key.public_key(), &public);
@@ -113,7 +114,7 @@ fn a_private_key_at_odds_with_itself_is_refused() {
         (expanded_form(&changed_at(hash)), "hash"),
         (expanded_form(&SEED), "64"),
         (seed_form(&SEED[1..]), "63"),
-        (SEED.into(), "malformed"),
+        (SEED[1..].into(), "malformed"),
         (b"\x05\x00".into(), "malformed"),
     ] {
         assert_refused(read_private(pkcs8(kem, &form)), message);

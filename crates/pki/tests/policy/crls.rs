@@ -1,6 +1,6 @@
 use rcgen::{
     CertificateRevocationListParams as Params, CrlDistributionPoint, CrlIssuingDistributionPoint,
-    CrlScope, KeyIdMethod, KeyUsagePurpose, RevokedCertParams, date_time_ymd,
+    CrlScope, KeyIdMethod, KeyUsagePurpose, RevocationReason, RevokedCertParams, date_time_ymd,
 };
 
 use crate::support::{Holder, case, damaged};
@@ -53,6 +53,21 @@ fn crls_bind_the_whole_path() {
     (chain().crls(&[&no_ca, &lower])).refused("2 (CN=ca) was revoked");
     let unrelated = plain(&Holder::root("other", |_| {}), &[]);
     chain().crls(&[&unrelated]).refused("no CRL covers it");
+}
+
+/// With a namesake of the root in the path, the root's list would pass for a stranger's.
+#[test]
+fn a_self_made_namesake_does_not_get_round_a_crl() {
+    let (root, ca, leaf) = three();
+    let namesake = Holder::root("root", |_| {});
+    let direct = root.leaf(|_| {}).der;
+    (case(&[&root.der], &[&direct, &namesake.der]).crls(&[&plain(&root, &["leaf"])]))
+        .refused("1 (CN=leaf) was revoked");
+    (case(&[&root.der], &[&leaf, &ca.der, &namesake.der]).crls(&[&plain(&root, &["ca"])]))
+        .refused("2 (CN=ca) was revoked");
+    let unrelated = plain(&Holder::root("other", |_| {}), &[]);
+    (case(&[&root.der], &[&direct, &namesake.der]).crls(&[&unrelated, &plain(&namesake, &[])]))
+        .refused("has a bad signature");
 }
 
 #[test]
@@ -111,6 +126,7 @@ fn the_newest_crl_counts_in_any_order() {
     let second: fn(&mut Params) = |crl| crl.crl_number = 256.into();
     let stale = crl(&ca, &["leaf"], |crl| {
         (crl.crl_number, crl.next_update) = (2.into(), date_time_ymd(2029, 6, 1));
+        crl.revoked_certs[0].reason_code = Some(RevocationReason::CertificateHold);
     });
     let (clean, revoking) = (plain(&ca, &[]), plain(&ca, &["leaf"]));
     with([&stale, &crl(&ca, &[], second)], &|it| drop(it.accepted()));
@@ -118,6 +134,11 @@ fn the_newest_crl_counts_in_any_order() {
         it.refused("was revoked")
     });
     with([&clean, &revoking], &|it| it.refused("was revoked"));
+    // Only a hold can be lifted, and only by a newer list.
+    with([&revoking, &crl(&ca, &[], second)], &|it| {
+        it.refused("was revoked")
+    });
+    with([&stale, &clean], &|it| it.refused("was revoked"));
 }
 
 #[test]
@@ -152,6 +173,10 @@ fn a_partial_crl_covers_only_its_part() {
     case(&[&ca.der], &[&inside.der]).crls(&[&users]).accepted();
     (case(&[&ca.der], &[&inside.der]).crls(&[&cas])).refused("no CRL covers it");
     (case(&[&ca.der], &[&outside]).crls(&[&users])).refused("no CRL covers it");
+    let listing = crl(&ca, &["leaf"], |crl| {
+        crl.issuing_distribution_point = shard(CrlScope::UserCertsOnly)
+    });
+    (case(&[&ca.der], &[&outside]).crls(&[&plain(&ca, &[]), &listing])).refused("was revoked");
 }
 
 #[test]

@@ -30,7 +30,7 @@ impl Adapter for MlDsa {
             let wrong_len = |_| Fault::Damaged("its seed has the wrong length");
             PqdsaKeyPair::from_seed(self.0, seed).map_err(wrong_len)
         };
-        let key = match KeyForm::decode(info.private_key.as_bytes())? {
+        let key = match KeyForm::decode(info.private_key.as_bytes(), self.0.seed_len())? {
             KeyForm::Seed(seed) => from_seed(seed)?,
             // AWS-LC would take a seed's length for a seed. It checks t₀ and tr against the rest.
             KeyForm::Expanded(expanded) => Some(expanded)
