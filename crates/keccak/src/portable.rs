@@ -1,5 +1,7 @@
 //! Keccak-f\[1600\] as FIPS 202 §3 states it. The oracle for the other backends.
 
+use core::hint::black_box;
+
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, WORDS, Words};
 
@@ -41,6 +43,9 @@ impl Lanes for Portable {
         fn run(jobs: &mut impl Jobs) {
             let mut plain = Plain::NEW;
             scheduler::run(&mut plain, jobs);
+            // Rust cannot clear registers, but the same code on zeros overwrites the same ones.
+            let (mut zeros, mut spare) = (States::ZERO, States::ZERO);
+            two_rounds(black_box(&mut zeros.0), black_box(&mut spare.0), &[0; 2]);
         }
         run(jobs);
         // The compiler spills words of the state there. The other backends are assembly.
@@ -61,11 +66,16 @@ impl Plain {
 
 impl Permutation<1> for Plain {
     fn permute(&mut self, states: &mut States<1>, _busy: u32) {
-        for [even, odd] in ROUND_CONSTANTS.as_chunks().0 {
-            round(&states.0, &mut self.spare.0, *even);
-            round(&self.spare.0, &mut states.0, *odd);
+        for constants in ROUND_CONSTANTS.as_chunks().0 {
+            two_rounds(&mut states.0, &mut self.spare.0, constants);
         }
     }
+}
+
+#[inline(never)]
+fn two_rounds(state: &mut Words<1>, spare: &mut Words<1>, [even, odd]: &[u64; 2]) {
+    round(state, spare, *even);
+    round(spare, state, *odd);
 }
 
 #[inline(always)]
