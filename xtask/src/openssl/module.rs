@@ -78,6 +78,14 @@ pub(super) fn loading(openssl: &Installation) -> Result<String> {
     ensure!(!status.success(), "it loaded with an unknown backend");
     output.require("KEMLANE_BACKEND")?;
 
+    // OpenSSL keeps a flag of its own in this bit. AWS-LC would abort, since no CPU has it.
+    process::run(
+        openssl
+            .checks()
+            .arg("groups")
+            .env("OPENSSL_ia32cap", "0x400"),
+    )?;
+
     let folder = openssl.folder()?;
     let listed = folder.run(Setup::Kemlane, "list -providers -verbose")?;
     listed.require("kemlane")?;

@@ -37,6 +37,9 @@ pub(crate) fn merge(base: &[u8], conf: &Conf, goal: &Goal) -> Result<(Vec<u8>, V
     merge.providers();
     merge.properties()?;
     merge.groups();
+    if conf.get(DEFAULT_SECTION, "extensions").is_none() {
+        merge.no_extensions();
+    }
 
     let mut text = base.to_vec();
     if !merge.sections.is_empty() {
@@ -160,6 +163,15 @@ impl<'a> Merge<'a> {
         }
         for entry in settings.groups.iter().filter(|entry| entry.value != list) {
             self.set(section, &entry.name, list);
+        }
+    }
+
+    /// OpenSSL 4.0's `x509` would take the `openssl_conf` that we add for an X.509 extension.
+    fn no_extensions(&mut self) {
+        const EMPTY: &str = "kemlane_no_extensions";
+        if self.goal.version == Version(4, 0) && self.settings.init.is_none() {
+            self.set(DEFAULT_SECTION, "extensions", EMPTY);
+            self.sections.push((EMPTY, Vec::new()));
         }
     }
 

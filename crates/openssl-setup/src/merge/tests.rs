@@ -137,6 +137,24 @@ fn an_active_fips_provider_is_not_displaced() {
 }
 
 #[test]
+fn openssl_4_0_is_told_that_our_line_is_no_extension() {
+    let extensions = |base, version| {
+        let (conf, _) = merged(base, &goal(version));
+        conf.get(DEFAULT_SECTION, "extensions")
+            .map(|entry| entry.value.clone())
+    };
+    assert_eq!(
+        extensions("", Version(4, 0)).unwrap(),
+        "kemlane_no_extensions"
+    );
+    assert_eq!(
+        extensions("extensions = own", Version(4, 0)).unwrap(),
+        "own"
+    );
+    assert_eq!(extensions("", NEW), None);
+}
+
+#[test]
 fn a_missing_section_is_refused() {
     assert!(refusal("openssl_conf = gone", OLD).contains("[gone], which is missing"));
     let base = format!("{INIT}providers = p\n[p]\ndefault = gone");

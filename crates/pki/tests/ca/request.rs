@@ -72,10 +72,7 @@ fn bad_requests_are_refused() {
         "csr: its signature is wrong",
     );
     let sha224 = changed(b"\x2a\x86\x48\xce\x3d\x04\x03\x02", 1);
-    assert_refused(
-        read(&sha224),
-        "(ecdsa-with-SHA224) that is not accepted",
-    );
+    assert_refused(read(&sha224), "(ecdsa-with-SHA224) that is not accepted");
     assert_refused(read(&changed(b"\x02\x01\x00", 7)), "request is malformed");
 
     let nul = read(&greedy("a.example\0.b.example", &rcgen::PKCS_ED25519)).unwrap();
