@@ -60,13 +60,31 @@ impl Backend {
     /// The variable is read only with the `std` feature. Once a backend is chosen, it stays.
     #[inline]
     pub fn selected() -> Result<Self, BackendError> {
+        Self::select("")
+    }
+
+    /// [`Self::selected`], as the first call of a program that does little else with a backend.
+    ///
+    /// After 512-bit work an Ice Lake server slows its clock, which costs the rest of a TLS
+    /// handshake more than AVX-512 saves. There the default becomes AVX2.
+    #[doc(hidden)]
+    pub fn select_for_handshakes() -> Result<Self, BackendError> {
+        #[cfg(target_arch = "x86_64")]
+        if Avx512::detect().is_some_and(Avx512::slows_the_clock) && Avx2::detect().is_some() {
+            return Self::select("avx2");
+        }
+        Self::selected()
+    }
+
+    #[inline]
+    fn select(default: &'static str) -> Result<Self, BackendError> {
         // One more than its place among the available. Not a lock, which a forked child could inherit held.
         static SELECTED: AtomicUsize = AtomicUsize::new(0);
         let remembered = SELECTED.load(Relaxed).checked_sub(1);
         if let Some(backend) = remembered.and_then(|place| Self::available().nth(place)) {
             return Ok(backend);
         }
-        let backend = Self::requested()?;
+        let backend = Self::requested(default)?;
         let place = Self::available().position(|other| other == backend);
         SELECTED.store(place.map_or(0, |place| place + 1), Relaxed);
         Ok(backend)
@@ -131,12 +149,13 @@ impl Backend {
     }
 
     #[cold]
-    fn requested() -> Result<Self, BackendError> {
+    fn requested(default: &str) -> Result<Self, BackendError> {
         #[cfg(feature = "std")]
         if let Some(name) = std::env::var_os("KEMLANE_BACKEND") {
-            return Self::named(name.to_str().ok_or(BackendError::Unknown)?);
+            let name = name.to_str().ok_or(BackendError::Unknown)?.trim();
+            return Self::named(if name.is_empty() { default } else { name });
         }
-        Self::named("")
+        Self::named(default)
     }
 
     fn named(name: &str) -> Result<Self, BackendError> {

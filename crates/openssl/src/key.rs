@@ -98,7 +98,12 @@ impl Key {
     pub(crate) fn import(&self, given: Parts) -> Result<()> {
         let material = stack::run(|| self.algorithm.import(given))?;
         for ((name, given), (_, own)) in given.named().into_iter().zip(material.parts().named()) {
-            if given.is_some_and(|given| !bool::from(given.ct_eq(own.unwrap_or_default()))) {
+            let own = own.unwrap_or_default();
+            let is_same = |given: &[u8]| match name == c"pub" {
+                true => given == own,
+                false => given.ct_eq(own).into(),
+            };
+            if !given.is_none_or(is_same) {
                 return Err(Reason::Input.because(format_args!(
                     "{name:?} does not match the rest of the {} key",
                     self.algorithm.name()

@@ -39,6 +39,11 @@ impl Avx512 {
             quick_shuffles: is_intel(),
         })
     }
+
+    /// Whether this is an Ice Lake server: Intel's family 6, model 106 or 108.
+    pub(crate) fn slows_the_clock(self) -> bool {
+        is_intel() && matches!(__cpuid(1).eax & 0xf_0ff0, 0x6_06a0 | 0x6_06c0)
+    }
 }
 
 /// Cached, since a hypervisor traps CPUID.

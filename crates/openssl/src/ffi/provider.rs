@@ -63,7 +63,8 @@ unsafe extern "C" fn OSSL_provider_init(
 /// since a forked child could inherit their lock held.
 fn load(core: Core) -> Result<Host> {
     let (version, openssl) = core.version()?;
-    let backend = Backend::selected().map_err(|error| Reason::Setting.because(error))?;
+    let backend =
+        Backend::select_for_handshakes().map_err(|error| Reason::Setting.because(error))?;
     if env::var_os("KEMLANE_KEY_POOL").is_some()
         && matches!(
             key_pool::status().off,
