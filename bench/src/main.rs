@@ -118,7 +118,10 @@ fn measure_in_new_process() -> Result<Vec<Measurement>> {
 }
 
 fn report(options: &Options) -> Result<()> {
-    let backend = Backend::selected()?.name();
+    let backend = match options.suite {
+        Suite::Openssl | Suite::OpensslServers => Backend::select_for_handshakes()?.name(),
+        _ => Backend::selected()?.name(),
+    };
     let build = if NATIVE_BUILD {
         "native"
     } else {
