@@ -3,6 +3,7 @@
 mod harness;
 mod kem;
 mod openssl;
+mod parties;
 mod pipe;
 mod report;
 mod tls;

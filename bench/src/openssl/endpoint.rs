@@ -3,21 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 
 use super::installation::Identity;
 use super::libssl::{Connection, FLIGHT_CAPACITY, Library, Settings};
 use crate::harness::timed;
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Side {
-    Client,
-    Server,
-}
+use crate::parties::Side;
 
 impl Side {
-    pub const BOTH: [Self; 2] = [Self::Client, Self::Server];
-
     pub fn settings(
         self,
         library: Library,

@@ -9,11 +9,12 @@ use std::{env, io, ptr};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::endpoint::{Endpoint, Side};
-use super::installation::{Identity, Installation, Provider};
+use super::endpoint::Endpoint;
+use super::installation::{Identity, Installation};
 use super::libssl::{self, Library, Settings};
 use super::{HYBRID, label};
 use crate::harness::{Measurement, median, timed};
+use crate::parties::{Provider, Side};
 use crate::pipe::Pipe;
 
 pub const MODES: [&str; 2] = ["first-handshake", "forked-worker"];

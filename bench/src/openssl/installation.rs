@@ -9,6 +9,8 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
+use crate::parties::Provider;
+
 #[derive(Args)]
 #[group(skip)]
 pub struct Options {
@@ -34,23 +36,6 @@ impl Options {
         let banner = run(Command::new(self.prefix()?.join("bin/openssl")).arg("version"))?;
         let words: Vec<_> = banner.split(' ').take(2).collect();
         Ok(words.join(" "))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Provider {
-    Kemlane,
-    Stock,
-}
-
-impl Provider {
-    pub const ALL: [Self; 2] = [Self::Kemlane, Self::Stock];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Kemlane => "kemlane",
-            Self::Stock => "stock",
-        }
     }
 }
 

@@ -12,12 +12,13 @@ use std::num::NonZero;
 use anyhow::{Result, ensure};
 use kemlane_suite::Group;
 
-use self::endpoint::{Side, handshake};
+use self::endpoint::handshake;
 pub use self::first::play as play_first_handshake;
+use self::installation::Installation;
 pub use self::installation::Options;
-use self::installation::{Installation, Provider};
 use self::libssl::Library;
 use crate::harness::{Harness, Label, Measurement};
+use crate::parties::{Provider, Side};
 use crate::report::{Layout, Report};
 
 const HYBRID: &str = "X25519MLKEM768";

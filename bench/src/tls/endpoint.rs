@@ -16,36 +16,12 @@ use rustls::{
 use serde::{Deserialize, Serialize};
 
 use crate::harness::timed;
+use crate::parties::{Provider, Side};
 
 pub const DEFAULT_GROUP: &Group = &Group::X25519MLKEM768;
 const HOST: &str = "localhost";
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Side {
-    Client,
-    Server,
-}
-
-impl Side {
-    pub const BOTH: [Self; 2] = [Self::Client, Self::Server];
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Provider {
-    Kemlane,
-    Stock,
-}
-
 impl Provider {
-    pub const ALL: [Self; 2] = [Self::Kemlane, Self::Stock];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Kemlane => "kemlane",
-            Self::Stock => "stock",
-        }
-    }
-
     pub fn kx_group(self, group: &Group) -> Option<&'static dyn SupportedKxGroup> {
         match self {
             Self::Kemlane => kemlane_rustls::kx_group::find(group),

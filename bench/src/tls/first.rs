@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity, Provider, Side};
+use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity};
 use crate::harness::{Measurement, median, timed};
+use crate::parties::{Provider, Side};
 use crate::pipe::Pipe;
 
 const SAMPLES: usize = 5;

@@ -11,9 +11,10 @@ use clap::Args;
 use kemlane_suite::Group;
 use rustls::crypto::SupportedKxGroup;
 
-use self::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity, Provider, Side};
+use self::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity};
 pub use self::first::play as play_first_handshake;
 use crate::harness::{Harness, Label, Measurement, timed};
+use crate::parties::{Provider, Side};
 use crate::report::Layout;
 
 pub const LAYOUT: Layout = Layout {

@@ -25,14 +25,22 @@ pub(crate) fn key_name(key: &SubjectPublicKeyInfo) -> String {
     }
 }
 
+/// The name of the table's row for a family, which has its identifiers and verifies all its sets.
+pub(crate) fn xmss_row(family: Family) -> &'static str {
+    match family {
+        Family::Xmss => "XMSS",
+        Family::XmssMt => "XMSSMT",
+    }
+}
+
+pub(crate) fn xmss_family(row: &Signature) -> Option<Family> {
+    let mut families = [Family::Xmss, Family::XmssMt].into_iter();
+    families.find(|&family| xmss_row(family) == row.name())
+}
+
 /// One row stands for a whole family, and the key names its own set.
 fn xmss_set(row: &Signature, key: &[u8]) -> Option<ParameterSet> {
-    let family = match row.name() {
-        "XMSS" => Family::Xmss,
-        "XMSSMT" => Family::XmssMt,
-        _ => return None,
-    };
-    ParameterSet::of_public_key(family, key).ok()
+    ParameterSet::of_public_key(xmss_family(row)?, key).ok()
 }
 
 /// A classical signature's OID does not tell the key's size, so it gets its name from the RFCs.

@@ -41,24 +41,20 @@ pub(crate) struct Options {
     /// Check only the key files, with this `kemlane` on the backend that the environment selects
     #[arg(long, hide = true)]
     key_files: Option<PathBuf>,
-    /// Check only the signature algorithms, in this process
+    /// Check only what needs an optimised build, in this process
     #[arg(long, hide = true)]
-    signatures: bool,
-    /// Check only HQC, in this process
-    #[arg(long, hide = true)]
-    hqc: bool,
-    /// Check only XMSS, in this process
-    #[arg(long, hide = true)]
-    xmss: bool,
+    optimised: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let dir = options.data.folder()?;
     match &options.key_files {
         Some(kemlane) => key_files::check(&dir, kemlane),
-        None if options.signatures => signatures::check(&dir),
-        None if options.hqc => hqc::check(&dir),
-        None if options.xmss => xmss::check(&dir),
+        None if options.optimised => {
+            signatures::check(&dir)?;
+            hqc::check(&dir)?;
+            xmss::check(&dir)
+        }
         None => check_every_backend(&dir).and_then(|()| check_optimised(&dir)),
     }
 }
@@ -83,12 +79,9 @@ fn check_every_backend(dir: &Path) -> Result<()> {
 
 /// SLH-DSA, HQC and XMSS are too slow for a debug build.
 fn check_optimised(dir: &Path) -> Result<()> {
-    let xtask = workspace::release_program("xtask")?;
-    for part in ["--signatures", "--hqc", "--xmss"] {
-        let mut check = Command::new(&xtask);
-        check.args(["vectors", part, "--dir"]).arg(dir);
-        ensure!(check.status()?.success(), "`vectors {part}` failed");
-    }
+    let mut check = Command::new(workspace::release_program("xtask")?);
+    check.args(["vectors", "--optimised", "--dir"]).arg(dir);
+    ensure!(check.status()?.success(), "the optimised checks failed");
     Ok(())
 }
 

@@ -12,9 +12,10 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use self::programs::Run;
-use super::installation::{self, Installation, Provider};
+use super::installation::{self, Installation};
 use super::{HYBRID, twin};
 use crate::harness::{Label, Measurement};
+use crate::parties::Provider;
 use crate::report::Layout;
 
 /// A table's cases take turns this long, so that a noisy neighbour touches all of them alike.

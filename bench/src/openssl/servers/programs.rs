@@ -10,7 +10,8 @@ use anyhow::{Result, ensure};
 use super::clients::Client;
 use super::session::{Program, Session, wait_until};
 use super::{Case, Pair};
-use crate::openssl::installation::{Identity, Installation, Provider};
+use crate::openssl::installation::{Identity, Installation};
+use crate::parties::Provider;
 
 pub struct Run<'a> {
     pub case: Case,

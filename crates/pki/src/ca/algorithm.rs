@@ -3,7 +3,7 @@
 use std::fmt;
 
 use kemlane_suite::{Group, Kem, Signature};
-use kemlane_xmss::{Family, ParameterSet};
+use kemlane_xmss::ParameterSet;
 
 use super::error::{Error, Usage};
 
@@ -65,14 +65,6 @@ impl fmt::Display for KeyAlgorithm {
             Self::Kem(kem) => kem.fmt(f),
             Self::Xmss(set) => set.fmt(f),
         }
-    }
-}
-
-/// The name of the table's row for a family, which has its identifiers and verifies all its sets.
-pub(super) fn xmss_row(family: Family) -> &'static str {
-    match family {
-        Family::Xmss => "XMSS",
-        Family::XmssMt => "XMSSMT",
     }
 }
 

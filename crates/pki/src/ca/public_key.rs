@@ -7,13 +7,12 @@ use der::asn1::{OctetString, UintRef};
 use der::oid::db::rfc5912::RSA_ENCRYPTION;
 use der::{Decode, Encode};
 use kemlane_suite::{Kem, Signature};
-use kemlane_xmss::{Family, ParameterSet};
+use kemlane_xmss::ParameterSet;
 use x509_cert::SubjectPublicKeyInfo;
 
 use super::KeyAlgorithm;
-use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
-use crate::algorithm_id::contents;
+use crate::algorithm_id::{contents, xmss_family};
 use crate::document::PUBLIC_KEYS;
 use crate::error::Problem;
 use crate::kem::KemPublicKey;
@@ -80,11 +79,8 @@ impl PublicKey {
 
 /// An XMSS key names its own parameter set.
 fn signature_algorithm(row: &'static Signature, key: &[u8]) -> Result<KeyAlgorithm, Fault> {
-    let mut families = [Family::Xmss, Family::XmssMt].into_iter();
-    Ok(
-        match families.find(|&family| xmss_row(family) == row.name()) {
-            Some(family) => KeyAlgorithm::Xmss(ParameterSet::of_public_key(family, key)?),
-            None => KeyAlgorithm::Signature(row),
-        },
-    )
+    Ok(match xmss_family(row) {
+        Some(family) => KeyAlgorithm::Xmss(ParameterSet::of_public_key(family, key)?),
+        None => KeyAlgorithm::Signature(row),
+    })
 }

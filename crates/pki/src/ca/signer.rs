@@ -13,8 +13,8 @@ use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 use zeroize::Zeroizing;
 
 use super::PublicKey;
-use super::algorithm::xmss_row;
 use super::error::{Error, Fault, read};
+use crate::algorithm_id::xmss_row;
 use crate::document::{Document, PKCS1_KEY, PRIVATE_KEYS, SEC1_KEY};
 use crate::error::Problem;
 use crate::signed::Signed;
