@@ -59,10 +59,12 @@ impl Usart {
         }
     }
 
-    /// Fills `buffer`, with the core asleep while nothing arrives.
-    pub fn read_asleep(&mut self, buffer: &mut [u8]) {
+    /// Fills `buffer`, with the core asleep while nothing arrives. Each time before it sleeps, which
+    /// is until the next interrupt, it runs `idle`.
+    pub fn read_asleep(&mut self, buffer: &mut [u8], mut idle: impl FnMut()) {
         for byte in buffer.chunks_mut(1) {
             while self.0.read(STATUS) & HAS_RECEIVED == 0 {
+                idle();
                 self.sleep();
             }
             self.read(byte);

@@ -114,7 +114,10 @@ impl Args {
     fn options(&self) -> anyhow::Result<AcceptorOptions> {
         let mut options = AcceptorOptions::new(self.identities()?);
         options.tls = self.tls.resolve(self.alpn.clone())?;
-        options.token_pin = self.tls.hsm.token_pin(&self.key)?;
+        options.token_pin = self
+            .tls
+            .hsm
+            .token_pin(&self.key, self.state_dir.as_deref())?;
         let auth = |ca| ClientAuth::new(ca, self.allow_client.clone()).with_crls(self.crl.clone());
         options.client_auth = self.client_ca.clone().map(auth);
         Ok(options)

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::KemSet;
 
+/// As a key's lifetime, or the seconds that it has left: it never expires.
+pub const NO_END: u32 = u32::MAX;
+
 /// A secret of a handshake or a connection. It means nothing outside the session that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handle(pub u32);
@@ -13,7 +16,8 @@ pub struct Handle(pub u32);
 #[non_exhaustive]
 pub enum Command {
     /// Logs out and wipes the session's secrets. Returns [`Reply::Status`].
-    /// Both ends ignore its data and its reply's, which later versions may use.
+    /// If this client must wait before a login, the reply's data starts with the seconds, as four
+    /// big-endian bytes. Both ends ignore any other data, which later versions may use.
     Hello,
     /// Gives an emulator, once, the 32 bytes that its generator starts from.
     Seed,
@@ -33,7 +37,7 @@ pub enum Command {
         set: KemSet,
         /// The side that it may prove.
         purpose: Purpose,
-        /// The seconds until it expires.
+        /// The seconds until it expires, or [`NO_END`].
         lifetime: u32,
     },
     /// Returns [`Reply::Key`] with the public half of the client's key that has the next higher id,
@@ -78,11 +82,20 @@ pub enum Command {
     /// Moves an application key on, after a KeyUpdate.
     Update(Handle),
     /// Wipes the secrets whose handles are the data, four big-endian bytes each.
+    /// With none, it only shows that the host lives.
     Release,
 
-    /// [`Login`](Self::Login) with a remembered PIN, which may be out of date. It is refused rather
-    /// than spend the last try.
+    /// [`Login`](Self::Login) with a remembered PIN, which may be out of date. A device of release
+    /// 0.1.0, which locks for good, refuses it rather than spend the last try.
     LoginAgain,
+    /// Lets a long-term key last longer, even one that has expired. Returns [`Reply::Key`] with its
+    /// public half.
+    Extend {
+        /// The key.
+        id: u32,
+        /// The seconds from now for which it must last at least, or [`NO_END`].
+        lifetime: u32,
+    },
 }
 
 /// A step of the key schedule, as in [`kemlane_crypto::Step`]. It consumes its secrets.
@@ -150,7 +163,8 @@ pub struct Status {
     pub kind: Kind,
     /// It has no random numbers until it is sent [`Command::Seed`].
     pub needs_seed: bool,
-    /// The wrong PINs that would lock it: 0 if it is locked, and none if it has no PIN yet.
+    /// The wrong PINs that would make this client wait, and none if it has no PIN yet. It is 0
+    /// only from a device of release 0.1.0 that is locked for good.
     pub tries_left: Option<u8>,
     /// What protects the NTTs of its ML-KEM, if this version knows of it.
     #[serde(with = "crate::countermeasure")]
@@ -185,6 +199,6 @@ pub struct KeyInfo {
     pub set: KemSet,
     /// The side that it may prove.
     pub purpose: Purpose,
-    /// The seconds until it expires: 0 if it has.
+    /// The seconds until it expires: 0 if it has, or [`NO_END`].
     pub seconds_left: u32,
 }

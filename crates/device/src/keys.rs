@@ -3,9 +3,8 @@
 use kemlane_crypto::SharedSecret;
 
 use crate::kem::{SeedBytes, generate_seed};
-use crate::login::require_unlocked;
 use crate::session::Answer;
-use crate::{KemSet, KeyInfo, Platform, Purpose, Refusal, Reply, Store, StoredKey};
+use crate::{KemSet, KeyInfo, NO_END, Platform, Purpose, Refusal, Reply, Store, StoredKey};
 
 /// One client's view of the store.
 pub(crate) struct Keys<'a, P> {
@@ -22,7 +21,7 @@ impl<P: Platform> Keys<'_, P> {
         output: &mut [u8],
     ) -> Answer {
         let (owner, seed) = (self.owner, generate_seed(self.platform)?);
-        let expires = self.platform.now().saturating_add(lifetime.into());
+        let expires = self.end_of(lifetime);
         let len = set.public_key(self.platform, &seed, output)?;
         let id = self.with_store(|store| {
             let id = store.unused_id()?;
@@ -56,6 +55,16 @@ impl<P: Platform> Keys<'_, P> {
             Reply::Key(key),
             key.set.public_key(self.platform, &seed, output)?,
         ))
+    }
+
+    pub(crate) fn extend(mut self, id: u32, lifetime: u32, output: &mut [u8]) -> Answer {
+        let (owner, expires) = (self.owner, self.end_of(lifetime));
+        self.with_store(|store| {
+            let key = store.keys().find(|key| (key.id, key.owner) == (id, owner));
+            let later = key.ok_or(Refusal::NoSuchKey)?.expires.max(expires);
+            store.set_expiry(id, later)
+        })?;
+        self.next(id - 1, output)
     }
 
     pub(crate) fn destroy(mut self, id: u32) -> Result<(), Refusal> {
@@ -93,11 +102,7 @@ impl<P: Platform> Keys<'_, P> {
             id: key.id,
             set: key.set,
             purpose: key.purpose,
-            seconds_left: key
-                .expires
-                .saturating_sub(now)
-                .try_into()
-                .unwrap_or(u32::MAX),
+            seconds_left: key.expires.saturating_sub(now).try_into().unwrap_or(NO_END),
         };
         self.with_store(|store| {
             let wanted = store
@@ -109,10 +114,17 @@ impl<P: Platform> Keys<'_, P> {
         })
     }
 
+    fn end_of(&mut self, lifetime: u32) -> u64 {
+        match lifetime {
+            NO_END => u64::MAX,
+            _ => self.platform.now().saturating_add(lifetime.into()),
+        }
+    }
+
     fn with_store<T>(
         &mut self,
         work: impl FnOnce(&mut P::Store) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
-        (self.platform).with_store(|store| require_unlocked(store).and_then(|_| work(store)))
+        self.platform.with_store(work)
     }
 }

@@ -23,12 +23,12 @@ mod refusal;
 mod session;
 mod tags;
 
-pub use command::{Command, Handle, KeyInfo, Kind, Purpose, Reply, Status, Step};
+pub use command::{Command, Handle, KeyInfo, Kind, NO_END, Purpose, Reply, Status, Step};
 pub use handles::{Slot, Table};
 pub use kem::KemSet;
 pub use kemlane_mlkem::Countermeasure;
-pub use login::{MAX_FAILURES, PIN_LEN};
+pub use login::{FREE_TRIES, MAX_DELAY, PIN_LEN, Tries};
 pub use platform::{Platform, Store, StoredKey};
 pub use ram_store::RamStore;
 pub use refusal::Refusal;
-pub use session::Session;
+pub use session::{MAX_SILENCE, Session};

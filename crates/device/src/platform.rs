@@ -1,10 +1,12 @@
 //! What the core needs of a daemon or a board.
 
+use core::time::Duration;
+
 use kemlane_crypto::Aead;
 use rand_core::TryCryptoRng;
 use zeroize::Zeroizing;
 
-use crate::{Countermeasure, KemSet, Kind, Purpose, Refusal};
+use crate::{Countermeasure, KemSet, Kind, Purpose, Refusal, Tries};
 
 /// A daemon or a board, as one session sees it.
 pub trait Platform {
@@ -32,6 +34,9 @@ pub trait Platform {
     /// Seconds on a clock that no command can set, and that lasts as long as the store.
     fn now(&mut self) -> u64;
 
+    /// The time since it started, on a clock that nobody can set.
+    fn uptime(&mut self) -> Duration;
+
     /// Runs `work` while no other session uses the store.
     fn with_store<T>(&mut self, work: impl FnOnce(&mut Self::Store) -> T) -> T;
 }
@@ -39,17 +44,28 @@ pub trait Platform {
 /// The PIN and the long-term keys. A change is as durable as the platform allows when it returns,
 /// and one that fails has changed nothing.
 pub trait Store {
-    /// The wrong PINs since the last right one. None before there is a PIN.
-    fn failures(&self) -> Option<u8>;
+    /// A PIN that is ready to be compared.
+    type Hashed;
 
-    /// Records that number.
-    fn set_failures(&mut self, failures: u8) -> Result<(), Refusal>;
+    /// Whether there is a PIN yet.
+    fn has_pin(&self) -> bool;
 
-    /// Whether `pin` is right, in constant time. After a right one, the keys can be reached.
+    /// One client's, in memory.
+    fn tries(&mut self, owner: u32) -> &mut Tries;
+
+    /// Makes every client's tries last as long as the keys.
+    fn save_tries(&mut self) -> Result<(), Refusal>;
+
+    /// Does the slow part of a login, which must be the same for a right and a wrong `pin`.
+    /// Also returns a mark that tells that PIN from others, and that is no quicker to test a guess
+    /// against than the store itself.
+    fn hash(&self, pin: &[u8]) -> Result<(Self::Hashed, u32), Refusal>;
+
+    /// Whether `owner`'s PIN is right, in constant time. After a right one, the keys can be reached.
     /// A refusal costs no try, so it must never be the sign of a wrong PIN.
-    fn unlock(&mut self, pin: &[u8]) -> Result<bool, Refusal>;
+    fn unlock(&mut self, owner: u32, pin: Self::Hashed) -> Result<bool, Refusal>;
 
-    /// Sets the first PIN, with no failures, or replaces that of an unlocked store.
+    /// Sets the first PIN, or replaces that of an unlocked store.
     fn set_pin(&mut self, pin: &[u8]) -> Result<(), Refusal>;
 
     /// Every client's keys, in any order.
@@ -60,6 +76,9 @@ pub trait Store {
 
     /// Adds a key that has that id.
     fn add(&mut self, key: StoredKey) -> Result<(), Refusal>;
+
+    /// Moves a key's end.
+    fn set_expiry(&mut self, id: u32, expires: u64) -> Result<(), Refusal>;
 
     /// Removes and wipes a key.
     fn remove(&mut self, id: u32) -> Result<(), Refusal>;

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::{Refusal, Store, StoredKey};
+use crate::{Refusal, Store, StoredKey, Tries};
 
 const MAX_KEYS: usize = 16;
 
@@ -11,7 +11,8 @@ const MAX_KEYS: usize = 16;
 pub struct RamStore {
     /// Hashed only to give every PIN one length.
     pin: Option<[u8; 32]>,
-    failures: u8,
+    /// A line cannot tell its users apart, so there is one count.
+    tries: Tries,
     last_id: u32,
     keys: [Option<StoredKey>; MAX_KEYS],
 }
@@ -20,25 +21,38 @@ impl RamStore {
     /// One with no PIN yet.
     pub const EMPTY: Self = Self {
         pin: None,
-        failures: 0,
+        tries: Tries::NONE,
         last_id: 0,
         keys: [const { None }; MAX_KEYS],
     };
 }
 
 impl Store for RamStore {
-    fn failures(&self) -> Option<u8> {
-        self.pin.is_some().then_some(self.failures)
+    type Hashed = [u8; 32];
+
+    fn has_pin(&self) -> bool {
+        self.pin.is_some()
     }
 
-    fn set_failures(&mut self, failures: u8) -> Result<(), Refusal> {
-        self.failures = failures;
+    fn tries(&mut self, _: u32) -> &mut Tries {
+        &mut self.tries
+    }
+
+    fn save_tries(&mut self) -> Result<(), Refusal> {
         Ok(())
     }
 
-    fn unlock(&mut self, pin: &[u8]) -> Result<bool, Refusal> {
+    fn hash(&self, pin: &[u8]) -> Result<([u8; 32], u32), Refusal> {
+        // The right PIN keys the mark, or a guesser could pick many guesses that share one.
         let right = self.pin.as_ref().ok_or(Refusal::NotInitialised)?;
-        Ok(right[..].ct_eq(&Sha256::digest(pin)).into())
+        let keyed = Sha256::new_with_prefix(right).chain_update(pin).finalize();
+        let [a, b, c, d, ..] = keyed.0;
+        Ok((Sha256::digest(pin).into(), u32::from_be_bytes([a, b, c, d])))
+    }
+
+    fn unlock(&mut self, _: u32, pin: [u8; 32]) -> Result<bool, Refusal> {
+        let right = self.pin.as_ref().ok_or(Refusal::NotInitialised)?;
+        Ok(right[..].ct_eq(&pin).into())
     }
 
     fn set_pin(&mut self, pin: &[u8]) -> Result<(), Refusal> {
@@ -57,6 +71,12 @@ impl Store for RamStore {
     fn add(&mut self, key: StoredKey) -> Result<(), Refusal> {
         let place = self.keys.iter_mut().find(|place| place.is_none());
         self.last_id = place.ok_or(Refusal::Full)?.insert(key).id;
+        Ok(())
+    }
+
+    fn set_expiry(&mut self, id: u32, expires: u64) -> Result<(), Refusal> {
+        let key = self.keys.iter_mut().flatten().find(|key| key.id == id);
+        key.ok_or(Refusal::NoSuchKey)?.expires = expires;
         Ok(())
     }
 

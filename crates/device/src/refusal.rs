@@ -27,9 +27,11 @@ pub enum Refusal {
     AlreadyInitialised,
     #[error("a PIN must have 4 to 256 bytes")]
     PinLength,
-    #[error("the PIN is wrong; {0} more will lock the device for good")]
+    /// With the further wrong PINs that would bring a delay.
+    #[error("the PIN is wrong")]
     WrongPin(u8),
-    #[error("the device is locked for good, after too many wrong PINs")]
+    /// Only from a device of release 0.1.0.
+    #[error("the device runs Kemlane 0.1.0, and too many wrong PINs have locked it")]
     Locked,
     #[error("the client has not logged in")]
     NotLoggedIn,
@@ -64,10 +66,14 @@ pub enum Refusal {
     Forbidden,
     #[error("the daemon has as many connections from this user as it allows")]
     Busy,
+    /// Only from a device of release 0.1.0.
     #[error("one more wrong PIN would lock the device")]
     LastTry,
     #[error("the device was reset, or its line has damaged a command")]
     WrongTag,
+    /// With the seconds left. The PIN was not looked at, and no try was counted.
+    #[error("the device takes no PIN from this user for another {0} s")]
+    Wait(u32),
 }
 
 impl From<CryptoError> for Refusal {

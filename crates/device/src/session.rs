@@ -1,12 +1,18 @@
 //! One client's conversation with the device.
 
+use core::time::Duration;
+
 use kemlane_crypto::{Aead, Origin};
 
 use crate::handles::{Handles, Object};
 use crate::kem::generate_seed;
 use crate::keys::Keys;
+use crate::login::Attempt;
 use crate::tags::Tags;
-use crate::{Command, Handle, Platform, Refusal, Reply, Status, Table, frame, login};
+use crate::{Command, Handle, Platform, Refusal, Reply, Status, Store, Table, frame, login};
+
+/// A serial line does not tell when its host dies, so a session ends after so long without a command.
+pub const MAX_SILENCE: Duration = Duration::from_secs(20);
 
 /// A reply, and the length of its data.
 pub(crate) type Answer = Result<(Reply, usize), Refusal>;
@@ -28,7 +34,7 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
 
     /// For a link that may. After a Hello, it obeys only the tags that it has told the host to use.
     pub const fn on_serial_line(owner: u32, table: T) -> Self {
-        Self::with_tags(owner, table, Tags::Due(None))
+        Self::with_tags(owner, table, Tags::SERIAL)
     }
 
     const fn with_tags(owner: u32, table: T, tags: Tags) -> Self {
@@ -40,6 +46,19 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
         }
     }
 
+    /// On a serial line, logs out and wipes the secrets after [`MAX_SILENCE`]. A board must call
+    /// it while it waits for a frame.
+    pub fn end_if_abandoned(&mut self, platform: &mut impl Platform) {
+        if self.tags.silence(platform) >= MAX_SILENCE {
+            self.log_out();
+        }
+    }
+
+    fn log_out(&mut self) {
+        self.is_logged_in = false;
+        self.handles.release_all();
+    }
+
     /// Answers one frame, whatever its bytes, and returns the length of the answer in `output`.
     pub fn answer(
         &mut self,
@@ -47,6 +66,7 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
         request: &[u8],
         output: &mut [u8; frame::MAX_LEN],
     ) -> usize {
+        self.end_if_abandoned(platform);
         let room = &mut output[frame::HEADER_LEN..][..frame::MAX_DATA_LEN];
         let (tag, answer) = match frame::decode(request) {
             Ok((tag, command, data)) => (tag, self.obey(platform, tag, command, data, room)),
@@ -68,24 +88,25 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
         let done = |result: Result<(), Refusal>| result.map(|()| (Reply::Done, 0));
         let made = |handle: Result<Handle, Refusal>, len| handle.map(|it| (Reply::Handle(it), len));
         let (owner, handles) = (self.owner, &mut self.handles);
+        let attempt = |platform: &mut P| Attempt {
+            owner,
+            uptime: platform.uptime(),
+        };
         match command {
             Command::Hello => {
-                self.is_logged_in = false;
-                handles.release_all();
+                self.log_out();
                 let tag = self.tags.restart(platform)?;
-                Ok((Reply::Status(status(platform, tag)), 0))
+                Ok(status(platform, owner, tag, output))
             }
             Command::Seed => done(platform.seed(data.try_into().or(Err(Refusal::Malformed))?)),
             _ if platform.rng().is_none() => Err(Refusal::NoRandomness),
-            _ if !self.tags.admit(tag) => Err(Refusal::WrongTag),
+            _ if !self.tags.admit(tag, platform) => Err(Refusal::WrongTag),
             Command::Initialise => {
                 done(platform.with_store(|store| login::initialise(store, data)))
             }
             Command::Login | Command::LoginAgain => {
-                let verdict = platform.with_store(|store| match command {
-                    Command::Login => login::verify(store, data),
-                    _ => login::verify_again(store, data),
-                });
+                let attempt = attempt(platform);
+                let verdict = platform.with_store(|store| attempt.verify(store, data));
                 self.is_logged_in = verdict.is_ok();
                 done(verdict)
             }
@@ -94,7 +115,8 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
                 let (old, new) = data
                     .split_at_checked(old_len.into())
                     .ok_or(Refusal::Malformed)?;
-                done(platform.with_store(|store| login::change(store, old, new)))
+                let attempt = attempt(platform);
+                done(platform.with_store(|store| attempt.change(store, old, new)))
             }
 
             Command::Generate {
@@ -103,6 +125,9 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
                 lifetime,
             } => Keys { platform, owner }.generate(set, purpose, lifetime, output),
             Command::NextKey { after } => Keys { platform, owner }.next(after, output),
+            Command::Extend { id, lifetime } => {
+                Keys { platform, owner }.extend(id, lifetime, output)
+            }
             Command::Destroy(id) => done(Keys { platform, owner }.destroy(id)),
             Command::Decapsulate(id) => {
                 let (secret, purpose) = Keys { platform, owner }.decapsulate(id, data)?;
@@ -127,10 +152,7 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
                     len,
                 )
             }
-            Command::Start { protocol, side } => {
-                platform.with_store(|store| login::require_unlocked(store))?;
-                made(handles.start(protocol, side), 0)
-            }
+            Command::Start { protocol, side } => made(handles.start(protocol, side), 0),
             Command::Advance(schedule, step) => handles.advance(schedule, step, data),
             Command::Finish(schedule) => handles.finish(schedule, data, output),
             Command::CheckFinished(schedule) => done(handles.check_finished(schedule, data)),
@@ -152,12 +174,26 @@ impl<A: Aead, T: Table<A>> Session<A, T> {
     }
 }
 
-fn status(platform: &mut impl Platform, tag: Option<u64>) -> Status {
-    Status {
+fn status(
+    platform: &mut impl Platform,
+    owner: u32,
+    tag: Option<u64>,
+    output: &mut [u8],
+) -> (Reply, usize) {
+    let tries = platform.with_store(|store| store.has_pin().then(|| *store.tries(owner)));
+    let status = Status {
         kind: platform.kind(),
         needs_seed: platform.rng().is_none(),
-        tries_left: platform.with_store(|store| login::tries_left(store)),
+        tries_left: tries.map(|it| it.left().max(1)),
         countermeasure: Some(platform.countermeasure()),
         tag,
-    }
+    };
+    let wait = tries.map_or(0, |it| it.wait(platform.uptime()));
+    let data = if wait > 0 {
+        &wait.to_be_bytes()[..]
+    } else {
+        &[]
+    };
+    output[..data.len()].copy_from_slice(data);
+    (Reply::Status(status), data.len())
 }

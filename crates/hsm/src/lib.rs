@@ -16,9 +16,9 @@ mod store;
 pub use client::{CIPHER_SUITE, has_group, has_kem};
 pub use client::{CertificateKey, Device, DeviceError, DeviceKey, Status};
 pub use kemlane_crypto::Side;
-#[doc(hidden)]
-pub use kemlane_device::MAX_FAILURES;
 pub use kemlane_device::{Countermeasure, Kind, Refusal};
+#[doc(hidden)]
+pub use kemlane_device::{FREE_TRIES, NO_END};
 pub use pin::{Pin, PinError};
 pub use pkcs11::{TokenError, TokenKey, TokenUri};
 #[cfg(all(unix, feature = "fuzzing"))]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kemlane_device::PIN_LEN;
 use zeroize::Zeroizing;
@@ -13,7 +13,17 @@ const MAX_FILE_LEN: usize = 1024;
 
 /// A PIN of a length that a device takes. It is wiped when dropped and never printed.
 #[derive(Clone)]
-pub struct Pin(Zeroizing<String>);
+pub struct Pin {
+    text: Zeroizing<String>,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Typed,
+    /// A restart would bring the same one again. With the folder that notes a token's refusals.
+    Stored(Option<PathBuf>),
+}
 
 /// Why there is no PIN.
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +43,11 @@ pub enum PinError {
 impl Pin {
     /// Takes the text as it is.
     pub fn new(text: String) -> Result<Self, PinError> {
-        let pin = Self(Zeroizing::new(text));
-        let fits = PIN_LEN.contains(&pin.0.len());
+        let pin = Self {
+            text: Zeroizing::new(text),
+            origin: Origin::Stored(None),
+        };
+        let fits = PIN_LEN.contains(&pin.text.len());
         fits.then_some(pin).ok_or(PinError::Length)
     }
 
@@ -55,9 +68,24 @@ impl Pin {
         Self::new(line.into())
     }
 
+    /// Says that a person has just typed it. Only such a PIN may spend a token's last try.
+    pub fn typed(self) -> Self {
+        let origin = Origin::Typed;
+        Self { origin, ..self }
+    }
+
+    /// If a token refuses this PIN, that is noted in `folder`, and no later process sends it again.
+    /// Without a folder, a PIN that was not typed is kept from a token whose last PIN was wrong.
+    pub fn noting_refusals_in(mut self, folder: PathBuf) -> Self {
+        if let Origin::Stored(place) = &mut self.origin {
+            *place = Some(folder);
+        }
+        self
+    }
+
     /// The text.
     pub fn expose_secret(&self) -> &str {
-        &self.0
+        &self.text
     }
 }
 

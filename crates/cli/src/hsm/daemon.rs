@@ -9,7 +9,7 @@ use super::pin::PinArgs;
 use crate::signals::{Request, Signals};
 use crate::terminal::{print, warn};
 
-/// Whoever has a copy of the store can guess without a retry limit.
+/// Whoever has a copy of the store can guess with no delay.
 const ADVISED_PIN_LEN: usize = 16;
 
 #[derive(clap::Args)]

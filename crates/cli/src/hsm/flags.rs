@@ -39,12 +39,18 @@ impl HsmArgs {
     }
 
     /// The token's PIN, if one of a server's `keys` is in a token.
-    pub(crate) fn token_pin(&self, keys: &[PathBuf]) -> anyhow::Result<Option<Pin>> {
+    pub(crate) fn token_pin(
+        &self,
+        keys: &[PathBuf],
+        state_dir: Option<&Path>,
+    ) -> anyhow::Result<Option<Pin>> {
         let uris = keys.iter().filter_map(|key| TokenUri::in_place_of(key));
         let uris: Result<Vec<_>, _> = uris.collect();
         let uris = uris.map_err(|error| UsageError(error.to_string()))?;
         let is_needed = self.hsm.is_none() && !uris.is_empty();
-        is_needed.then(|| self.pin.read()).transpose()
+        is_needed
+            .then(|| self.pin.read_for_token(state_dir))
+            .transpose()
     }
 
     /// With an HSM and too few `keys`, those go to the certificates that sign.

@@ -1,11 +1,12 @@
 //! `kemlane hsm keygen`, `keys`, `pub` and `destroy`.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kemlane_hsm::{Device, DeviceKey, Side, TokenKey, TokenUri};
+use kemlane_hsm::{Device, DeviceKey, NO_END, Side, TokenKey, TokenUri};
 use kemlane_pki::{Existing, Output, check_outputs, kem_public_key_pem, write_files};
 use kemlane_suite::Kem;
 use serde_json::json;
@@ -45,12 +46,24 @@ pub(crate) struct KeygenArgs {
     #[arg(value_parser = PossibleValuesParser::new(["server", "client"]).map(side))]
     purpose: Side,
 
-    /// After this time the device refuses the key, whatever its certificate says
-    #[arg(long, value_name = "TIME", default_value = "1y", value_parser = lifetime)]
-    lifetime: Duration,
+    #[command(flatten)]
+    lifetime: Lifetime,
 
     #[command(flatten)]
     output: PublicFile,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Lifetime {
+    /// After this time the device refuses the key, whatever its certificate says [default: never]
+    #[arg(long, value_name = "TIME", value_parser = lifetime)]
+    lifetime: Option<Duration>,
+}
+
+impl Lifetime {
+    fn get(&self) -> Duration {
+        self.lifetime.unwrap_or(Duration::MAX)
+    }
 }
 
 #[derive(clap::Args)]
@@ -81,12 +94,12 @@ pub(super) fn generate(args: KeygenArgs) -> anyhow::Result<()> {
     }
     let device = Device::new(&args.hsm.unwrap_or_default())?;
     let login = Login::new(device, || args.pin.read())?;
-    let key = (login.device).generate(args.alg, args.purpose, args.lifetime)?;
+    let key = (login.device).generate(args.alg, args.purpose, args.lifetime.get())?;
     let (id, kem, side) = (key.id, key.kem, key.side);
     print(&format!(
-        "Made hsm:{id}, a {side}'s {} key, valid until {}.\n",
+        "Made hsm:{id}, a {side}'s {} key, {}.\n",
         kem.name(),
-        expiry(&key)
+        validity(&key)
     ))?;
     let written = file.map_or(Ok(()), |file| {
         write(&pem(kem, &key.public)?, file, existing)
@@ -103,7 +116,9 @@ fn generate_in_token(
     existing: Existing,
 ) -> anyhow::Result<()> {
     let uri: TokenUri = uri.parse().map_err(|why| UsageError(format!("{why}")))?;
-    let pem = pem(kem, &TokenKey::generate(&uri, &pin.read()?, kem)?)?;
+    let state_dir = env::var_os("KEMLANE_STATE_DIR").filter(|it| !it.is_empty());
+    let pin = pin.read_for_token(state_dir.as_deref().map(Path::new))?;
+    let pem = pem(kem, &TokenKey::generate(&uri, &pin, kem)?)?;
     match file.map(|file| write(&pem, file, existing)) {
         Some(Ok(())) => print(&format!("Made an {} key in the token.\n", kem.name())),
         Some(failed) => {
@@ -148,6 +163,15 @@ pub(super) fn export(args: &KeyArgs, output: PublicFile) -> anyhow::Result<()> {
     }
 }
 
+pub(super) fn extend(args: &KeyArgs, lifetime: &Lifetime) -> anyhow::Result<()> {
+    let key = args
+        .access
+        .log_in()?
+        .device
+        .extend(args.id, lifetime.get())?;
+    print(&format!("hsm:{} is {}.\n", key.id, validity(&key)))
+}
+
 pub(super) fn destroy(args: &KeyArgs) -> anyhow::Result<()> {
     args.access.log_in()?.device.destroy(args.id)?;
     print(&format!("Destroyed hsm:{}.\n", args.id))
@@ -162,9 +186,21 @@ fn pem(kem: &'static Kem, public: &[u8]) -> anyhow::Result<String> {
     kem_public_key_pem(kem, public).context("cannot encode the public key")
 }
 
+fn is_endless(key: &DeviceKey) -> bool {
+    key.time_left.as_secs() == u64::from(NO_END)
+}
+
+fn validity(key: &DeviceKey) -> String {
+    match is_endless(key) {
+        true => "valid with no end".into(),
+        false => format!("valid until {}", expiry(key)),
+    }
+}
+
 fn expiry(key: &DeviceKey) -> String {
     match key.time_left {
         Duration::ZERO => "expired".into(),
+        _ if is_endless(key) => "no end".into(),
         left => humantime::format_rfc3339_seconds(SystemTime::now() + left).to_string(),
     }
 }

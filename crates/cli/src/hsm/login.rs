@@ -3,7 +3,7 @@
 use kemlane_hsm::{Device, Kind, Pin, Status};
 use serde_json::json;
 
-use crate::terminal::warn;
+use crate::terminal::{note, warn};
 
 /// A device that is logged in to, until this is dropped.
 pub(crate) struct Login {
@@ -12,14 +12,19 @@ pub(crate) struct Login {
 }
 
 impl Login {
-    /// No PIN is asked for if the device is missing or locked.
+    /// No PIN is asked for if the device is missing, or takes none for long.
     pub(super) fn new(
         device: Device,
         pin: impl FnOnce() -> anyhow::Result<Pin>,
     ) -> anyhow::Result<Self> {
         let status = open(&device)?;
         device.check_usable()?;
-        device.log_in(pin()?)?;
+        device.log_in_announcing(pin()?, |wait| {
+            let seconds = wait.as_secs();
+            note(&format!(
+                "waiting {seconds} s, until the HSM takes a PIN from this user"
+            ));
+        })?;
         Ok(Self { device, status })
     }
 

@@ -9,7 +9,7 @@ mod pin;
 
 use std::path::{Path, PathBuf};
 
-use kemlane_hsm::{Device, MAX_FAILURES, Refusal};
+use kemlane_hsm::{Device, FREE_TRIES, Refusal};
 
 pub(crate) use self::flags::HsmArgs;
 pub(crate) use self::login::Login;
@@ -36,7 +36,7 @@ pub(crate) enum Command {
     /// Run the daemon: an HSM that needs no hardware
     #[cfg(unix)]
     Run(daemon::RunArgs),
-    /// Tell what a device is, and whether it is locked; needs no PIN
+    /// Tell what a device is, and whether it takes a PIN now; needs no PIN
     Status {
         #[command(flatten)]
         place: Place,
@@ -63,6 +63,14 @@ pub(crate) enum Command {
 
         #[command(flatten)]
         output: keys::PublicFile,
+    },
+    /// Let a key last longer, even one that has expired
+    Extend {
+        #[command(flatten)]
+        key: keys::KeyArgs,
+
+        #[command(flatten)]
+        lifetime: keys::Lifetime,
     },
     /// Destroy a key, for good
     Destroy(keys::KeyArgs),
@@ -113,6 +121,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Keygen(args) => keys::generate(args),
         Command::Keys { access, json } => keys::list(&access, json),
         Command::Pub { key, output } => keys::export(&key, output),
+        Command::Extend { key, lifetime } => keys::extend(&key, &lifetime),
         Command::Destroy(key) => keys::destroy(&key),
         Command::ChangePin { access, new } => change_pin(&access, &new),
     }
@@ -139,12 +148,17 @@ fn status(path: &Path, as_json: bool) -> anyhow::Result<()> {
         json["initialised"] = status.tries_left.is_some().into();
         json["locked"] = (status.tries_left == Some(0)).into();
         json["tries_left"] = status.tries_left.into();
+        json["wait_seconds"] = status.wait.as_secs().into();
         return print(&escape_json(&format!("{json:#}\n")));
     }
     let pin = match status.tries_left {
         None => "none yet; set one with `kemlane hsm init`".into(),
-        Some(0) => "locked for good, after too many wrong ones".into(),
-        Some(tries) => format!("{tries} of {MAX_FAILURES} tries left"),
+        Some(0) if status.wait.is_zero() => Refusal::Locked.to_string(),
+        Some(0) => format!(
+            "none is taken for {} s, after wrong ones",
+            status.wait.as_secs()
+        ),
+        Some(tries) => format!("{tries} of {FREE_TRIES} tries left before a delay"),
     };
     print(&format!(
         "Device          {}\nPIN             {pin}\nCountermeasure  {}\n",

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use kemlane_hsm::Pin;
+use kemlane_pki::default_state_dir;
 
 use crate::args::UsageError;
 use crate::terminal::warn;
@@ -21,6 +22,17 @@ impl PinArgs {
     /// The PIN that a device has.
     pub(crate) fn read(&self) -> anyhow::Result<Pin> {
         self.source().read(|| prompt("PIN: "))
+    }
+
+    /// The PIN that a token has. A refusal of it is noted in `state_dir`, or else in the user's.
+    pub(crate) fn read_for_token(&self, state_dir: Option<&Path>) -> anyhow::Result<Pin> {
+        let pin = self.read()?;
+        Ok(
+            match state_dir.map(PathBuf::from).or_else(default_state_dir) {
+                Some(folder) => pin.noting_refusals_in(folder),
+                None => pin,
+            },
+        )
     }
 
     /// The PIN that a device is to get. A prompt asks twice.
@@ -91,7 +103,7 @@ impl Source<'_> {
 
 fn prompt(question: &str) -> anyhow::Result<Pin> {
     let typed = rpassword::prompt_password(question).context("cannot read the PIN")?;
-    Ok(Pin::new(typed)?)
+    Ok(Pin::new(typed)?.typed())
 }
 
 fn prompt_twice() -> anyhow::Result<Pin> {

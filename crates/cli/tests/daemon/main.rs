@@ -9,5 +9,6 @@ mod memory;
 mod socket;
 mod store;
 mod support;
+mod tries;
 #[cfg(target_os = "linux")]
 mod users;

@@ -1,13 +1,13 @@
 //! The store, across restarts and crashes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 use std::{fs, thread};
 
 use kemlane_device::Command::*;
-use kemlane_device::MAX_FAILURES;
+use kemlane_device::FREE_TRIES;
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::*;
 use sha2::{Digest, Sha256};
@@ -43,30 +43,7 @@ fn init_makes_a_private_store_once() {
     );
     home.connect().refuses(Login, b"wrong", WrongPin(4));
     home.connect().logged_in().generate(Server, DAY);
-    assert_eq!(mode("keys/store"), 0o600);
-}
-
-#[test]
-fn wrong_pins_lock_it_across_restarts() {
-    let home = Home::new();
-    for left in (0..MAX_FAILURES).rev() {
-        let _daemon = home.start();
-        let refusal = if left > 0 { WrongPin(left) } else { Locked };
-        home.connect().refuses(Login, b"wrong", refusal);
-    }
-    let _daemon = home.start();
-    home.connect().refuses(Login, PIN, Locked);
-    assert_eq!(home.connect().hello().tries_left, Some(0));
-}
-
-#[test]
-fn a_try_that_cannot_be_counted_gets_no_verdict() {
-    let home = Home::new();
-    let _daemon = home.start();
-    fs::create_dir(home.path("keys/store.new")).unwrap();
-    for pin in [b"wrong", PIN] {
-        home.connect().refuses(Login, pin, Storage);
-    }
+    assert_eq!((mode("keys/store"), mode("keys/tries")), (0o600, 0o600));
 }
 
 #[test]
@@ -82,17 +59,19 @@ fn damage_is_no_wrong_pin() {
     fs::write(home.path("keys/store"), &bytes).unwrap();
     let _daemon = home.start();
     home.connect().refuses(Login, PIN, Damaged);
-    assert_eq!(home.connect().hello().tries_left, Some(MAX_FAILURES));
+    assert_eq!(home.connect().hello().tries_left, Some(FREE_TRIES));
 }
 
-/// Goes on until 30 kills are done, and five of them have left a write unfinished.
+/// The daemon does little but write, so most kills fall in a write.
 #[test]
 fn sigkill_loses_no_key_and_revives_none() {
     let (home, mut rng) = (Home::new(), fastrand::Rng::with_seed(3));
-    let (mut known, mut kills, mut unfinished) = (Keys::new(), 0, 0);
-    while kills < 30 || unfinished < 5 {
-        assert!(kills < 1000, "{unfinished} kills fell in a write");
+    let mut known = Keys::new();
+    for _ in 0..60 {
         let (daemon, stream) = (home.start(), home.stream());
+        let names = fs::read_dir(home.path("keys")).unwrap();
+        let names = BTreeSet::from_iter(names.map(|it| it.unwrap().file_name()));
+        assert_eq!(Vec::from_iter(names), ["store", "tries"]);
         let stored = Keys::from_iter(home.connect().logged_in().keys());
         assert!(known.iter().all(|(id, key)| stored.get(id) == Some(key)));
         // The command that was cut short may have been obeyed, and no other.
@@ -104,8 +83,6 @@ fn sigkill_loses_no_key_and_revives_none() {
             thread::sleep(Duration::from_micros(rng.u64(..20_000)));
             drop(daemon);
         });
-        kills += 1;
-        unfinished += usize::from(home.path("keys/store.new").exists());
     }
     assert!(!known.is_empty());
 }

@@ -1,7 +1,7 @@
 //! A daemon under a user of its own. These need root: `cargo test --test daemon -- --ignored`.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -10,6 +10,7 @@ use kemlane_device::Refusal::Forbidden;
 
 use crate::host::{DAY, decode};
 use crate::support::{BINARY, Daemon, Home, RUN, assert_fails, receive};
+use crate::tries::plant_failures;
 
 pub(crate) const DAEMON: u32 = 61_001;
 const GUEST: u32 = 61_002;
@@ -26,7 +27,7 @@ pub(crate) fn shared_home() -> Home {
             .success()
     );
     for name in ["", "keys", "keys/store", "kemlane"] {
-        chown(home.path(name), Some(DAEMON), None).unwrap();
+        chown(home.path(name), Some(DAEMON), Some(DAEMON)).unwrap();
         fs::set_permissions(home.path(name), Permissions::from_mode(0o755)).unwrap();
     }
     home
@@ -63,4 +64,33 @@ fn only_the_named_users_are_served_and_each_has_its_own_keys() {
     assert_fails(&mut destroy(DAEMON, 4), "no such key");
     assert_fails(&mut destroy(GUEST + 1, 4), "--allow-user");
     assert!(destroy(GUEST, 4).output().unwrap().status.success());
+}
+
+#[test]
+#[ignore = "needs root"]
+fn one_users_guesses_keep_no_other_out() {
+    let home = shared_home();
+    plant_failures(&home, GUEST, 200);
+    let args = format!("{RUN} --allow-user {GUEST}");
+    let _daemon = Daemon::start(&mut kemlane(&home, 0, &args));
+    home.connect().logged_in();
+    // Nor does another's right PIN give the guesser new tries.
+    let mut keys = kemlane(&home, GUEST, "hsm keys --hsm socket");
+    assert_fails(&mut keys, "takes no PIN from this user");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_daemon_that_root_runs_leaves_the_files_to_their_owner() {
+    let home = shared_home();
+    chown(home.path("keys/store"), None, Some(GUEST)).unwrap();
+    let _daemon = home.start();
+    home.connect().logged_in().generate(Server, DAY);
+    for name in ["keys/store", "keys/tries"] {
+        let file = fs::metadata(home.path(name)).unwrap();
+        assert_eq!(
+            (file.uid(), file.gid(), file.mode() & 0o777),
+            (DAEMON, GUEST, 0o755)
+        );
+    }
 }

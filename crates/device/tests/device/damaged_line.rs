@@ -1,7 +1,7 @@
 //! A serial line that damages a frame, in whose data a TLS peer has put frames of its own.
 
 use kemlane_device::Command::{self, *};
-use kemlane_device::{Handle, MAX_FAILURES, Purpose, Refusal, frame};
+use kemlane_device::{FREE_TRIES, Handle, Purpose, Refusal, frame};
 
 use crate::host::{Answer, DAY, Host, PIN, decode, encode_tagged};
 use crate::rig::Rig;
@@ -54,13 +54,13 @@ impl Line {
 
     fn is_unharmed(&self) -> bool {
         let mut other = self.rig.connect(0);
-        other.hello().tries_left == Some(MAX_FAILURES) && other.logged_in().keys().len() == 1
+        other.hello().tries_left == Some(FREE_TRIES) && other.logged_in().keys().len() == 1
     }
 
-    /// Frames that destroy the key, and then begin a session of their own to lock the device.
+    /// Frames that destroy the key, and then begin a session of their own to guess the PIN.
     fn trap(&self, first_tag: u64) -> Vec<u8> {
         let mut commands = vec![Destroy(self.key), Hello];
-        commands.extend([Login; MAX_FAILURES as usize]);
+        commands.extend([Login; FREE_TRIES as usize]);
         let frames = (commands.into_iter().zip(first_tag..))
             .flat_map(|(command, tag)| encode_tagged(tag, command, b"wrong"));
         // The zeros let a misread header end before the first frame.

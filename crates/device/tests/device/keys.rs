@@ -3,6 +3,7 @@
 use kemlane_device::Command::*;
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::*;
+use kemlane_device::{NO_END, Reply};
 
 use crate::host::misuse::{self, CIPHERTEXT};
 use crate::host::{DAY, SET, generation};
@@ -27,12 +28,38 @@ fn a_key_expires_on_the_second() {
 }
 
 #[test]
+fn an_expired_key_is_kept_and_can_be_extended_but_not_cut_short() {
+    let rig = Rig::new();
+    let mut host = rig.connect(0).logged_in();
+    let (id, public) = host.generate(Server, 1);
+    rig.bench().now += 1000;
+    for (lifetime, left) in [(DAY, DAY), (1, DAY), (NO_END, NO_END), (DAY, NO_END)] {
+        let Ok((Reply::Key(key), data)) = host.call(Extend { id, lifetime }, &[]) else {
+            panic!("no key");
+        };
+        assert_eq!((key.seconds_left, &data), (left, &public));
+        host.make(Decapsulate(id), CIPHERTEXT);
+    }
+}
+
+#[test]
+fn a_key_may_have_no_end() {
+    let rig = Rig::new();
+    let mut host = rig.connect(0).logged_in();
+    let (id, _) = host.generate(Server, NO_END);
+    rig.bench().now += 2 * u64::from(NO_END);
+    host.make(Decapsulate(id), CIPHERTEXT);
+}
+
+#[test]
 fn another_clients_keys_and_handles_do_not_exist() {
     let rig = Rig::new();
     let [mut host, mut other] = [1, 2].map(|owner| rig.connect(owner).logged_in());
     let key = host.generate(Server, DAY);
     other.refuses(Decapsulate(key.0), CIPHERTEXT, NoSuchKey);
     other.refuses(Destroy(key.0), &[], NoSuchKey);
+    let (id, lifetime) = (key.0, NO_END);
+    other.refuses(Extend { id, lifetime }, &[], NoSuchKey);
     assert_eq!(other.keys(), []);
     misuse::handles_of_another_session(&mut host, &mut other);
     assert_eq!(rig.connect(1).logged_in().keys(), [key]);

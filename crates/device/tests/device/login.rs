@@ -1,56 +1,83 @@
-//! The PIN, and its retry limit.
+//! The PIN, and the delay after wrong ones.
+
+use std::time::Duration;
 
 use kemlane_device::Command::*;
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::*;
-use kemlane_device::{MAX_FAILURES, RamStore};
+use kemlane_device::{FREE_TRIES, RamStore};
 
 use crate::host::misuse::CIPHERTEXT;
-use crate::host::{DAY, PIN, SET};
+use crate::host::{DAY, Host, PIN, SET};
 use crate::rig::Rig;
 
+const MOMENT: Duration = Duration::from_millis(1);
+
+fn use_up_the_free_tries(host: &mut Host) {
+    for left in (0..FREE_TRIES).rev() {
+        host.refuses(Login, &[left; 4], WrongPin(left));
+    }
+}
+
 #[test]
-fn wrong_pins_lock_it_for_every_session() {
+fn the_delay_doubles_up_to_its_cap_and_the_right_pin_always_gets_in() {
+    let rig = Rig::new();
+    let mut host = rig.connect(0);
+    use_up_the_free_tries(&mut host);
+    let delays = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512].into_iter();
+    for (guess, delay) in delays.chain([900; 300]).enumerate() {
+        host.refuses(Login, PIN, Wait(delay));
+        assert_eq!(host.call(Hello, &[]).unwrap().1, u32::to_be_bytes(delay));
+        rig.bench().uptime += Duration::from_secs(delay.into()) - MOMENT;
+        host.refuses(LoginAgain, PIN, Wait(1));
+        rig.bench().uptime += MOMENT;
+        host.refuses(Login, format!("guess {guess}").as_bytes(), WrongPin(0));
+    }
+    // A host of release 0.1.0 would take 0 for a lock that is for good.
+    assert_eq!(host.hello().tries_left, Some(1));
+    host.refuses(Offer(SET), &[], NotLoggedIn);
+    host.refuses(Initialise, PIN, AlreadyInitialised);
+    rig.bench().uptime += Duration::from_secs(900);
+    assert_eq!(host.logged_in().hello().tries_left, Some(FREE_TRIES));
+}
+
+#[test]
+fn the_clock_of_lifetimes_neither_skips_nor_stretches_the_delay() {
+    let rig = Rig::new();
+    let mut host = rig.connect(0);
+    use_up_the_free_tries(&mut host);
+    rig.bench().now = u64::MAX;
+    host.refuses(Login, PIN, Wait(1));
+    rig.bench().now = 0;
+    rig.bench().uptime += Duration::from_secs(1);
+    host.logged_in();
+}
+
+#[test]
+fn a_delay_leaves_open_sessions_alone() {
     let rig = Rig::new();
     let mut earlier = rig.connect(0).logged_in();
     let (id, _) = earlier.generate(Server, DAY);
-    for left in (1..MAX_FAILURES).rev() {
-        rig.connect(left.into())
-            .refuses(Login, b"wrong", WrongPin(left));
-    }
-    let mut host = rig.connect(0);
-    host.refuses(Login, &PIN[..PIN.len() - 1], Locked);
-    host.refuses(Login, PIN, Locked);
-    host.refuses(Initialise, PIN, AlreadyInitialised);
-    assert_eq!(host.hello().tries_left, Some(0));
-
-    earlier.refuses(Decapsulate(id), CIPHERTEXT, Locked);
+    use_up_the_free_tries(&mut rig.connect(0));
+    earlier.make(Decapsulate(id), CIPHERTEXT);
     let (protocol, side) = (0, Server);
-    earlier.refuses(Start { protocol, side }, &[], Locked);
+    earlier.make(Start { protocol, side }, &[]);
+    let old_len = PIN.len() as u16;
+    earlier.refuses(ChangePin { old_len }, &PIN.repeat(2), Wait(1));
 }
 
 #[test]
-fn the_right_pin_restores_the_tries_even_on_the_last() {
-    let mut host = Rig::new().connect(0).logged_in();
-    for left in (1..MAX_FAILURES).rev() {
-        host.refuses(Login, b"wrong", WrongPin(left));
-    }
-    host.refuses(Offer(SET), &[], NotLoggedIn);
-    assert_eq!(host.logged_in().hello().tries_left, Some(MAX_FAILURES));
-}
-
-#[test]
-fn a_remembered_pin_never_spends_the_last_try() {
+fn the_same_wrong_pins_again_are_not_counted() {
     let mut host = Rig::new().connect(0);
-    host.call(LoginAgain, PIN).unwrap();
-    for left in (1..MAX_FAILURES).rev() {
-        host.refuses(LoginAgain, b"wrong", WrongPin(left));
+    for left in (1..FREE_TRIES).rev() {
+        host.refuses(Login, &[left; 4], WrongPin(left));
     }
-    for pin in [b"wrong", PIN] {
-        host.refuses(LoginAgain, pin, LastTry);
+    for pin in (1..FREE_TRIES).cycle().take(100) {
+        host.refuses(Login, &[pin; 4], WrongPin(1));
     }
-    host.refuses(Offer(SET), &[], NotLoggedIn);
-    assert_eq!(host.logged_in().hello().tries_left, Some(MAX_FAILURES));
+    // During a delay, the answer does not tell which PINs were tried before.
+    host.refuses(Login, b"another", WrongPin(0));
+    host.refuses(Login, b"another", Wait(1));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The core, under a host that cannot be trusted.
 
+mod abandoned;
 mod countermeasures;
 mod damaged_line;
 mod frames;

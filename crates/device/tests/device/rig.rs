@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use kemlane_crypto::pure::AesGcm;
 use kemlane_crypto::record::{NONCE_LEN, TAG_LEN};
@@ -93,6 +94,7 @@ pub(crate) struct Bench {
     pub(crate) store: RamStore,
     pub(crate) rng: Option<WatchedRng>,
     pub(crate) now: u64,
+    pub(crate) uptime: Duration,
     pub(crate) countermeasure: Countermeasure,
 }
 
@@ -116,6 +118,10 @@ impl Platform for Bench {
         self.now
     }
 
+    fn uptime(&mut self) -> Duration {
+        self.uptime
+    }
+
     fn with_store<T>(&mut self, work: impl FnOnce(&mut RamStore) -> T) -> T {
         work(&mut self.store)
     }
@@ -137,6 +143,7 @@ impl Rig {
             store: RamStore::EMPTY,
             rng: Some(rng),
             now: 1000,
+            uptime: Duration::from_secs(100),
             countermeasure: Countermeasure::None,
         })));
         rig.connect(0).call(Command::Initialise, PIN).unwrap();

@@ -45,6 +45,7 @@ const COMMANDS: &[(Command, &[u8])] = &[
     (Command::Update(A), &[20, 0xac, 2]),
     (Command::Release, &[21]),
     (Command::LoginAgain, &[22]),
+    (Command::Extend { id: 300, lifetime: 9 }, &[23, 0xac, 2, 9]),
 ];
 
 const REFUSALS: &[(Refusal, &[u8])] = &[
@@ -76,6 +77,7 @@ const REFUSALS: &[(Refusal, &[u8])] = &[
     (Refusal::Busy, &[25]),
     (Refusal::LastTry, &[26]),
     (Refusal::WrongTag, &[27]),
+    (Refusal::Wait(300), &[28, 0xac, 2]),
 ];
 
 /// From a seeded emulator with four tries and fine masking, which has drawn the tag 300.

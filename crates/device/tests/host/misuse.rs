@@ -160,6 +160,7 @@ fn commands_before_a_login(host: &mut Host) {
         Decapsulate(id),
         Offer(SET),
         ChangePin { old_len: 4 },
+        Extend { id: 1, lifetime: 1 },
     ];
     for command in commands {
         host.refuses(command, CIPHERTEXT, NotLoggedIn);

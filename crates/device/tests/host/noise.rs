@@ -38,6 +38,7 @@ impl Dice<'_> {
         let commands = [
             Hello, Seed, Initialise, Login, LoginAgain, ChangePin { old_len },
             generation(side, DAY), NextKey { after: id }, Destroy(id), Decapsulate(id),
+            Extend { id, lifetime: DAY },
             Offer(set), Complete(a), Answer(set), Encapsulate(set), Start { protocol, side },
             Advance(a, Step::Early(b)), Advance(a, Step::Handshake(b, maybe)),
             Advance(a, Step::Authenticated(b)), Advance(a, Step::Main(maybe)),

@@ -73,10 +73,14 @@ impl Fault {
 fn remedy(refusal: Refusal) -> &'static str {
     match refusal {
         Refusal::NotInitialised => "; give it one with `kemlane hsm init`",
-        Refusal::Locked => "; its keys are out of reach, so start again with a new store",
+        Refusal::Locked => {
+            "; restart the daemon with this release, which opens the same store, or reflash a board"
+        }
+        Refusal::Wait(_) => ", after wrong PINs; try again then, since no key is lost",
         Refusal::LastTry => ", so log in by hand first: run `kemlane hsm keys`",
         Refusal::NoSuchKey => "; `kemlane hsm keys` lists this user's",
-        Refusal::Expired | Refusal::WrongPurpose => "; make another with `kemlane hsm keygen`",
+        Refusal::Expired => "; run `kemlane hsm extend`, or make another with `kemlane hsm keygen`",
+        Refusal::WrongPurpose => "; make another with `kemlane hsm keygen`",
         Refusal::Full => "; open fewer connections at once, or destroy a key",
         Refusal::WrongTag => "; try again, and check its power and its cable",
         Refusal::Version => "; run the same release of Kemlane on both",

@@ -38,8 +38,20 @@ impl Deadline {
     }
 }
 
+/// What a device says to Hello.
+#[derive(Clone, Copy)]
+pub(super) struct Greeting {
+    pub(super) status: Status,
+    /// The seconds before it takes a PIN from us.
+    pub(super) wait: u32,
+}
+
 pub(super) struct Link {
     line: Line,
+    /// When the last command was sent.
+    pub(super) spoke: Instant,
+    /// That command went out whole, and its answer has not come.
+    pub(super) is_behind: bool,
     /// That of the last command. No TLS peer may learn it: see [`frame`].
     tag: u64,
     output: Vec<u8>,
@@ -49,30 +61,33 @@ pub(super) struct Link {
 
 impl Link {
     /// Begins a new session, and seeds an emulator that asks for it.
-    pub(super) fn open(path: &Path) -> Result<(Self, Status), Fault> {
+    pub(super) fn open(path: &Path) -> Result<(Self, Greeting), Fault> {
         let no_randomness = |error| Fault::Host(Arc::new(io::Error::other(error)));
         let mut link = Self {
             line: Line::open(path)?,
+            spoke: Instant::now(),
+            is_behind: false,
             // Answers to an earlier host may still be on a serial line.
             tag: getrandom::u64().map_err(no_randomness)?,
             output: vec![0; frame::MAX_LEN],
             input: vec![0; frame::MAX_LEN],
             filled: 0,
         };
-        let mut status = link.greet()?;
-        if status.needs_seed {
+        let mut greeting = link.greet()?;
+        if greeting.status.needs_seed {
             let mut seed = Zeroizing::new([0; 32]);
             getrandom::fill(&mut *seed).map_err(no_randomness)?;
             // Hardware whose generator has failed takes no seed.
             (link.call(Command::Seed, &*seed)?).or(Err(Refusal::NoRandomness))?;
             tracing::warn!("the HSM is an emulator that this host has seeded: it protects nothing");
             // Only now can it draw a tag.
-            status = link.greet()?;
+            greeting = link.greet()?;
         }
-        Ok((link, status))
+        Ok((link, greeting))
     }
 
-    /// After the outer error the line is in an unknown state, and the link must be dropped.
+    /// After the outer error the line is in an unknown state, and the link must be dropped,
+    /// unless it only [is behind](Self::is_behind). The next call then passes over the late answer.
     pub(super) fn call(&mut self, command: Command, data: &[u8]) -> Result<Answer, Fault> {
         if data.len() > frame::MAX_DATA_LEN {
             return Ok(Err(match command {
@@ -85,8 +100,18 @@ impl Link {
             true => PIN_TIMEOUT,
             false => CALL_TIMEOUT,
         });
+        if self.is_behind {
+            let _late = self.answer(deadline)?;
+        }
         self.send(command, data, deadline)?;
-        match self.receive(deadline)? {
+        self.is_behind = true;
+        self.answer(deadline)
+    }
+
+    fn answer(&mut self, deadline: Deadline) -> Result<Answer, Fault> {
+        let received = self.receive(deadline)?;
+        self.is_behind = false;
+        match received {
             Ok((tag, Err(why @ Refusal::WrongTag))) if tag == self.tag => Err(why.into()),
             Ok((tag, answer)) if tag == self.tag => Ok(answer),
             _ => Err(Fault::Garbled),
@@ -94,7 +119,7 @@ impl Link {
     }
 
     /// A board may be starting up, or be in the middle of a dead host's frame.
-    fn greet(&mut self) -> Result<Status, Fault> {
+    fn greet(&mut self) -> Result<Greeting, Fault> {
         let mut fault = Fault::Silent(Duration::from_millis(HELLO_WAITS.iter().sum()));
         for (attempt, wait) in HELLO_WAITS.into_iter().enumerate() {
             let deadline = Deadline::after(Duration::from_millis(wait));
@@ -114,7 +139,7 @@ impl Link {
         is_retry: bool,
         deadline: Deadline,
         suspect: &mut Fault,
-    ) -> Result<Status, Fault> {
+    ) -> Result<Greeting, Fault> {
         if is_retry {
             self.output.fill(0);
             self.line.send(&self.output, deadline)?;
@@ -124,11 +149,12 @@ impl Link {
         loop {
             match self.receive(deadline)? {
                 Ok((tag, answer)) if tag == self.tag => {
-                    let (Reply::Status(status), _) = answer? else {
+                    let (Reply::Status(status), data) = answer? else {
                         return Err(Fault::Garbled);
                     };
                     self.tag = status.tag.unwrap_or(tag);
-                    return Ok(status);
+                    let wait = data.first_chunk().map_or(0, |&it| u32::from_be_bytes(it));
+                    return Ok(Greeting { status, wait });
                 }
                 Ok((frame::NO_TAG, Err(why @ (Refusal::Forbidden | Refusal::Busy)))) => {
                     *suspect = why.into()
@@ -140,7 +166,7 @@ impl Link {
     }
 
     fn send(&mut self, command: Command, data: &[u8], deadline: Deadline) -> Result<(), Fault> {
-        self.tag = frame::next_tag(self.tag);
+        (self.tag, self.spoke) = (frame::next_tag(self.tag), Instant::now());
         self.output[frame::HEADER_LEN..][..data.len()].copy_from_slice(data);
         let len = frame::encode(self.tag, &command, data.len(), &mut self.output)?;
         let sent = self.line.send(&self.output[..len], deadline);

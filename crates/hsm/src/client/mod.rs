@@ -9,13 +9,13 @@ mod sets;
 mod state;
 mod vault;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use kemlane_crypto::Side;
-use kemlane_device::{Command, Countermeasure, Kind, Purpose, Refusal, Reply};
+use kemlane_device::{Command, Countermeasure, Kind, NO_END, Purpose, Refusal, Reply};
 use kemlane_suite::Kem;
 use zeroize::Zeroizing;
 
@@ -23,11 +23,17 @@ pub use self::error::DeviceError;
 use self::error::Fault;
 #[cfg(unix)]
 pub(crate) use self::line::connect;
+use self::link::Greeting;
 use self::queue::Queue;
 pub use self::sets::{CIPHER_SUITE, has_group, has_kem};
 use self::state::State;
 pub use self::vault::CertificateKey;
 use crate::Pin;
+
+/// A login waits out so much of a device's delay, in all.
+const MAX_LOGIN_WAIT: Duration = Duration::from_secs(30);
+/// For a list of keys, with its turns in the queue, a new link and a login.
+const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An HSM behind a Unix socket or a serial port. Clones share one session with it.
 ///
@@ -47,8 +53,11 @@ pub struct Device {
 pub struct Status {
     /// What it runs on. The user of a [`Kind::SeededEmulator`] must be warned.
     pub kind: Kind,
-    /// The wrong PINs that would lock it: 0 if it is locked, and none if it has no PIN yet.
+    /// The wrong PINs that would make this user wait: 0 while it must, and none if the device has
+    /// no PIN yet.
     pub tries_left: Option<u8>,
+    /// How long it takes no PIN from this user.
+    pub wait: Duration,
     /// What protects the NTTs of its ML-KEM, unless that is newer than this host.
     pub countermeasure: Option<Countermeasure>,
 }
@@ -63,7 +72,7 @@ pub struct DeviceKey {
     pub kem: &'static Kem,
     /// The side that it may prove.
     pub side: Side,
-    /// Zero if it has expired.
+    /// Zero if it has expired, and 136 years if it never will.
     pub time_left: Duration,
     /// The encapsulation key.
     pub public: Vec<u8>,
@@ -87,10 +96,13 @@ impl Device {
 
     /// What it said when the session began. An emulator that needed a seed has been given one.
     pub fn status(&self) -> Result<Status, DeviceError> {
-        let status = self.with_state(State::status)?;
+        let Greeting { status, wait } = self.with_state(State::greeting)?;
         Ok(Status {
             kind: status.kind,
-            tries_left: status.tries_left,
+            tries_left: status
+                .tries_left
+                .map(|left| if wait > 0 { 0 } else { left }),
+            wait: Duration::from_secs(wait.into()),
             countermeasure: status.countermeasure,
         })
     }
@@ -98,11 +110,14 @@ impl Device {
     /// Fails if no PIN could log in, so that none need be asked for.
     #[doc(hidden)]
     pub fn check_usable(&self) -> Result<(), DeviceError> {
-        match self.status()?.tries_left {
-            None => Err(self.error(Refusal::NotInitialised.into())),
-            Some(0) => Err(self.error(Refusal::Locked.into())),
-            Some(_) => Ok(()),
-        }
+        let Greeting { status, wait } = self.with_state(State::greeting)?;
+        let refusal = match status.tries_left {
+            None => Refusal::NotInitialised,
+            Some(0) => Refusal::Locked,
+            Some(_) if u64::from(wait) > MAX_LOGIN_WAIT.as_secs() => Refusal::Wait(wait),
+            Some(_) => return Ok(()),
+        };
+        Err(self.error(refusal.into()))
     }
 
     /// Gives a new device its PIN.
@@ -111,11 +126,38 @@ impl Device {
     }
 
     /// Spends one try. A PIN that is right is kept in memory, to log in again after a lost link.
+    ///
+    /// After wrong PINs, it waits out a delay of up to 30 s. A longer one is [`Refusal::Wait`].
     pub fn log_in(&self, pin: Pin) -> Result<(), DeviceError> {
-        self.with_state(|state| state.log_in(pin))
+        self.log_in_announcing(pin, |wait| {
+            tracing::info!(path = ?self.path, "waiting {wait:?} for the HSM to take a PIN");
+        })
     }
 
-    /// Ends the session and its connections. Until then a board stays unlocked, even without us.
+    /// The same, with each wait told to `announce` first.
+    #[doc(hidden)]
+    pub fn log_in_announcing(
+        &self,
+        pin: Pin,
+        announce: impl Fn(Duration),
+    ) -> Result<(), DeviceError> {
+        let mut patience = MAX_LOGIN_WAIT;
+        loop {
+            let result = self.with_state(|state| state.log_in(pin.clone()));
+            let wait = match result.as_ref().map_err(DeviceError::refusal) {
+                Err(Some(Refusal::Wait(seconds))) => Duration::from_secs(seconds.max(1).into()),
+                _ => return result,
+            };
+            let Some(left) = patience.checked_sub(wait) else {
+                return result;
+            };
+            patience = left;
+            announce(wait);
+            thread::sleep(wait);
+        }
+    }
+
+    /// Ends the session and its connections. Without that, a board ends them 20 s after this process.
     pub fn log_out(&self) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         state.log_out();
@@ -132,14 +174,15 @@ impl Device {
         })
     }
 
-    /// Has the device make a long-term key. Its `lifetime` is cut to whole seconds and 136 years.
+    /// Has the device make a long-term key. Its `lifetime` is cut to whole seconds, and one of
+    /// 2³² − 1 seconds or more, such as [`Duration::MAX`], has no end.
     pub fn generate(
         &self,
         kem: &Kem,
         side: Side,
         lifetime: Duration,
     ) -> Result<DeviceKey, DeviceError> {
-        let lifetime = lifetime.as_secs().try_into().unwrap_or(u32::MAX);
+        let lifetime = seconds(lifetime);
         self.with_state(|state| {
             let command = Command::Generate {
                 set: sets::of_kem(kem).ok_or(Refusal::Unsupported)?,
@@ -150,33 +193,48 @@ impl Device {
         })
     }
 
-    /// This user's long-term keys, by rising id.
+    /// Lets a long-term key last for `lifetime` from now, unless it already lasts longer.
+    pub fn extend(&self, id: u32, lifetime: Duration) -> Result<DeviceKey, DeviceError> {
+        let lifetime = seconds(lifetime);
+        let command = Command::Extend { id, lifetime };
+        self.with_state(|state| describe(state.call_once(command, &[])?).ok_or(Fault::Garbled))
+    }
+
+    /// This user's long-term keys, by rising id, within a minute. After a lost link it logs in
+    /// again. It takes turns with the connections, a key at a time.
     pub fn keys(&self) -> Result<Vec<DeviceKey>, DeviceError> {
-        let mut keys = Vec::<DeviceKey>::new();
+        let (mut keys, start) = (Vec::<DeviceKey>::new(), Instant::now());
         loop {
-            let after = keys.last().map_or(0, |key| key.id);
-            let command = Command::NextKey { after };
-            let answer = self.with_state(|state| state.call_anew(Instant::now(), command, &[]))?;
-            if answer.0 == Reply::Done {
-                return Ok(keys);
+            let next = self.next_key(keys.last().map_or(0, |key| key.id), start);
+            match next.map_err(|fault| self.error(fault))? {
+                Some(key) => keys.push(key),
+                None => return Ok(keys),
             }
-            let key = describe(answer).filter(|key| key.id > after);
-            keys.push(key.ok_or_else(|| self.error(Fault::Garbled))?);
         }
     }
 
     /// One of them.
     pub fn key(&self, id: u32) -> Result<DeviceKey, DeviceError> {
-        let after = id.saturating_sub(1);
-        self.with_state(|state| {
-            let answer = state.call_anew(Instant::now(), Command::NextKey { after }, &[])?;
-            Ok((describe(answer).filter(|key| key.id == id)).ok_or(Refusal::NoSuchKey)?)
-        })
+        let next = self.next_key(id.saturating_sub(1), Instant::now());
+        let key = next.map_err(|fault| self.error(fault))?;
+        (key.filter(|key| key.id == id)).ok_or_else(|| self.error(Refusal::NoSuchKey.into()))
     }
 
     /// Wipes a long-term key for good.
     pub fn destroy(&self, id: u32) -> Result<(), DeviceError> {
         self.order(Command::Destroy(id), &[])
+    }
+
+    /// The first key after the id `after`, for a call that began at `start`.
+    fn next_key(&self, after: u32, start: Instant) -> Result<Option<DeviceKey>, Fault> {
+        let limit = LIST_TIMEOUT.saturating_sub(start.elapsed());
+        let answer = self.queue.ask(Command::NextKey { after }, limit);
+        let answer = answer.ok_or(Fault::Silent(LIST_TIMEOUT))??;
+        if answer.reply == Reply::Done {
+            return Ok(None);
+        }
+        let key = describe((answer.reply, answer.data)).filter(|key| key.id > after);
+        key.map(Some).ok_or(Fault::Garbled)
     }
 
     fn order(&self, command: Command, data: &[u8]) -> Result<(), DeviceError> {
@@ -201,6 +259,10 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Device").field(&self.path).finish()
     }
+}
+
+fn seconds(lifetime: Duration) -> u32 {
+    lifetime.as_secs().try_into().unwrap_or(NO_END)
 }
 
 fn purpose(side: Side) -> Purpose {

@@ -4,15 +4,16 @@
 //! handles in its answer then have no owner, and are released like any other.
 
 use std::io;
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kemlane_device::{Command, Handle, Reply};
 use tokio::sync::oneshot;
 
 use super::error::Fault;
 use super::link::CALL_TIMEOUT;
-use super::state::{Epoch, State};
+use super::state::{Epoch, HEARTBEAT, State};
 
 /// Far fewer than fit in a frame.
 const MAX_RELEASES: usize = 256;
@@ -62,7 +63,26 @@ struct Call {
     epoch: Option<Epoch>,
     asked: Instant,
     queue: Queue,
-    answer: oneshot::Sender<Result<Answer, Fault>>,
+    caller: Caller,
+}
+
+enum Caller {
+    Task(oneshot::Sender<Result<Answer, Fault>>),
+    /// It may be one of a runtime's, where tokio's channels refuse to block.
+    Thread(mpsc::Sender<Result<Answer, Fault>>),
+}
+
+impl Caller {
+    fn has_left(&self) -> bool {
+        matches!(self, Self::Task(sender) if sender.is_closed())
+    }
+
+    fn tell(self, answer: Result<Answer, Fault>) {
+        match self {
+            Self::Task(sender) => drop(sender.send(answer)),
+            Self::Thread(sender) => drop(sender.send(answer)),
+        }
+    }
 }
 
 enum Job {
@@ -90,29 +110,40 @@ impl Queue {
         data: Vec<u8>,
     ) -> Result<Answer, Fault> {
         let (answer, answered) = oneshot::channel();
+        self.push(epoch, command, data, Caller::Task(answer));
+        (answered.await).map_err(|error| Fault::Host(Arc::new(io::Error::other(error))))?
+    }
+
+    /// Blocks for a command that has no handles and no data, and takes its turn like any other.
+    pub(super) fn ask(&self, command: Command, limit: Duration) -> Option<Result<Answer, Fault>> {
+        let (answer, answered) = mpsc::channel();
+        self.push(None, command, Vec::new(), Caller::Thread(answer));
+        answered.recv_timeout(limit).ok()
+    }
+
+    fn push(&self, epoch: Option<Epoch>, command: Command, data: Vec<u8>, caller: Caller) {
         let call = Call {
             command,
             data,
             epoch,
             asked: Instant::now(),
             queue: self.clone(),
-            answer,
+            caller,
         };
         self.0.send(Job::Call(call)).ok();
-        (answered.await).map_err(|error| Fault::Host(Arc::new(io::Error::other(error))))?
     }
 }
 
 /// Releases that come together share a command, which goes before the next call.
 fn work(state: &Mutex<State>, jobs: &mpsc::Receiver<Job>) {
-    while let Ok(first) = jobs.recv() {
+    loop {
+        let first = match jobs.recv_timeout(HEARTBEAT) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            first => first.ok(),
+        };
         let state = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut released, mut next_call) = (Vec::new(), None);
-        for job in [first]
-            .into_iter()
-            .chain(jobs.try_iter())
-            .take(MAX_RELEASES)
-        {
+        for job in first.into_iter().chain(jobs.try_iter()).take(MAX_RELEASES) {
             match job {
                 Job::Release(epoch, Handle(handle)) if epoch == state.epoch => {
                     released.extend(handle.to_be_bytes());
@@ -127,10 +158,11 @@ fn work(state: &Mutex<State>, jobs: &mpsc::Receiver<Job>) {
         if !released.is_empty() {
             state.call_in(state.epoch, Command::Release, &released).ok();
         }
-        if let Some(call) = next_call.filter(|call| !call.answer.is_closed()) {
+        if let Some(call) = next_call.filter(|call| !call.caller.has_left()) {
             let answer = call.make(state);
-            call.answer.send(answer).ok();
+            call.caller.tell(answer);
         }
+        state.keep_alive();
     }
 }
 

@@ -2,13 +2,16 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use kemlane_device::{Command, Refusal, Reply, Status};
+use kemlane_device::{Command, Kind, MAX_SILENCE, Refusal, Reply};
 
 use super::error::Fault;
-use super::link::Link;
+use super::link::{Greeting, Link};
 use crate::Pin;
+
+/// A board is told so often that its host lives. A tenth of its patience leaves room for slow frames.
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(MAX_SILENCE.as_secs() / 10);
 
 /// Counts the sessions. A handle from an earlier one could name another connection's secret now.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +27,7 @@ enum Login {
 
 pub(super) struct State {
     path: Arc<Path>,
-    link: Option<(Link, Status)>,
+    link: Option<(Link, Greeting)>,
     pub(super) epoch: Epoch,
     login: Login,
     /// Why the last attempt at a session failed, and when.
@@ -43,7 +46,7 @@ impl State {
     }
 
     /// As of the session's start.
-    pub(super) fn status(&mut self) -> Result<Status, Fault> {
+    pub(super) fn greeting(&mut self) -> Result<Greeting, Fault> {
         self.ensure_link(Instant::now())
     }
 
@@ -58,11 +61,21 @@ impl State {
         self.login = Login::Kept(pin);
     }
 
-    /// A board cannot tell that its host has gone, so it is told.
+    /// A board would take a while to notice that its host has gone, so it is told.
     pub(super) fn log_out(&mut self) {
         self.login = Login::None;
         self.call_in(self.epoch, Command::Hello, &[]).ok();
         self.link = None;
+    }
+
+    /// Keeps a board from taking a quiet host for a dead one.
+    pub(super) fn keep_alive(&mut self) {
+        if let (Some((link, greeting)), Login::Kept(_)) = (&self.link, &self.login)
+            && greeting.status.kind != Kind::Daemon
+            && link.spoke.elapsed() >= HEARTBEAT
+        {
+            self.call_in(self.epoch, Command::Release, &[]).ok();
+        }
     }
 
     /// A command on handles of `epoch`.
@@ -73,8 +86,19 @@ impl State {
         data: &[u8],
     ) -> Result<(Reply, Vec<u8>), Fault> {
         let link = self.link.as_mut().filter(|_| epoch == self.epoch);
-        let answer = link.ok_or(Fault::KeysLost)?.0.call(command, data);
-        Ok(answer.inspect_err(|_| self.link = None)??)
+        let (link, greeting) = link.ok_or(Fault::KeysLost)?;
+        let answer = link.call(command, data);
+        // A look at the keys must not cost the connections of a daemon that only stalls. On a
+        // serial line, the answer may never come.
+        let can_catch_up = matches!(
+            (command, &answer),
+            (Command::NextKey { .. }, Err(Fault::Silent(_)))
+        ) && link.is_behind
+            && greeting.status.kind == Kind::Daemon;
+        if answer.is_err() && !can_catch_up {
+            self.link = None;
+        }
+        Ok(answer??)
     }
 
     /// A command that changes the store, or spends a try.
@@ -83,7 +107,7 @@ impl State {
         command: Command,
         data: &[u8],
     ) -> Result<(Reply, Vec<u8>), Fault> {
-        self.status()?;
+        self.greeting()?;
         self.call_in(self.epoch, command, data)
     }
 
@@ -105,27 +129,27 @@ impl State {
     }
 
     /// Calls that were `asked` before an attempt failed share its failure, and do not wait again.
-    fn ensure_link(&mut self, asked: Instant) -> Result<Status, Fault> {
+    fn ensure_link(&mut self, asked: Instant) -> Result<Greeting, Fault> {
         match (&self.link, &self.failure) {
-            (Some((_, status)), _) => return Ok(*status),
+            (Some((_, greeting)), _) => return Ok(*greeting),
             (_, Some((fault, when))) if asked < *when => return Err(fault.clone()),
             _ => {}
         }
         let opened = self.open();
-        let (link, status) =
+        let (link, greeting) =
             opened.inspect_err(|fault| self.failure = Some((fault.clone(), Instant::now())))?;
         self.epoch.0 += 1;
-        self.link = Some((link, status));
-        Ok(status)
+        self.link = Some((link, greeting));
+        Ok(greeting)
     }
 
-    fn open(&mut self) -> Result<(Link, Status), Fault> {
+    fn open(&mut self) -> Result<(Link, Greeting), Fault> {
         let pin = match &self.login {
             Login::None => return Link::open(&self.path),
             Login::Revoked => return Err(Fault::PinChanged),
             Login::Kept(pin) => pin,
         };
-        let (mut link, status) = Link::open(&self.path)?;
+        let (mut link, greeting) = Link::open(&self.path)?;
         match link.call(Command::LoginAgain, pin.expose_secret().as_bytes())? {
             Err(Refusal::WrongPin(_)) => {
                 self.login = Login::Revoked;
@@ -134,7 +158,7 @@ impl State {
             answer => {
                 answer?;
                 tracing::info!(path = ?self.path, "logged in to the HSM again");
-                Ok((link, status))
+                Ok((link, greeting))
             }
         }
     }

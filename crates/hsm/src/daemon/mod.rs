@@ -13,6 +13,7 @@ mod platform;
 mod room;
 mod socket;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -51,9 +52,8 @@ pub fn user_id(user: &str) -> Result<u32, Error> {
 pub struct Daemon {
     socket: Socket,
     clients: Vec<Client>,
-    users: Vec<u32>,
+    users: BTreeMap<u32, Process>,
     clients_each: usize,
-    process: Process,
 }
 
 impl Daemon {
@@ -66,10 +66,10 @@ impl Daemon {
         other_users: &[u32],
         countermeasure: Countermeasure,
     ) -> Result<Self, Error> {
-        let store = FileStore::open(store)?;
         let mut users = [other_users, &[geteuid().as_raw()]].concat();
         users.sort_unstable();
         users.dedup();
+        let store = FileStore::open(store, &users)?;
         let room = match memory.spare {
             None => Some(Room::UNLIMITED),
             Some(spare) => Room::within(spare, store.most_memory(users.len()), users.len()),
@@ -84,12 +84,15 @@ impl Daemon {
                 room.slots / 2
             );
         }
+        let process = Process::new(store, room.slots, countermeasure);
         Ok(Self {
             socket: Socket::bind(socket, !other_users.is_empty())?,
             clients: Vec::new(),
-            users,
+            users: (users
+                .into_iter()
+                .map(|user| (user, process.for_another_user())))
+            .collect(),
             clients_each: room.clients_each,
-            process: Process::new(store, room.slots, countermeasure),
         })
     }
 
@@ -109,13 +112,13 @@ impl Daemon {
     fn admit(&mut self, stream: UnixStream, user: u32) {
         self.clients.retain(Client::is_connected);
         let open = self.clients.iter().filter(|it| it.user == user).count();
-        if !self.users.contains(&user) {
+        let Some(process) = self.users.get(&user) else {
             return client::turn_away(&stream, user, Refusal::Forbidden);
-        }
+        };
         if open >= self.clients_each {
             return client::turn_away(&stream, user, Refusal::Busy);
         }
-        match Client::start(stream, user, self.process.clone()) {
+        match Client::start(stream, user, process.clone()) {
             Ok(client) => self.clients.push(client),
             Err(error) => warn!("cannot serve a client: {error}"),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use getrandom::SysRng;
 use getrandom::rand_core::TryCryptoRng;
@@ -17,6 +17,9 @@ const MAX_SLOTS: usize = 1 << 15;
 #[derive(Clone)]
 pub(super) struct Process {
     store: Arc<Mutex<FileStore>>,
+    /// One user's sessions wait here, so that their logins cannot crowd out another's at the store.
+    turn: Arc<Mutex<()>>,
+    started: Instant,
     spare_slots: Arc<AtomicUsize>,
     countermeasure: Countermeasure,
     rng: SysRng,
@@ -26,9 +29,18 @@ impl Process {
     pub(super) fn new(store: FileStore, slots: usize, countermeasure: Countermeasure) -> Self {
         Self {
             store: Arc::new(Mutex::new(store)),
+            turn: Arc::default(),
+            started: Instant::now(),
             spare_slots: Arc::new(slots.into()),
             countermeasure,
             rng: SysRng,
+        }
+    }
+
+    pub(super) fn for_another_user(&self) -> Self {
+        Self {
+            turn: Arc::default(),
+            ..self.clone()
         }
     }
 
@@ -61,7 +73,12 @@ impl Platform for Process {
         UNIX_EPOCH.elapsed().map_or(0, |it| it.as_secs())
     }
 
+    fn uptime(&mut self) -> Duration {
+        self.started.elapsed()
+    }
+
     fn with_store<T>(&mut self, work: impl FnOnce(&mut FileStore) -> T) -> T {
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         work(&mut self.store.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

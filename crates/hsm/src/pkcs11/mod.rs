@@ -2,6 +2,7 @@
 //!
 //! The token decapsulates and hands each secret back, so it protects that key and nothing else.
 
+mod refusals;
 mod token;
 mod uri;
 
@@ -49,6 +50,23 @@ enum Fault {
         "the token has refused this PIN before, so it is not tried again; restart with another"
     )]
     RefusedBefore,
+    #[error(
+        "the token has refused this PIN before, so it is not tried again; give the right one, or \
+         delete {} if this one has become right", .0.display()
+    )]
+    Noted(PathBuf),
+    #[error("the token refuses the PIN, and that cannot be noted in {}: {}", .0.display(), .1)]
+    NotNoted(PathBuf, std::io::Error),
+    #[error(
+        "one more wrong PIN would lock the token, so a stored one is not tried; log in once at a \
+         prompt, or with the token's own tools"
+    )]
+    LastTry,
+    #[error(
+        "the token's last PIN was wrong, and with no state folder to write in, it may have been \
+         this one; give one, or log in once at a prompt or with the token's own tools"
+    )]
+    HasFailed,
     #[error("the token's PIN is locked")]
     Locked,
     #[error("a token makes and holds only ML-KEM keys, and this is {0}")]
@@ -86,7 +104,8 @@ pub struct TokenKey {
 
 impl TokenKey {
     /// Logs in, finds the key, and checks that it belongs to `public_key`. It blocks meanwhile,
-    /// for at most 20 s. A PIN that a token has refused is never sent to it again.
+    /// for at most 20 s. This process never sends a token a PIN that it has refused, and with
+    /// [`Pin::noting_refusals_in`] nor does a later one.
     pub fn open(
         uri: &TokenUri,
         pin: &Pin,

@@ -9,12 +9,13 @@ use cryptoki::mechanism::Mechanism;
 use cryptoki::object::{
     Attribute, AttributeType, KeyType, MlKemParameterSetType, ObjectClass, ObjectHandle,
 };
-use cryptoki::session::{Session, UserType};
+use cryptoki::session::{Session, SessionState, UserType};
 use cryptoki::types::RawAuthPin;
 use kemlane_crypto::SharedSecret;
 use kemlane_suite::Kem;
 use zeroize::Zeroizing;
 
+use super::refusals::{self, Standing};
 use super::{Fault, TokenUri};
 use crate::Pin;
 
@@ -40,25 +41,6 @@ fn module(path: &Path) -> Result<Pkcs11, Fault> {
     Ok(module)
 }
 
-/// Each reload logs in again. If the PIN has been changed, they would use up the token's tries.
-fn unless_refused(
-    token: String,
-    pin: &Pin,
-    log_in: impl FnOnce() -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    static REFUSED: Mutex<Vec<(String, Pin)>> = Mutex::new(Vec::new());
-    let refused = || REFUSED.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_this = |it: &(String, Pin)| it.0 == token && it.1.expose_secret() == pin.expose_secret();
-    if refused().iter().any(is_this) {
-        return Err(Fault::RefusedBefore);
-    }
-    let result = log_in();
-    if matches!(result, Err(Fault::WrongPin)) {
-        refused().push((token, pin.clone()));
-    }
-    result
-}
-
 pub(super) struct Token(Session);
 
 impl Token {
@@ -76,10 +58,27 @@ impl Token {
             true => module.open_rw_session(slot)?,
             false => module.open_ro_session(slot)?,
         };
+        // A reload finds the process logged in, and needs no try.
+        let state = session.get_session_info()?.session_state();
+        if matches!(state, SessionState::RoUser | SessionState::RwUser) {
+            return Ok(Self(session));
+        }
         let token = module.get_token_info(slot)?;
-        let name = format!("{:?}", (&uri.module, token.serial_number(), token.label()));
+        if token.user_pin_locked() {
+            return Err(Fault::Locked);
+        }
+        let standing = Standing {
+            name: format!(
+                "token\0{}\0{}\0{}",
+                token.model(),
+                token.serial_number(),
+                token.label()
+            ),
+            has_failed: token.user_pin_count_low(),
+            is_last_try: token.user_pin_final_try(),
+        };
         let raw = RawAuthPin::new(Box::new(pin.expose_secret().into()));
-        unless_refused(name, pin, || {
+        refusals::guard(standing, pin, || {
             match session.login_with_raw(UserType::User, &raw) {
                 Ok(()) | Err(Error::Pkcs11(RvError::UserAlreadyLoggedIn, _)) => Ok(()),
                 Err(Error::Pkcs11(RvError::PinIncorrect | RvError::PinLenRange, _)) => {
@@ -241,16 +240,5 @@ mod tests {
             assert!(matches!(with_or_without(token), (it, Ok(())) if it == needs_len));
         }
         assert!(with_or_without::<()>(|_| Err(Fault::Mismatch)).1.is_err());
-    }
-
-    #[test]
-    fn a_wrong_pin_spends_one_try_of_each_token() {
-        let [old, new] = ["the old PIN", "the new PIN"].map(|it| Pin::new(it.into()).unwrap());
-        let first = unless_refused("a".into(), &old, || Err(Fault::WrongPin));
-        assert!(matches!(first, Err(Fault::WrongPin)));
-        let second = unless_refused("a".into(), &old, || unreachable!());
-        assert!(matches!(second, Err(Fault::RefusedBefore)));
-        unless_refused("a".into(), &new, || Ok(())).unwrap();
-        unless_refused("b".into(), &old, || Ok(())).unwrap();
     }
 }

@@ -22,10 +22,11 @@ const MAX_RECORD_LEN: usize = 96;
 /// A key's id, owner, set, purpose, expiry and seed.
 type Record<'a> = (u32, u32, KemSet, Purpose, u64, &'a [u8]);
 
-/// What can be read and rewritten without the PIN.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+/// What can be read without the PIN.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct Envelope {
-    pub(super) failures: u8,
+    /// Release 0.1.0 counted wrong PINs here, and locked the store at five. Nothing reads it.
+    failures: u8,
     pub(super) lock: Lock,
     nonce: [u8; NONCE_LEN],
     tag: [u8; TAG_LEN],

@@ -5,16 +5,17 @@ mod format;
 mod pin_key;
 #[cfg(test)]
 mod tests;
+mod tries;
 
 use std::path::Path;
 
-use kemlane_device::{Refusal, Store, StoredKey};
+use kemlane_device::{Refusal, Store, StoredKey, Tries};
 use tracing::{error, warn};
 
 use self::folder::Folder;
 use self::format::{Contents, Envelope, Unreadable};
 pub(crate) use self::pin_key::Cost;
-use self::pin_key::PinKey;
+use self::pin_key::{Candidate, Hashed, PinKey};
 use crate::Pin;
 use crate::daemon::Error;
 
@@ -32,8 +33,9 @@ pub(crate) struct FileStore {
     folder: Folder,
     envelope: Envelope,
     /// None until the first right PIN.
-    key: Option<PinKey>,
+    key: Option<Box<PinKey>>,
     contents: Contents,
+    tries: tries::ByUser,
 }
 
 impl FileStore {
@@ -45,10 +47,12 @@ impl FileStore {
         (folder.write(&bytes.map_err(Error::Refused)?)).map_err(Error::at(path))
     }
 
-    pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+    /// For a daemon that serves `users`.
+    pub(crate) fn open(path: &Path, users: &[u32]) -> Result<Self, Error> {
         let folder = Folder::open(path)?;
         let envelope = Envelope::decode(&folder.read(format::MAX_LEN)?);
-        Ok(Self {
+        let tries = tries::decode(&folder.read_tries(tries::MAX_LEN)?, users);
+        let mut store = Self {
             folder,
             envelope: envelope.map_err(|why| match why {
                 Unreadable::Damaged => Error::Damaged(path.into()),
@@ -56,7 +60,14 @@ impl FileStore {
             })?,
             key: None,
             contents: Contents::default(),
-        })
+            tries: tries.map_err(|version| Error::StoreVersion(path.into(), version))?,
+        };
+        if let Err(cause) = store.folder.remove_unfinished() {
+            warn!("cannot remove an unfinished copy of the store: {cause}");
+        }
+        // This takes its room on the disk while there is some. A failure is logged.
+        let _ = store.save_tries();
+        Ok(store)
     }
 
     /// A bound on the heap that it takes, even in a write, however many keys so many `users` add.
@@ -67,7 +78,7 @@ impl FileStore {
     }
 
     fn key(&self) -> Result<&PinKey, Refusal> {
-        self.key.as_ref().ok_or(Refusal::NotLoggedIn)
+        self.key.as_deref().ok_or(Refusal::NotLoggedIn)
     }
 
     fn replace(&mut self, envelope: Envelope) -> Result<(), Refusal> {
@@ -80,44 +91,57 @@ impl FileStore {
         self.envelope = envelope;
         Ok(())
     }
-
-    /// Writes other contents, and keeps the count of failures.
-    fn reseal(&mut self, mut envelope: Envelope) -> Result<(), Refusal> {
-        envelope.failures = self.envelope.failures;
-        self.replace(envelope)
-    }
 }
 
 impl Store for FileStore {
-    fn failures(&self) -> Option<u8> {
-        Some(self.envelope.failures)
+    type Hashed = Hashed;
+
+    fn has_pin(&self) -> bool {
+        true
     }
 
-    fn set_failures(&mut self, failures: u8) -> Result<(), Refusal> {
-        let mut envelope = self.envelope.clone();
-        envelope.failures = failures;
-        self.replace(envelope)
+    fn tries(&mut self, owner: u32) -> &mut Tries {
+        self.tries.entry(owner).or_insert(Tries::NONE)
     }
 
-    fn unlock(&mut self, pin: &[u8]) -> Result<bool, Refusal> {
-        if self.key.is_none()
-            && let Some(key) = PinKey::recover(pin, &self.envelope.lock)?
-        {
-            let contents = self.envelope.open(&key);
-            self.contents = contents.inspect_err(|refusal| error!("{refusal}"))?;
-            self.key = Some(key);
-        }
-        let is_right = self.key.as_ref().is_some_and(|key| key.is_from(pin));
+    fn save_tries(&mut self) -> Result<(), Refusal> {
+        let saved = self.folder.write_tries(&tries::encode(&self.tries));
+        saved.map_err(|cause| {
+            warn!("cannot save the count of wrong PINs, so each one brings a delay: {cause}");
+            Refusal::Storage
+        })
+    }
+
+    fn hash(&self, pin: &[u8]) -> Result<(Hashed, u32), Refusal> {
+        let candidate = match &self.key {
+            Some(key) => Candidate::Mac(key.mac_of(pin)),
+            None => Candidate::Key(Box::new(PinKey::try_for(pin, &self.envelope.lock)?)),
+        };
+        let mark = candidate.mark();
+        Ok((Hashed(candidate), mark))
+    }
+
+    fn unlock(&mut self, user: u32, Hashed(candidate): Hashed) -> Result<bool, Refusal> {
+        let is_right = match candidate {
+            Candidate::Key(key) if key.fits(&self.envelope.lock) => {
+                let contents = self.envelope.open(&key);
+                self.contents = contents.inspect_err(|refusal| error!("{refusal}"))?;
+                self.key = Some(key);
+                true
+            }
+            Candidate::Key(_) => false,
+            Candidate::Mac(mac) => self.key()?.is_from(&mac),
+        };
         if !is_right {
-            warn!(in_a_row = self.envelope.failures, "a wrong PIN");
+            warn!(user, in_a_row = self.tries(user).failures, "a wrong PIN");
         }
         Ok(is_right)
     }
 
     fn set_pin(&mut self, pin: &[u8]) -> Result<(), Refusal> {
         let key = PinKey::generate(pin, self.key()?.lock.cost)?;
-        self.reseal(Envelope::seal(&key, self.contents.last_id, self.keys())?)?;
-        self.key = Some(key);
+        self.replace(Envelope::seal(&key, self.contents.last_id, self.keys())?)?;
+        self.key = Some(Box::new(key));
         Ok(())
     }
 
@@ -135,15 +159,29 @@ impl Store for FileStore {
             return Err(Refusal::Full);
         }
         let keys = self.keys().chain([&key]);
-        self.reseal(Envelope::seal(self.key()?, key.id, keys)?)?;
+        self.replace(Envelope::seal(self.key()?, key.id, keys)?)?;
         self.contents.last_id = key.id;
         self.contents.keys.insert(key.id, Box::new(key));
         Ok(())
     }
 
+    fn set_expiry(&mut self, id: u32, expires: u64) -> Result<(), Refusal> {
+        let old = self.contents.keys.get(&id).ok_or(Refusal::NoSuchKey)?;
+        let seed = old.seed.clone();
+        let key = Box::new(StoredKey {
+            expires,
+            seed,
+            ..**old
+        });
+        let keys = self.keys().map(|it| if it.id == id { &*key } else { it });
+        self.replace(Envelope::seal(self.key()?, self.contents.last_id, keys)?)?;
+        self.contents.keys.insert(id, key);
+        Ok(())
+    }
+
     fn remove(&mut self, id: u32) -> Result<(), Refusal> {
         let others = self.keys().filter(|key| key.id != id);
-        self.reseal(Envelope::seal(self.key()?, self.contents.last_id, others)?)?;
+        self.replace(Envelope::seal(self.key()?, self.contents.last_id, others)?)?;
         self.contents.keys.remove(&id);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use argon2::{Algorithm, Argon2, Block, Params, Version};
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use aws_lc_rs::hmac;
+use aws_lc_rs::{hkdf, hmac};
 use kemlane_crypto::{Aead, CipherSuite};
 use kemlane_device::Refusal;
 use kemlane_suite::HostAead;
@@ -50,8 +50,30 @@ pub(super) struct Lock {
 pub(super) struct PinKey {
     pub(super) lock: Lock,
     pub(super) aead: HostAead,
-    /// The PIN's MAC under a random key, which spares later logins the slow hash.
-    reminder: (hmac::Key, hmac::Tag),
+    /// It comes from the slow hash, and spares later logins that.
+    mac_key: hmac::Key,
+    mac: hmac::Tag,
+}
+
+/// A PIN that is ready to be compared.
+pub(crate) struct Hashed(pub(super) Candidate);
+
+pub(super) enum Candidate {
+    /// What the store's key would be, if the PIN were right.
+    Key(Box<PinKey>),
+    /// For a store that is unlocked.
+    Mac(hmac::Tag),
+}
+
+impl Candidate {
+    /// To test a guess against it takes the slow hash, of that guess or else of the right PIN.
+    pub(super) fn mark(&self) -> u32 {
+        let bytes = match self {
+            Self::Key(key) => &key.lock.verifier[..],
+            Self::Mac(mac) => mac.as_ref(),
+        };
+        u32::from_be_bytes(bytes.as_chunks().0[0])
+    }
 }
 
 impl PinKey {
@@ -60,16 +82,23 @@ impl PinKey {
         Self::derive(pin, cost, random()?)
     }
 
-    /// None if the PIN is wrong.
-    pub(super) fn recover(pin: &[u8], lock: &Lock) -> Result<Option<Self>, Refusal> {
-        let key = Self::derive(pin, lock.cost, lock.salt)?;
-        let is_right = verify_slices_are_equal(&key.lock.verifier, &lock.verifier).is_ok();
-        Ok(is_right.then_some(key))
+    /// It is the store's key only if it [`fits`](Self::fits).
+    pub(super) fn try_for(pin: &[u8], lock: &Lock) -> Result<Self, Refusal> {
+        Self::derive(pin, lock.cost, lock.salt)
     }
 
     /// In constant time.
-    pub(super) fn is_from(&self, pin: &[u8]) -> bool {
-        hmac::verify(&self.reminder.0, pin, self.reminder.1.as_ref()).is_ok()
+    pub(super) fn fits(&self, lock: &Lock) -> bool {
+        verify_slices_are_equal(&self.lock.verifier, &lock.verifier).is_ok()
+    }
+
+    pub(super) fn mac_of(&self, pin: &[u8]) -> hmac::Tag {
+        hmac::sign(&self.mac_key, pin)
+    }
+
+    /// Whether `mac` is that of this key's PIN, in constant time.
+    pub(super) fn is_from(&self, mac: &hmac::Tag) -> bool {
+        verify_slices_are_equal(self.mac.as_ref(), mac.as_ref()).is_ok()
     }
 
     fn derive(pin: &[u8], cost: Cost, salt: [u8; 16]) -> Result<Self, Refusal> {
@@ -81,7 +110,10 @@ impl PinKey {
         hashed.and_then(Result::ok).ok_or(Refusal::Storage)?;
 
         let [key, verifier] = &*output;
-        let mac_key = hmac::Key::new(hmac::HMAC_SHA256, &random::<32>()?);
+        let salt_of_mac = hkdf::Salt::new(hkdf::HKDF_SHA256, b"Kemlane HSM PIN MAC");
+        let secret = salt_of_mac.extract(key);
+        let mac_key = secret.expand(&[], hmac::HMAC_SHA256);
+        let mac_key = hmac::Key::from(mac_key.or(Err(Refusal::Storage))?);
         let mac = hmac::sign(&mac_key, pin);
         Ok(Self {
             lock: Lock {
@@ -90,7 +122,8 @@ impl PinKey {
                 verifier: *verifier,
             },
             aead: HostAead::new(CipherSuite::Aes256GcmSha384, key)?,
-            reminder: (mac_key, mac),
+            mac_key,
+            mac,
         })
     }
 }

@@ -1,15 +1,21 @@
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
-use aws_lc_rs::digest::{SHA256, digest};
-use kemlane_device::KemSet::{MlKem768, MlKem1024};
+use aws_lc_rs::digest::{SHA3_512, SHA256, digest};
+use kemlane_device::KemSet::{MlKem512, MlKem768, MlKem1024};
 use kemlane_device::Purpose::{Client, Server};
 use tempfile::TempDir;
 
-use super::folder::{CURRENT, NEXT, WRITE_STEPS};
+use super::folder::{CURRENT, NEXT, TRIES, WRITE_STEPS};
 use super::*;
 
 /// Written from the format's description with other libraries, and with a cheap hash.
 const VERSION_1: &[u8] = include_bytes!("../../tests/fixtures/store-v1");
+/// Release 0.1.0 made it, and five wrong PINs locked it.
+const LOCKED: &[u8] = include_bytes!("../../tests/fixtures/store-v1-locked");
+/// User 7 has six failures and two marks, and user 300 has none.
+const TRIES_1: &[u8] = include_bytes!("../../tests/fixtures/tries-v1");
+const USERS: [u32; 2] = [7, 300];
 const PIN: &[u8] = b"correct horse battery staple";
 const VERSION_AT: usize = 18;
 
@@ -19,9 +25,17 @@ fn folder_with(bytes: &[u8]) -> TempDir {
     dir
 }
 
+fn open(dir: &TempDir) -> Result<FileStore, Error> {
+    FileStore::open(dir.path(), &USERS)
+}
+
+fn try_pin(store: &mut FileStore, pin: &[u8]) -> Result<bool, Refusal> {
+    store.unlock(USERS[0], store.hash(pin)?.0)
+}
+
 fn unlocked(dir: &TempDir) -> FileStore {
-    let mut store = FileStore::open(dir.path()).unwrap();
-    assert_eq!(store.unlock(PIN), Ok(true));
+    let mut store = open(dir).unwrap();
+    assert_eq!(try_pin(&mut store, PIN), Ok(true));
     store
 }
 
@@ -65,25 +79,89 @@ fn version_1_is_read_and_written() {
 }
 
 #[test]
+fn a_store_that_the_release_locked_opens_whole() {
+    let store = unlocked(&folder_with(LOCKED));
+    // An encapsulation key ends in rho, the first half of SHA3-512(d, k): FIPS 203, algorithm 13.
+    let rho = |key: &StoredKey, rank| {
+        let hash = digest(&SHA3_512, &[&key.seed[..32], &[rank]].concat());
+        u64::from_be_bytes(hash.as_ref().as_chunks().0[0])
+    };
+    let keys = store.keys().zip([3, 2]);
+    let keys = keys.map(|(it, rank)| (it.id, it.set, it.purpose, rho(it, rank)));
+    let expected = [
+        (1, MlKem768, Server, 0x5687_8978_780d_9c7e),
+        (2, MlKem512, Client, 0xdfe1_40f9_9b63_9f4c),
+    ];
+    assert_eq!(Vec::from_iter(keys), expected);
+}
+
+#[test]
+fn each_users_tries_are_read_and_written() {
+    let dir = folder_with(VERSION_1);
+    let path = dir.path().join(TRIES);
+    fs::write(&path, TRIES_1).unwrap();
+    let mut store = open(&dir).unwrap();
+    let tries = *store.tries(7);
+    assert_eq!((tries.failures, tries.marks), (6, [0x0102_0304, 5, 0, 0]));
+    assert_eq!(*store.tries(300), Tries::NONE);
+    assert_eq!(fs::read(&path).unwrap(), TRIES_1);
+    drop(store);
+
+    for len in 0..TRIES_1.len() {
+        fs::write(&path, &TRIES_1[..len]).unwrap();
+        assert_eq!(
+            unlocked(&dir).tries(7).failures,
+            if len < 64 { 0 } else { 6 }
+        );
+    }
+    fs::write(&path, b"Kemlane HSM tries\n\x02").unwrap();
+    assert!(matches!(open(&dir), Err(Error::StoreVersion(_, 2))));
+}
+
+#[test]
+fn a_mark_outlasts_a_restart_and_depends_on_the_slow_hash() {
+    let mark = |store: &FileStore| store.hash(b"a near miss").unwrap().1;
+    let dir = folder_with(VERSION_1);
+    let marks = || {
+        let locked = mark(&open(&dir).unwrap());
+        [locked, mark(&unlocked(&dir))]
+    };
+    let before = marks();
+    assert_eq!(marks(), before);
+    // The same PIN, under a new salt.
+    unlocked(&dir).set_pin(PIN).unwrap();
+    assert!(marks().iter().all(|it| !before.contains(it)));
+}
+
+#[test]
+fn a_new_file_gets_the_old_ones_mode() {
+    let dir = folder_with(VERSION_1);
+    let path = dir.path().join(CURRENT);
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    unlocked(&dir).add(key(4)).unwrap();
+    assert_eq!(fs::metadata(path).unwrap().mode() & 0o7777, 0o640);
+}
+
+#[test]
 fn changes_last_and_are_encrypted() {
     let dir = folder_with(VERSION_1);
     let mut store = unlocked(&dir);
-    store.set_failures(2).unwrap();
     store.add(key(4)).unwrap();
     store.add(key(5)).unwrap();
     store.remove(5).unwrap();
+    store.set_expiry(1, 77).unwrap();
     store.set_pin(b"another PIN").unwrap();
-    assert_eq!(store.unlock(PIN), Ok(false));
+    assert_eq!(try_pin(&mut store, PIN), Ok(false));
     drop(store);
     let bytes = fs::read(dir.path().join(CURRENT)).unwrap();
     assert!(!bytes.windows(8).any(|it| it == &key(4).seed[..8]));
 
-    let mut store = FileStore::open(dir.path()).unwrap();
-    assert_eq!((store.unlock(PIN), ids(&store)), (Ok(false), vec![]));
+    let mut store = open(&dir).unwrap();
+    assert_eq!((try_pin(&mut store, PIN), ids(&store)), (Ok(false), vec![]));
     assert_eq!(store.add(key(6)), Err(Refusal::NotLoggedIn));
-    assert_eq!(store.unlock(b"another PIN"), Ok(true));
+    assert_eq!(try_pin(&mut store, b"another PIN"), Ok(true));
     assert_eq!((ids(&store), store.unused_id()), (vec![1, 3, 4], Ok(6)));
-    assert_eq!(store.failures(), Some(2));
+    assert_eq!(store.keys().next().unwrap().expires, 77);
 }
 
 /// After each step, and with the unfinished file cut to each length.
@@ -105,9 +183,8 @@ fn a_crash_anywhere_in_a_write_loses_no_key() {
         }
         drop(folder);
 
-        let mut store = unlocked(&dir);
+        let store = unlocked(&dir);
         assert_eq!(ids(&store), [1, 3, 4][..if steps < 3 { 2 } else { 3 }]);
-        store.set_failures(0).unwrap();
         assert!(!dir.path().join(NEXT).exists());
     }
 }
@@ -121,10 +198,13 @@ fn a_write_that_fails_changes_nothing() {
         store.add(key(4)),
         store.remove(1),
         store.set_pin(b"other"),
-        store.set_failures(1),
+        store.set_expiry(1, 1),
     ];
     assert_eq!(results, [Err(Refusal::Storage); 4]);
-    assert_eq!((ids(&store), store.unlock(PIN)), (vec![1, 3], Ok(true)));
+    assert_eq!(
+        (ids(&store), try_pin(&mut store, PIN)),
+        (vec![1, 3], Ok(true))
+    );
     assert_eq!(fs::read(dir.path().join(CURRENT)).unwrap(), VERSION_1);
 }
 
@@ -134,7 +214,7 @@ fn any_changed_or_missing_byte_is_damage() {
         let mut changed = VERSION_1.to_vec();
         changed[at] ^= 1;
         for bytes in [&changed, &VERSION_1[..at]] {
-            let opened = FileStore::open(folder_with(bytes).path());
+            let opened = open(&folder_with(bytes));
             assert!(matches!(opened, Err(Error::Damaged(_))), "{at}");
         }
     }
@@ -143,14 +223,14 @@ fn any_changed_or_missing_byte_is_damage() {
 #[test]
 fn a_forged_ciphertext_is_damage_too() {
     let dir = forged(|bytes| *bytes.last_mut().unwrap() ^= 1);
-    let mut store = FileStore::open(dir.path()).unwrap();
-    assert_eq!(store.unlock(b"wrong"), Ok(false));
-    assert_eq!(store.unlock(PIN), Err(Refusal::Damaged));
+    let mut store = open(&dir).unwrap();
+    assert_eq!(try_pin(&mut store, b"wrong"), Ok(false));
+    assert_eq!(try_pin(&mut store, PIN), Err(Refusal::Damaged));
 }
 
 #[test]
 fn a_later_version_is_named() {
-    let opened = FileStore::open(forged(|bytes| bytes[VERSION_AT] = 2).path());
+    let opened = open(&forged(|bytes| bytes[VERSION_AT] = 2));
     assert!(matches!(opened, Err(Error::StoreVersion(_, 2))));
 }
 
@@ -165,7 +245,7 @@ fn the_cost_is_bounded() {
             passes,
             lanes,
         };
-        let opened = FileStore::open(folder_with(&envelope.encode().unwrap()).path());
+        let opened = open(&folder_with(&envelope.encode().unwrap()));
         assert!(matches!(opened, Err(Error::Damaged(_))));
     }
 }

@@ -40,7 +40,10 @@ fn main() -> ! {
     console.write(b"ready\n");
     let mut peak_stack = 0;
     loop {
-        let request = frame::receive(REQUEST, |room| line.read_asleep(room));
+        let request = frame::receive(REQUEST, |room| {
+            // The clock's interrupt wakes the core 16 times a second.
+            line.read_asleep(room, || SESSION.end_if_abandoned(CHIP));
+        });
         let len = SESSION.answer(CHIP, request, ANSWER);
         // It may hold a PIN.
         request.zeroize();

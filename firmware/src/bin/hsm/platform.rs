@@ -1,5 +1,7 @@
 //! What the core runs on: the chip, or its emulator.
 
+use core::time::Duration;
+
 #[cfg(feature = "emulator")]
 use chacha20::ChaCha20Rng;
 use kemlane_crypto::pure::AesGcm;
@@ -71,6 +73,10 @@ impl Platform for Chip {
 
     fn now(&mut self) -> u64 {
         clock::seconds().into()
+    }
+
+    fn uptime(&mut self) -> Duration {
+        Duration::from_secs(self.now())
     }
 
     fn with_store<T>(&mut self, work: impl FnOnce(&mut RamStore) -> T) -> T {

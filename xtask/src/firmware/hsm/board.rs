@@ -13,7 +13,7 @@ use kemlane_device::{Command as Request, Refusal, Reply, frame};
 use super::super::{Image, emulator};
 use crate::process::{self, Output, Process};
 
-const PIN: &str = "correct horse battery staple";
+pub(super) const PIN: &str = "correct horse battery staple";
 /// No frame in the garbage has it.
 const TAG: u64 = 1000;
 
@@ -55,6 +55,16 @@ impl<'a> Board<'a> {
     /// Sends a command between raw bytes, and returns its answer.
     pub(super) fn send(
         &self,
+        around: [&[u8]; 2],
+        request: Request,
+        data: &[u8],
+    ) -> Result<Result<Reply, Refusal>> {
+        self.send_tagged(TAG, around, request, data)
+    }
+
+    pub(super) fn send_tagged(
+        &self,
+        tag: u64,
         [before, after]: [&[u8]; 2],
         request: Request,
         data: &[u8],
@@ -62,13 +72,14 @@ impl<'a> Board<'a> {
         let mut line = UnixStream::connect(self.dir.join("hsm"))?;
         line.set_read_timeout(Some(Duration::from_secs(60)))?;
         line.set_write_timeout(Some(Duration::from_secs(60)))?;
-        line.write_all(&[before, &encode(TAG, request, data)?, after].concat())?;
+        line.write_all(&[before, &encode(tag, request, data)?, after].concat())?;
         loop {
             let mut header = [0; frame::HEADER_LEN];
             line.read_exact(&mut header).context("it did not answer")?;
             let mut rest = vec![0; frame::len(&header)? - header.len()];
             line.read_exact(&mut rest)?;
-            if let (TAG, answer, _) = frame::decode(&[&header[..], &rest].concat())? {
+            let (answered, answer, _) = frame::decode(&[&header[..], &rest].concat())?;
+            if answered == tag {
                 // QEMU drops what it has not yet passed on when we hang up.
                 sleep(Duration::from_millis(100));
                 return Ok(answer);

@@ -1,6 +1,7 @@
 //! The HSM's firmware on an emulated Cortex-M4, under `kemlane hsm` and `kemlane connect`.
 
 mod board;
+mod silence;
 
 use std::env;
 use std::iter::repeat_with;
@@ -9,7 +10,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use kemlane_device::{Command, MAX_FAILURES, Refusal, frame};
+use kemlane_device::{Command, FREE_TRIES, Refusal, frame};
 use tempfile::TempDir;
 
 use self::board::{Board, encode};
@@ -64,18 +65,22 @@ fn serve(kemlane: &Path, dir: &Path) -> Result<()> {
         );
     }
     prove_a_client(board, kemlane)?;
+    silence::check(board, &Chain::new(kemlane, "1")?)?;
 
     survive_garbage(board)?;
+    board.run("hsm status --hsm hsm")?.require("5 of 5 tries")?;
     sleep(Duration::from_secs(1));
     let keys = board.run(KEYS)?;
     keys.require("server   expired")?;
-    keys.require("client   2")?;
-    for left in (1..MAX_FAILURES).rev() {
-        board.refuses_pin("wrong", KEYS, &format!("the PIN is wrong; {left} more"))?;
+    println!("It kept its keys through garbage, and let one expire.");
+    // The last three each wait out a delay, and leave one of 8 s.
+    for guess in 0..FREE_TRIES + 3 {
+        board.refuses_pin(&format!("guess {guess}"), KEYS, "the PIN is wrong")?;
     }
-    board.refuses_pin("wrong", KEYS, "is locked for good")?;
-    board.refuses(KEYS, "is locked for good")?;
-    println!("It kept its keys through garbage, let one expire, and was locked by wrong PINs.");
+    let keys = board.run(KEYS)?;
+    keys.require("note: waiting")?;
+    keys.require("client   no end")?;
+    println!("Wrong PINs brought a delay, after which the right one found the keys.");
     Ok(())
 }
 
@@ -156,9 +161,9 @@ fn survive_garbage(board: &Board<'_>) -> Result<()> {
     noise.extend([0; frame::HEADER_LEN]);
     noise.extend(b"K\x01\xff\0\0 any tagK\x01\0\xff\xff any tagK\x01\x01\0\0 any tag\0oops");
     noise.extend([0; frame::MAX_LEN]);
-    // A frame that has lost its header, and whose data would lock the board if it were obeyed.
+    // A frame that has lost its header, and whose data would guess the PIN if it were obeyed.
     let mut data = encode(1, Command::Hello, &[])?;
-    for tag in (2..).take(MAX_FAILURES.into()) {
+    for tag in (2..).take(FREE_TRIES.into()) {
         data.extend(encode(tag, Command::Login, b"wrong")?);
     }
     noise.extend(&encode(1, Command::Release, &data)?[frame::HEADER_LEN..]);

@@ -12,7 +12,10 @@ use crate::support::{Run, Server, assert_has, kemlane};
 fn keys_are_made_listed_and_destroyed() {
     let hsm = Hsm::start();
     let made = hsm.command("keygen --pub a.pub").succeeds();
-    assert_has(&made, &["hsm:1, a server's ML-KEM-768 key"]);
+    assert_has(
+        &made,
+        &["hsm:1, a server's ML-KEM-768 key, valid with no end"],
+    );
     (hsm.command("keygen --alg mlkem512 --purpose client --lifetime 2h")).succeeds();
     hsm.command("keygen --pub a.pub").fails(1, "a.pub");
     hsm.command("keygen --alg ML-DSA-44").fails(2, "not sign");
@@ -35,9 +38,26 @@ fn keys_are_made_listed_and_destroyed() {
 }
 
 #[test]
+fn a_key_ends_only_if_asked_to_and_can_be_extended() {
+    let hsm = Hsm::start();
+    let left = |index: usize| {
+        let keys: Value = serde_json::from_str(&hsm.command("keys --json").succeeds()).unwrap();
+        keys[index]["seconds_left"].as_u64().unwrap()
+    };
+    hsm.command("keygen").succeeds();
+    hsm.command("keygen --lifetime 1s").succeeds();
+    assert_eq!(left(0), u64::from(u32::MAX));
+    hsm.command("extend 2 --lifetime 2h").succeeds();
+    assert!((3600..=7200).contains(&left(1)));
+    assert_has(&hsm.command("extend hsm:2").succeeds(), &["no end"]);
+    assert_eq!(left(1), u64::from(u32::MAX));
+    hsm.command("extend 3").fails(1, "no such key");
+}
+
+#[test]
 fn the_json_fields_of_a_device() {
     let (hsm, fields) = (Hsm::start(), "countermeasure kind path");
-    let status = format!("{fields} initialised locked tries_left");
+    let status = format!("{fields} initialised locked tries_left wait_seconds");
     assert_fields(&hsm.status(), &status);
     assert_fields(&Server::start("").report(&hsm.flags())["hsm"], fields);
 }
@@ -71,17 +91,16 @@ fn a_pin_is_read_as_people_save_it_and_a_bad_file_costs_no_try() {
 }
 
 #[test]
-fn a_pin_can_be_changed_and_wrong_ones_lock_the_device() {
+fn a_pin_can_be_changed_and_wrong_ones_cost_no_key() {
     let hsm = Hsm::start();
     hsm.command("init").fails(1, "already has a PIN");
     let mut change = hsm.command("change-pin");
     change.env("KEMLANE_NEW_PIN", "another").succeeds();
     let mut keys = kemlane(&hsm.dir, "hsm keys --socket hsm.sock");
     keys.env("KEMLANE_PIN", "another").succeeds();
-    for left in (1..5).rev() {
-        hsm.command("keys").fails(1, &format!("wrong; {left} more"));
+    for guess in 0..5 {
+        (keys.env("KEMLANE_PIN", format!("guess {guess}"))).fails(1, "the PIN is wrong");
     }
-    hsm.command("keys").fails(1, "locked for good");
-    keys.fails(1, "locked for good");
-    assert_eq!(hsm.status()["locked"], true);
+    keys.env("KEMLANE_PIN", "another").succeeds();
+    assert_eq!(hsm.status()["locked"], false);
 }

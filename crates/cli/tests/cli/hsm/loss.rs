@@ -116,17 +116,12 @@ fn a_pin_that_has_become_wrong_is_tried_once() {
 }
 
 #[test]
-fn the_last_try_is_not_spent_unattended() {
+fn a_delay_only_puts_off_the_next_login() {
     let (mut hsm, server) = (Hsm::start(), serve_all(""));
     let tunnel = server.tunnel(&hsm.flags());
-    for _ in 0..4 {
-        let mut keys = kemlane(&hsm.dir, "hsm keys --hsm hsm.sock");
-        keys.env("KEMLANE_PIN", "wrong").fails(1, "wrong");
-    }
-    hsm.kill();
-    hsm.revive();
-    is_turned_away(&tunnel, "log in by hand");
-    hsm.command("keys").succeeds();
+    hsm.plant_failures(200);
+    is_turned_away(&tunnel, "takes no PIN from this user");
+    hsm.plant_failures(4);
     assert_has(
         &get(&mut tunnel.tcp(), "GET / HTTP/1.1").unwrap(),
         &["200 OK"],

@@ -5,12 +5,15 @@ mod keys;
 mod loss;
 #[cfg(target_os = "linux")]
 mod memory;
+mod probe;
 mod protocols;
+mod restarts;
 #[cfg(target_os = "linux")]
 mod secrets;
 mod serial;
 mod tap;
 mod token;
+mod token_tries;
 mod vault;
 
 use std::fs;
@@ -52,6 +55,15 @@ impl Hsm {
 
     fn revive(&mut self) {
         self.child = spawn(&self.dir);
+    }
+
+    /// Restarts it, as if this user had given so many wrong PINs.
+    fn plant_failures(&mut self, failures: u8) {
+        self.kill();
+        let mut tries = fs::read(self.path("store/tries")).unwrap();
+        tries[39] = failures;
+        fs::write(self.path("store/tries"), tries).unwrap();
+        self.revive();
     }
 
     fn path(&self, name: &str) -> PathBuf {
