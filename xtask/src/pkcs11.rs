@@ -157,6 +157,7 @@ impl Site {
         let mut command = Command::new(program);
         command.args(args.split_whitespace());
         command.current_dir(&self.dir).env("KEMLANE_PIN", PIN);
+        command.env("KEMLANE_STATE_DIR", self.dir.path().join("state"));
         command.env("KRYOPTIC_CONF", self.dir.path().join("token.conf"));
         command
     }

@@ -137,7 +137,9 @@ impl TokenKey {
     /// Has the token make a key that cannot be read, under the URI's `object` and `id`. Returns the
     /// public half.
     pub fn generate(uri: &TokenUri, pin: &Pin, kem: &'static Kem) -> Result<Vec<u8>, TokenError> {
-        Ok(Token::log_in(uri, pin, true)?.generate(uri, kem)?)
+        let (named, pin) = (uri.clone(), pin.clone());
+        let token = within(OPEN_TIMEOUT, move || Token::log_in(&named, &pin, true))?;
+        Ok(token.generate(uri, kem)?)
     }
 }
 

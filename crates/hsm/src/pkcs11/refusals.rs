@@ -22,6 +22,13 @@ pub(super) struct Standing {
     pub(super) is_last_try: bool,
 }
 
+/// The file that is to note a refusal.
+struct Note {
+    path: PathBuf,
+    /// Processes that start together take turns, or each would spend a try.
+    _turn: File,
+}
+
 /// Runs `log_in`, unless that may be one of a run of unattended failures.
 pub(super) fn guard(
     token: Standing,
@@ -42,20 +49,21 @@ pub(super) fn guard(
     let result = log_in();
     if matches!(result, Err(Fault::WrongPin)) {
         refused().push((token.name, pin.clone()));
-        if let Some(note) = note {
-            create(&note).map_err(|cause| Fault::NotNoted(note, cause))?;
+        if let Some(Note { path, .. }) = &note {
+            create(path).map_err(|cause| Fault::NotNoted(path.clone(), cause))?;
         }
     }
     result
 }
 
-/// Returns the file that is to note a refusal of this stored PIN, if one can.
-fn admit(token: &Standing, pin: &Pin, folder: Option<&Path>) -> Result<Option<PathBuf>, Fault> {
-    let note = folder.and_then(|folder| Some(folder.join(note_name(token, pin)?)));
-    if let Some(note) = note.as_ref().filter(|note| note.exists()) {
-        return Err(Fault::Noted(note.clone()));
+/// Whether a stored PIN may be sent. There is no note if none could be written.
+fn admit(token: &Standing, pin: &Pin, folder: Option<&Path>) -> Result<Option<Note>, Fault> {
+    let path = folder.and_then(|folder| Some(folder.join(note_name(token, pin)?)));
+    let turn = folder.and_then(|folder| take_turn(folder).ok());
+    if let Some(path) = path.as_ref().filter(|path| path.exists()) {
+        return Err(Fault::Noted(path.clone()));
     }
-    let note = note.filter(|_| folder.is_some_and(|it| try_writing(it).is_ok()));
+    let note = path.zip(turn).map(|(path, _turn)| Note { path, _turn });
     match note {
         _ if token.is_last_try => Err(Fault::LastTry),
         // The failure may be that of our last start.
@@ -74,24 +82,26 @@ fn note_name(token: &Standing, pin: &Pin) -> Option<String> {
     Some(format!("refused-pin-{:02x}{:02x}", hash[0], hash[1]))
 }
 
-fn try_writing(folder: &Path) -> io::Result<()> {
+/// It fails unless files can be made in `folder`, and waits while another process logs in.
+fn take_turn(folder: &Path) -> io::Result<File> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)?;
-    let trial = folder.join("refused-pin-trial");
+    let turn = create(&folder.join("token-login.lock"))?;
+    turn.lock()?;
+    let trial = folder.join("token-login.trial");
     create(&trial)?;
-    // Another process may have removed it.
-    let _ = fs::remove_file(trial);
-    Ok(())
+    fs::remove_file(trial).map(|()| turn)
 }
 
 /// It stays empty, and so needs no block of a full disk.
-fn create(path: &Path) -> io::Result<()> {
+fn create(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true).open(path)?.sync_all()
+    let file = options.append(true).create(true).open(path)?;
+    file.sync_all().map(|()| file)
 }
 
 #[cfg(test)]

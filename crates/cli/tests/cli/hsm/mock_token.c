@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef unsigned long ulong_t;
 enum { TRIES = 3, PIN_INCORRECT = 0xa0, PIN_LOCKED = 0xa4 };
@@ -48,6 +49,7 @@ static ulong_t session_info(ulong_t session, ulong_t info[4]) {
 }
 
 static ulong_t log_in(ulong_t session, ulong_t user, const char *pin, ulong_t len) {
+    usleep(200000);
     if (length("failures") >= TRIES) return PIN_LOCKED;
     int is_right = len == 9 && !memcmp(pin, "right PIN", 9);
     FILE *failures = fopen("failures", is_right ? "w" : "a");

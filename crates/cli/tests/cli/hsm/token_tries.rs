@@ -1,7 +1,7 @@
 //! Restarts with an outdated PIN, against a mock token that locks after three wrong ones.
 
-use std::fs;
 use std::process::Command;
+use std::{fs, thread};
 
 use tempfile::TempDir;
 
@@ -51,6 +51,17 @@ fn an_outdated_pin_costs_one_try_even_if_the_token_tells_of_none() {
     assert_eq!(token.failures(), 1);
     token.start("", RIGHT, LOGGED_IN);
     assert_eq!(token.failures(), 0);
+}
+
+#[test]
+fn services_that_start_together_spend_one_try_between_them() {
+    let token = Token::new();
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| token.start("", "outdated", "refuse"));
+        }
+    });
+    assert_eq!(token.failures(), 1);
 }
 
 #[test]
