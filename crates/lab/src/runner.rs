@@ -6,7 +6,6 @@ use std::time::SystemTime;
 
 use kemlane_pki::ca::KeyAlgorithm;
 use kemlane_suite::key_pool;
-use tempfile::TempDir;
 
 use crate::case::Case;
 use crate::certificates::Store;
@@ -47,7 +46,6 @@ pub struct Lab {
     emulator: Option<Emulator>,
     certificates: PathBuf,
     journal: PathBuf,
-    scratch: TempDir,
 }
 
 impl Lab {
@@ -70,24 +68,13 @@ impl Lab {
             })?;
             Ok::<_, Error>(dir)
         });
-        let mut scratch = tempfile::Builder::new();
-        #[cfg(unix)]
-        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = scratch.prefix("kemlane-lab-").tempdir();
         Ok(Self {
             plan,
             cases,
             emulator,
             certificates: certificates?,
             journal: journal?,
-            scratch: scratch.map_err(Error::cannot("written", &std::env::temp_dir()))?,
         })
-    }
-
-    /// The folder with this run's CA keys. It goes when the lab is dropped, so a program that exits
-    /// on a signal must remove it itself.
-    pub fn scratch_dir(&self) -> &Path {
-        self.scratch.path()
     }
 
     /// How many of its handshakes an interrupted run has finished.
@@ -100,7 +87,7 @@ impl Lab {
     /// It turns this process's key pool off, which would hide the cost of making a key pair.
     pub fn run(&self, resume: bool, progress: Progress<'_>) -> Result<Vec<Row>, Error> {
         key_pool::disable();
-        let mut store = Store::new(&self.certificates, self.scratch.path(), SystemTime::now());
+        let mut store = Store::new(&self.certificates, SystemTime::now());
         let (mut rows, total) = (Vec::new(), self.cases.len());
         for (done, (case, entry)) in self.cases.iter().zip(self.entries()).enumerate() {
             if let Some(kept) = resume.then(|| entry.read()).flatten() {

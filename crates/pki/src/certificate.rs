@@ -15,7 +15,7 @@ use x509_cert::{SubjectPublicKeyInfo, TbsCertificate, Version};
 use crate::algorithm_id::{contents, key_name, oid_name};
 use crate::document::CERTIFICATES;
 use crate::error::Problem;
-use crate::name::Name;
+use crate::name::{Name, common_name};
 
 /// A well-formed certificate. Nothing about it has been verified, and its text is its author's.
 #[derive(Clone, Debug)]
@@ -72,15 +72,15 @@ impl Certificate {
         validity.not_after.to_string()
     }
 
-    /// Its DNS, IP, URI and email alternative names, and then its common name.
+    /// Its DNS, IP, URI and email alternative names, and then its most specific common name.
     pub fn names(&self) -> Vec<Name> {
         let tbs = self.tbs();
         let extension = tbs.get_extension::<SubjectAltName>().ok().flatten();
         let alternatives = extension.iter().flat_map(|(_, names)| &names.0);
-        let common = tbs.subject().common_name().ok().flatten();
+        let common = common_name(tbs.subject());
         alternatives
             .filter_map(Name::alternative)
-            .chain(common.map(|name| Name::common(&name.value())))
+            .chain(common.map(|name| Name::common(&name)))
             .collect()
     }
 

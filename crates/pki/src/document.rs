@@ -1,11 +1,10 @@
-//! Finding the DER documents in a file, whether it is DER itself or PEM (RFC 7468).
+//! Finding the documents in a file, whether it is DER or PEM.
 //!
-//! The published PEM parsers want RFC 7468's strict form, or at least unindented UTF-8. Files that
-//! have passed through Windows, YAML or a mail program are neither.
+//! Only comments and whole documents of another kind are passed over.
 
-use base64ct::{Base64, Encoding};
-use der::asn1::AnyRef;
-use der::{Decode, Tag, Tagged};
+mod binary;
+mod text;
+
 use zeroize::Zeroizing;
 
 use crate::error::Problem;
@@ -18,11 +17,9 @@ pub(crate) const PKCS8_KEY: &str = "PRIVATE KEY";
 pub(crate) const PKCS1_KEY: &str = "RSA PRIVATE KEY";
 pub(crate) const SEC1_KEY: &str = "EC PRIVATE KEY";
 const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
+const TRUSTED_CERTIFICATE: &str = "TRUSTED CERTIFICATE";
 const PKCS7: &str = "PKCS7";
 const PKCS12: &str = "PKCS12";
-
-/// RFC 7468's longest label has 21 characters. The bound keeps a file's text out of our messages.
-const MAX_LABEL_LEN: usize = 40;
 
 /// What a caller is looking for.
 pub(crate) struct Kind {
@@ -79,28 +76,45 @@ pub(crate) struct Document {
     pub(crate) der: Zeroizing<Vec<u8>>,
 }
 
+/// A document as its file has it.
+enum Part<'a> {
+    Der(&'a [u8]),
+    Base64(&'a str),
+}
+
 impl Kind {
     /// The documents of this kind in `file`, in order: at least one. Other kinds are passed over.
     pub(crate) fn all(&self, file: &[u8]) -> Result<Vec<Document>, Problem> {
-        if let Some(found) = der_label(file) {
-            let label = self.accepts(found).ok_or_else(|| self.missing(&[found]))?;
-            let der = Zeroizing::new(file.to_vec());
-            return Ok(vec![Document { label, der }]);
-        }
-
-        let text = ascii(file);
-        let mut documents = Vec::new();
-        let mut others = Vec::new();
-        for (found, body) in pem_blocks(&text)? {
+        let text = text::ascii(file);
+        let (mut documents, mut others) = (Vec::new(), Vec::new());
+        let mut hidden = None;
+        for (found, part) in parts(file, &text)? {
             match self.accepts(found) {
-                Some(label) => documents.push(decode(label, body)?),
-                None => others.push(found),
+                Some(label) => {
+                    let der = part.der().ok_or_else(|| Problem::Base64(label.into()))?;
+                    documents.push(Document { label, der });
+                }
+                None => {
+                    hidden = hidden.or_else(|| self.hidden_in(found, &part));
+                    others.push(found);
+                }
             }
         }
         if documents.is_empty() {
             return Err(self.missing(&others));
         }
-        Ok(documents)
+        hidden.map_or(Ok(documents), Err)
+    }
+
+    /// Why a part with another kind's label cannot be passed over, if it may hold one of this kind.
+    fn hidden_in(&self, label: &str, part: &Part<'_>) -> Option<Problem> {
+        let (true_label, ..) = binary::first(&part.der()?)?;
+        match true_label {
+            PKCS7 | PKCS12 => Some(Problem::PassedOver(describe(true_label))),
+            _ if self.accepts(true_label).is_none() => None,
+            _ if label == TRUSTED_CERTIFICATE => Some(Problem::PassedOver(describe(label))),
+            _ => Some(Problem::Mislabelled(label.into(), true_label)),
+        }
     }
 
     /// The only document of this kind in `file`.
@@ -136,9 +150,43 @@ impl Kind {
     }
 }
 
-/// How many PEM blocks `file` has, of any kind.
-pub(crate) fn block_count(file: &[u8]) -> usize {
-    pem_blocks(&ascii(file)).map_or(0, |blocks| blocks.len())
+impl Part<'_> {
+    fn der(&self) -> Option<Zeroizing<Vec<u8>>> {
+        match self {
+            Self::Der(der) => Some(Zeroizing::new(der.to_vec())),
+            Self::Base64(body) => text::decode(body),
+        }
+    }
+}
+
+/// Every document in `file`, with its label. `text` is the file's ASCII.
+fn parts<'a>(file: &'a [u8], text: &'a str) -> Result<Vec<(&'a str, Part<'a>)>, Problem> {
+    let (mut parts, mut rest) = (Vec::new(), file);
+    while let Some((label, der, after)) = binary::first(rest) {
+        parts.push((label, Part::Der(der)));
+        rest = after.trim_ascii_start();
+    }
+    match (parts.len(), text.contains(text::BEGIN)) {
+        (1.., _) if rest.is_empty() => Ok(parts),
+        (count @ 1.., false) => Err(Problem::CutDer(count)),
+        (1.., true) => Err(Problem::Mixed),
+        (0, true) if binary::is_among_text(file) => Err(Problem::Mixed),
+        (0, _) => {
+            let blocks = text::blocks(text)?.into_iter();
+            Ok(Vec::from_iter(
+                blocks.map(|(label, body)| (label, Part::Base64(body))),
+            ))
+        }
+    }
+}
+
+/// How many documents `file` has, of any kind.
+pub(crate) fn count(file: &[u8]) -> usize {
+    parts(file, &text::ascii(file)).map_or(0, |parts| parts.len())
+}
+
+pub(crate) fn is_der(file: &[u8]) -> bool {
+    binary::first(file).is_some()
 }
 
 fn describe(label: &str) -> String {
@@ -150,94 +198,11 @@ fn describe(label: &str) -> String {
         ENCRYPTED_KEY => "an encrypted private key".into(),
         PKCS7 => "a PKCS#7 bundle (unpack it with `openssl pkcs7 -print_certs`)".into(),
         PKCS12 => "a PKCS#12 bundle (unpack it with `openssl pkcs12 -nodes`)".into(),
-        "TRUSTED CERTIFICATE" => {
+        TRUSTED_CERTIFICATE => {
             "OpenSSL's trust settings (drop them with `openssl x509 -in FILE -out NEW`)".into()
         }
         _ => format!("a PEM block labelled {label}"),
     }
-}
-
-/// The label that `file` would have as PEM, told from the types of its outermost fields.
-fn der_label(file: &[u8]) -> Option<&'static str> {
-    use Tag::{BitString, Integer, ObjectIdentifier, OctetString, Sequence};
-
-    let fields = Vec::<AnyRef<'_>>::from_der(file).ok()?;
-    let tags: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
-    match tags[..] {
-        [Sequence, Sequence, BitString] => Some(signed_label(fields[0])),
-        [Sequence, BitString] => Some(PUBLIC_KEY),
-        [Sequence, OctetString] => Some(ENCRYPTED_KEY),
-        [Integer, Sequence, OctetString, ..] => Some(PKCS8_KEY),
-        [Integer, Sequence, ..] => Some(PKCS12),
-        [Integer, OctetString, ..] => Some(SEC1_KEY),
-        [Integer, Integer, Integer, ..] => Some(PKCS1_KEY),
-        [ObjectIdentifier, ..] => Some(PKCS7),
-        _ => None,
-    }
-}
-
-/// Only a CRL has a bare time in its body, and only a request has four fields there.
-fn signed_label(body: AnyRef<'_>) -> &'static str {
-    let fields: Vec<AnyRef<'_>> = body.decode_as().unwrap_or_default();
-    let is_time = |field: &AnyRef<'_>| matches!(field.tag(), Tag::UtcTime | Tag::GeneralizedTime);
-    match fields.len() {
-        _ if fields.iter().any(is_time) => CRL,
-        4 => REQUEST,
-        _ => CERTIFICATE,
-    }
-}
-
-/// PEM is ASCII, so dropping all else reads UTF-8, UTF-16 and UTF-32, with or without a BOM.
-fn ascii(file: &[u8]) -> Zeroizing<String> {
-    let mut text = Zeroizing::new(String::with_capacity(file.len()));
-    let kept = file.iter().filter(|byte| matches!(byte, 0x01..=0x7f));
-    text.extend(kept.map(|&byte| char::from(byte)));
-    text
-}
-
-/// The label and body of each block, wherever it starts and whatever surrounds it.
-fn pem_blocks(mut text: &str) -> Result<Vec<(&str, &str)>, Problem> {
-    let mut blocks = Vec::new();
-    while let Some((before, rest)) = text.split_once("-----BEGIN ") {
-        check_outside(before)?;
-        let (label, rest) = rest
-            .split_once("-----")
-            .filter(|(label, _)| label.len() <= MAX_LABEL_LEN && !label.contains(char::is_control))
-            .ok_or(Problem::UnknownFormat)?;
-        let (body, rest) = rest
-            .split_once(&format!("-----END {label}-----"))
-            .filter(|(body, _)| !body.contains("-----BEGIN "))
-            .ok_or_else(|| Problem::Unterminated(label.into()))?;
-        // OpenSSL's older encryption keeps the label and adds a header (RFC 1421, 4.6.1.1).
-        let encrypted = body.contains("4,ENCRYPTED");
-        blocks.push((if encrypted { ENCRYPTED_KEY } else { label }, body));
-        text = rest;
-    }
-    check_outside(text)?;
-    Ok(blocks)
-}
-
-/// A block whose first line was damaged must not pass for a comment: without its leaf, a chain
-/// would stand for its intermediate. A word processor may have replaced every dash.
-fn check_outside(text: &str) -> Result<(), Problem> {
-    let is_end = |line: &str| {
-        let label = line.trim_matches(['-', ' ', '\t']).strip_prefix("END ");
-        label.is_some_and(|label| ANYTHING.accepts(label).is_some())
-    };
-    match text.contains("-----END ") || text.split(['\r', '\n']).any(is_end) {
-        true => Err(Problem::Unopened),
-        false => Ok(()),
-    }
-}
-
-fn decode(label: &'static str, body: &str) -> Result<Document, Problem> {
-    let mut der = Zeroizing::new(Vec::with_capacity(body.len()));
-    der.extend(body.bytes().filter(|byte| !byte.is_ascii_whitespace()));
-    let len = Base64::decode_in_place(&mut der)
-        .map_err(|_| Problem::Base64(label.into()))?
-        .len();
-    der.truncate(len);
-    Ok(Document { label, der })
 }
 
 pub(crate) fn pem(label: &str, der: &[u8]) -> der::Result<String> {

@@ -35,13 +35,33 @@ pub(crate) enum Problem {
     NotOrdinary,
     #[error("is named for two purposes; give each its own file")]
     NamedTwice,
+    #[error("another process has held the lock on this folder for {0} seconds; try again later")]
+    FolderLocked(u64),
+    #[error(
+        "is another user's file in a folder where anyone may plant one, and would hand them the \
+         secret; remove it, or choose another name"
+    )]
+    Planted,
 
     #[error("is neither PEM (a -----BEGIN line, base64, an -----END line) nor complete DER")]
     UnknownFormat,
     #[error("its {0} block has no matching -----END line; was the file cut short?")]
     Unterminated(String),
-    #[error("has an END line without its -----BEGIN line; copy the file again, with every dash")]
+    #[error("has a block without its -----BEGIN line; copy the file again, with every dash")]
     Unopened,
+    #[error("has a -----BEGIN line that breaks off; was the file cut short?")]
+    CutBegin,
+    #[error("its DER document {0} is followed by bytes that are no whole one; was it cut short?")]
+    CutDer(usize),
+    #[error(
+        "mixes PEM with DER or other binary data; convert each part to PEM, as with \
+         `openssl crl -inform DER` or `openssl x509 -inform DER`, and join them again"
+    )]
+    Mixed,
+    #[error("also holds {0}, which is not read")]
+    PassedOver(String),
+    #[error("a block labelled {0} holds something else; write {1} in its BEGIN and END lines")]
+    Mislabelled(String, &'static str),
     #[error("its {0} block is not valid base64; copy the file again")]
     Base64(String),
     #[error("holds {found}, but {wanted} is needed here")]

@@ -5,7 +5,9 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use der::asn1::Ia5String;
-use x509_cert::ext::pkix::name::GeneralName;
+use der::oid::db::rfc4519::COMMON_NAME;
+use x509_cert::ext::pkix::name::{DirectoryString, GeneralName};
+use x509_cert::name::Name as DistinguishedName;
 
 /// A name and its type, written as in `DNS:a.example`.
 ///
@@ -98,6 +100,19 @@ impl Name {
             }
             _ => None,
         }
+    }
+}
+
+/// The holder's common name: the last to be encoded, since those before it name its containers
+/// (RFC 5280, section 4.1.2.4). `None` if that one is not text, or is one of several at its level.
+pub(crate) fn common_name(subject: &DistinguishedName) -> Option<String> {
+    let levels = subject.iter_rdn().map(|level| {
+        let common = level.iter().filter(|part| part.oid == COMMON_NAME);
+        common.collect::<Vec<_>>()
+    });
+    match levels.filter(|common| !common.is_empty()).last()?[..] {
+        [only] => DirectoryString::try_from(&only.value).ok().map(Into::into),
+        _ => None,
     }
 }
 

@@ -47,7 +47,7 @@ impl From<der::Error> for Flaw {
 pub(crate) struct Signed<'a> {
     pub(crate) body: AnyRef<'a>,
     pub(crate) algorithm: AnyRef<'a>,
-    signature: BitStringRef<'a>,
+    pub(crate) signature: BitStringRef<'a>,
 }
 
 impl<'a> Signed<'a> {

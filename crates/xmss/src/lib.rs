@@ -4,7 +4,8 @@
 //! records each index as used before its signature leaves.
 //!
 //! **Never sign with a copy of a key file, or with one restored from a backup.** It repeats
-//! indices, and two signatures with one index can let anyone forge others.
+//! indices, and two signatures with one index can let anyone forge others. A `KeyFile` refuses
+//! when it has evidence of that, but a copy on another machine leaves none.
 //!
 //! ```
 //! use kemlane_xmss::{KeyFile, ParameterSet, verify};
@@ -27,6 +28,9 @@ extern crate alloc;
 extern crate std;
 
 mod address;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod disk;
 mod error;
 mod hash;
 #[cfg(feature = "hazmat")]
@@ -42,6 +46,9 @@ mod wots;
 
 pub use error::Error;
 pub use kemlane_keccak::{Backend, BackendError};
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub use key_file::UnsavedKey;
 #[cfg(feature = "std")]
 pub use key_file::{KeyFile, KeyFileError};
 pub use params::{Family, ParameterSet};

@@ -32,11 +32,8 @@ pub(crate) fn verify_on(
     }
     let set = parameters.0;
     let (root, public_seed) = public_key[ID_LEN..].split_at(set.n);
-    let (index, rest) = signature.split_at(set.index_len());
-    let (r, layers) = rest.split_at(set.n);
-    let index = index
-        .iter()
-        .fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+    let (r, layers) = signature[set.index_len()..].split_at(set.n);
+    let index = index_of(parameters, signature);
     if index >= parameters.max_signatures() {
         return Err(Error::IndexOutOfRange);
     }
@@ -55,6 +52,12 @@ pub(crate) fn verify_on(
         return Err(Error::InvalidSignature);
     }
     Ok(())
+}
+
+/// The index that a signature claims.
+pub(crate) fn index_of(parameters: ParameterSet, signature: &[u8]) -> u64 {
+    let index = signature.iter().take(parameters.0.index_len());
+    index.fold(0, |sum, &byte| sum << 8 | u64::from(byte))
 }
 
 fn root_from_signature(hasher: &Hasher<'_>, at: Position, digest: &[u8], signature: &[u8]) -> Node {

@@ -26,9 +26,11 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let (subject, existing) = (args.subject.resolve()?, args.force.into());
+    let (subject, existing) = (args.subject.resolve(true)?, args.force.into());
     check_outputs(&[&args.out], &[&args.key], existing)?;
-    let request = Request::create(&Signer::read(&args.key)?, &subject)?;
+    let signer = Signer::read(&args.key)?;
+    signer.witness_file(&args.out);
+    let request = Request::create(&signer, &subject)?;
     let output = Output::public(&args.out, request.as_bytes());
     Ok(write_files(&[output], &[&args.key], existing)?)
 }

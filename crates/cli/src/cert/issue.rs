@@ -7,8 +7,8 @@ use clap::ArgGroup;
 use kemlane_pki::ca::{Issued, Issuer, PublicKey, Purpose, Request, Signer, Template};
 use kemlane_pki::{Output, check_outputs, write_files};
 
-use super::options::{SubjectArgs, lifetime};
-use crate::args::UsageError;
+use super::options::SubjectArgs;
+use crate::args::{UsageError, lifetime};
 use crate::kem::Force;
 use crate::terminal::{self, escape};
 
@@ -53,7 +53,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     path_len: Option<u8>,
 
-    /// Such as 90d [default: 1y; a CA 5y; a root 10y; never past the issuer's end]
+    /// Such as 90d or 6months [default: 1y; a CA 5y; a root 10y; never past the issuer's end]
     #[arg(long, value_name = "TIME", value_parser = lifetime)]
     lifetime: Option<Duration>,
 
@@ -75,9 +75,10 @@ enum Role {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let purpose = args.purpose()?;
     let request = args.csr.as_deref().map(Request::read).transpose()?;
+    let is_server = matches!(purpose, Purpose::Server | Purpose::ServerAndClient);
     let subject = match &request {
         Some(request) if !args.subject.is_given() => request.subject()?,
-        _ => args.subject.resolve()?,
+        _ => args.subject.resolve(is_server)?,
     };
     let mut template = Template::new(subject, purpose, SystemTime::now())?;
     if let Some(lifetime) = args.lifetime {
@@ -93,10 +94,21 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Some(path) => Some(PublicKey::read_kem(path)?),
         None => request.map(|request| request.public_key().clone()),
     };
+    let witness = |signer: &Signer| {
+        let files = [&args.csr, &args.public].into_iter().flatten();
+        files
+            .chain([&args.out])
+            .for_each(|file| signer.witness_file(file));
+    };
     let (issued, key) = match args.ca.as_deref().zip(key) {
-        Some((ca, key)) => (Issuer::open(ca, &args.ca_key)?.issue(&key, &template)?, key),
+        Some((ca, key)) => {
+            let issuer = Issuer::open(ca, &args.ca_key)?;
+            witness(issuer.signer());
+            (issuer.issue(&key, &template)?, key)
+        }
         None => {
             let signer = Signer::read(&args.ca_key)?;
+            witness(&signer);
             let issued = Issuer::self_signed(&signer, &template)?;
             (issued, signer.public_key().clone())
         }

@@ -1,19 +1,46 @@
 //! Arguments that the issuing commands share.
 
-use std::time::Duration;
+use std::str::FromStr;
 
-use kemlane_pki::Name;
-use kemlane_pki::ca::{self, Subject};
+use kemlane_pki::ca::Subject;
+use kemlane_pki::{InvalidName, Name};
+
+use crate::args::UsageError;
+
+/// The URIs that name a holder, and are never a server's address.
+const IDENTITY_SCHEMES: [&str; 2] = ["spiffe", "urn"];
 
 #[derive(clap::Args)]
 pub(super) struct SubjectArgs {
     /// A DNS name, IP address, URI or email address; repeat for several
+    ///
+    /// In a request or for a server, a URI other than spiffe: or urn: needs its prefix, as in
+    /// URI:https://a.example/id.
     #[arg(long, value_name = "NAME", visible_alias = "host")]
-    name: Vec<Name>,
+    name: Vec<TypedName>,
 
     /// A common name, or a whole subject such as CN=Root,O=Example [default: the first --name]
     #[arg(long, value_name = "TEXT")]
     subject: Option<String>,
+}
+
+#[derive(Clone)]
+struct TypedName {
+    name: Name,
+    /// It is a URI by its syntax alone, and may have been meant as a host.
+    is_address: bool,
+}
+
+impl FromStr for TypedName {
+    type Err = InvalidName;
+
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
+        let name: Name = text.parse()?;
+        let scheme = text.split(':').next().unwrap_or(text).to_ascii_lowercase();
+        let is_identity = IDENTITY_SCHEMES.contains(&&*scheme) && !text.contains(',');
+        let is_address = name.to_string() == format!("URI:{text}") && !is_identity;
+        Ok(Self { name, is_address })
+    }
 }
 
 impl SubjectArgs {
@@ -21,13 +48,16 @@ impl SubjectArgs {
         !self.name.is_empty() || self.subject.is_some()
     }
 
-    pub(super) fn resolve(&self) -> Result<Subject, ca::Error> {
-        Subject::new(self.subject.as_deref(), &self.name)
+    pub(super) fn resolve(&self, may_be_server: bool) -> anyhow::Result<Subject> {
+        let names: Vec<_> = self.name.iter().map(|typed| typed.name.clone()).collect();
+        let subject = Subject::new(self.subject.as_deref(), &names)?;
+        match self.name.iter().find(|typed| typed.is_address) {
+            Some(TypedName { name, .. }) if may_be_server => Err(UsageError(format!(
+                "no client would match a host to this URI; give each DNS name or IP address alone, \
+                 without a scheme, a port or a path. If a URI is meant, write --name {name}"
+            ))
+            .into()),
+            _ => Ok(subject),
+        }
     }
-}
-
-/// A unit is required: other tools count days, and Kemlane's other times count seconds.
-pub(super) fn lifetime(text: &str) -> Result<Duration, &'static str> {
-    humantime::parse_duration(text)
-        .map_err(|_| "expected a time with a unit, such as 12h, 90d or 10y")
 }

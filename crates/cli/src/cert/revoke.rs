@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use humantime::format_rfc3339_seconds;
 use kemlane_pki::ca::{Issuer, Reason, Revocations, Serial};
 
-use super::options::lifetime;
+use crate::args::lifetime;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     cert: Vec<PathBuf>,
 
-    /// Revoke this serial number, in hexadecimal; repeat for several
+    /// Revoke this serial number, in hexadecimal, as in 4F2A or 0x1000; repeat for several
     #[arg(long, value_name = "HEX")]
     serial: Vec<Serial>,
 

@@ -221,7 +221,7 @@ fn side(name: String) -> Side {
 /// A unit is required, as in `cert issue`.
 fn lifetime(text: &str) -> Result<Duration, &'static str> {
     let fits = |time: &Duration| (1..=u32::MAX.into()).contains(&time.as_secs());
-    (humantime::parse_duration(text).ok().filter(fits))
+    (Some(crate::args::lifetime(text)?).filter(fits))
         .ok_or("expected a time with a unit, from 1s to 136y, such as 12h or 90d")
 }
 

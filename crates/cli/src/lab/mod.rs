@@ -29,7 +29,7 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     let cache = output.cache.or_else(default_cache_dir);
     let cache = cache.context("there is no home folder for the cache; name one with --cache")?;
     let lab = Lab::new(plan, &cache).map_err(sort)?;
-    clean_up_on_signal(lab.scratch_dir().into()).context("cannot watch for Ctrl-C")?;
+    exit_on_signal().context("cannot watch for Ctrl-C")?;
 
     let is_for_people = !output.json && !output.csv;
     let out = output.out.or(is_for_people.then(|| DEFAULT_OUT.into()));
@@ -97,22 +97,15 @@ fn caption(plan: &Plan, backend: &str) -> String {
     text
 }
 
-/// The run's CA keys must not outlive it.
-fn clean_up_on_signal(scratch: PathBuf) -> io::Result<()> {
+fn exit_on_signal() -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_io()
         .build()?;
     let mut signals = runtime.block_on(async { Signals::install() })?;
     thread::Builder::new().spawn(move || {
         while runtime.block_on(signals.next()) != Request::Stop {}
-        // Holding it keeps the run from complaining of the folder's loss.
-        let mut stderr = io::stderr().lock();
-        // Under a new name, the run can add nothing to it.
-        let doomed = scratch.with_extension("interrupted");
-        let is_moved = fs::rename(&scratch, &doomed).is_ok();
-        fs::remove_dir_all(if is_moved { doomed } else { scratch }).ok();
         writeln!(
-            stderr,
+            io::stderr(),
             "\ninterrupted; the same command with --resume goes on from here"
         )
         .ok();

@@ -7,6 +7,7 @@ mod certificates;
 mod checking;
 mod connect;
 mod engines;
+mod files;
 mod groups;
 mod hsm;
 mod issuing;

@@ -1,41 +1,32 @@
 //! Making chains. One key of each algorithm serves in each role, so that a slow key is made once.
 
 use std::collections::HashMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::hash_map::Entry;
 use std::time::SystemTime;
 
-use kemlane_pki::ca::{
-    Issuer, KeyAlgorithm, PublicKey, Purpose, Signer, Subject, Template, generate_key,
-};
-use kemlane_pki::{Existing, Name};
+use kemlane_pki::Name;
+use kemlane_pki::ca::{Issued, Issuer, KeyAlgorithm, NewKey, Purpose, Subject, Template};
 use kemlane_tls::crypto::Side;
 use zeroize::Zeroizing;
 
 use super::{HOST, Recipe};
 use crate::{Error, Progress, Step};
 
-/// Its CAs' keys are in `dir`, which does not outlive the run.
+/// Its CAs' keys are in memory alone. Each key and certificate is found by its [`name`].
+#[derive(Default)]
 pub(super) struct Mint {
-    dir: PathBuf,
-    keys: HashMap<PathBuf, PublicKey>,
+    keys: HashMap<String, NewKey>,
+    cas: HashMap<String, Issued>,
 }
 
 impl Mint {
-    pub(super) fn new(dir: &Path) -> Self {
-        Self {
-            dir: dir.into(),
-            keys: HashMap::new(),
-        }
-    }
-
     /// The leaf, the intermediate, the root and the leaf's key, as PEM.
     pub(super) fn bundle(
         &mut self,
         recipe: Recipe,
         now: SystemTime,
         progress: Progress<'_>,
-    ) -> Result<Zeroizing<String>, Error> {
+    ) -> Result<Zeroizing<Vec<u8>>, Error> {
         let ca = |name, path_len| {
             Template::new(
                 Subject::new(Some(name), &[])?,
@@ -43,31 +34,29 @@ impl Mint {
                 now,
             )
         };
-        let (root_key, _) = self.key("root", recipe.root, progress)?;
-        let root_file = self.file("root", &[recipe.root], "pem");
-        if !root_file.exists() {
-            let root = Issuer::self_signed(&Signer::read(&root_key)?, &ca("lab root", None)?)?;
-            write(&root_file, root.pem())?;
-        }
+        let root_key = self.key("root", recipe.root, progress)?.signer()?;
+        let root = self.ca(name("root", &[recipe.root]), || {
+            Ok(Issuer::self_signed(&root_key, &ca("lab root", None)?)?)
+        })?;
 
-        let (issuer_key, public) = self.key("intermediate", recipe.issuer, progress)?;
-        let issuer_file = self.file("intermediate", &[recipe.issuer, recipe.root], "pem");
-        if !issuer_file.exists() {
-            let root = Issuer::open(&root_file, &root_key)?;
-            let issued = root.issue(&public, &ca("lab intermediate", Some(0))?)?;
-            write(&issuer_file, issued.pem())?;
-        }
+        let issuer_key = self
+            .key("intermediate", recipe.issuer, progress)?
+            .signer()?;
+        let issuer = self.ca(name("intermediate", &[recipe.issuer, recipe.root]), || {
+            let template = ca("lab intermediate", Some(0))?;
+            Ok(Issuer::new(root.clone(), root_key).issue(issuer_key.public_key(), &template)?)
+        })?;
 
-        let (name, purpose) = match recipe.side {
+        let (holder, purpose) = match recipe.side {
             Side::Server => (HOST, Purpose::Server),
             Side::Client => ("client", Purpose::Client),
         };
-        let (leaf_key, public) = self.key(name, recipe.leaf, progress)?;
-        let names: [Name; 1] = [name.parse().expect("it is a DNS name")];
+        let key = self.key(holder, recipe.leaf, progress)?;
+        let names: [Name; 1] = [holder.parse().expect("it is a DNS name")];
         let template = Template::new(Subject::new(None, &names)?, purpose, now)?;
-        let leaf = Issuer::open(&issuer_file, &issuer_key)?.issue(&public, &template)?;
-        let (root, key) = (read(&root_file)?, read(&leaf_key)?);
-        Ok([leaf.pem(), &root, &key].concat().into())
+        let leaf = Issuer::new(issuer, issuer_key).issue(key.public_key(), &template)?;
+        let parts = [leaf.pem().as_bytes(), root.pem().as_bytes(), &key.file()];
+        Ok(parts.concat().into())
     }
 
     fn key(
@@ -75,34 +64,30 @@ impl Mint {
         role: &str,
         algorithm: KeyAlgorithm,
         progress: Progress<'_>,
-    ) -> Result<(PathBuf, PublicKey), Error> {
-        let file = self.file(role, &[algorithm], "key");
-        if !self.keys.contains_key(&file) {
-            let tell = |done, total| progress(Step::Key(algorithm, done, total));
-            let public = generate_key(algorithm, &file, None, Existing::Keep, &tell)?;
-            self.keys.insert(file.clone(), public);
-        }
-        let public = self.keys[&file].clone();
-        Ok((file, public))
+    ) -> Result<&NewKey, Error> {
+        let tell = |done, total| progress(Step::Key(algorithm, done, total));
+        Ok(match self.keys.entry(name(role, &[algorithm])) {
+            Entry::Occupied(made) => made.into_mut(),
+            Entry::Vacant(place) => place.insert(NewKey::generate(algorithm, &tell)?),
+        })
     }
 
-    fn file(&self, role: &str, algorithms: &[KeyAlgorithm], extension: &str) -> PathBuf {
-        self.dir.join(file_name(role, algorithms, extension))
+    fn ca(
+        &mut self,
+        name: String,
+        issue: impl FnOnce() -> Result<Issued, Error>,
+    ) -> Result<Issued, Error> {
+        Ok(match self.cas.entry(name) {
+            Entry::Occupied(made) => made.get().clone(),
+            Entry::Vacant(place) => place.insert(issue()?).clone(),
+        })
     }
 }
 
-pub(super) fn file_name(role: &str, algorithms: &[KeyAlgorithm], extension: &str) -> String {
+/// It can be a file's name.
+pub(super) fn name(role: &str, algorithms: &[KeyAlgorithm]) -> String {
     let parts = algorithms
         .iter()
         .map(|it| format!("+{it}").replace('/', "-"));
-    format!("{role}{}.{extension}", parts.collect::<String>())
-}
-
-fn read(path: &Path) -> Result<Zeroizing<String>, Error> {
-    let text = fs::read_to_string(path).map(Zeroizing::new);
-    text.map_err(Error::cannot("read", path))
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Error> {
-    fs::write(path, text).map_err(Error::cannot("written", path))
+    format!("{role}{}", parts.collect::<String>())
 }

@@ -1,28 +1,29 @@
 //! The cache of finished chains.
 //!
-//! Each is one file with its leaf's key, and is replaced in one rename. So runs share the cache
-//! without a lock, and an interrupted one leaves no half of a chain. No CA's key ever enters it.
+//! Each is one file with its leaf's key, and is replaced in one rename. So runs share the cache,
+//! and an interrupted one leaves no half of a chain. No CA's key ever enters it.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use kemlane_pki::ca::KeyAlgorithm;
 use kemlane_pki::{
-    Certificate, Demand, Existing, IdentityFiles, Output, PinnedCertificate, Policy, Roots,
+    Certificate, Chain, Demand, Existing, IdentityFiles, Output, PinnedCertificate, Policy, Roots,
     write_files,
 };
 use kemlane_tls::crypto::{PrivateKey, Side};
 
 use super::Holder;
 use super::holder::certificates_of;
-use super::mint::{Mint, file_name};
+use super::mint::{Mint, name};
 use crate::{Error, Progress, Step};
 
 /// A chain that would expire sooner is made afresh, so that none does during a run.
 const RENEWAL_MARGIN: Duration = Duration::from_hours(7 * 24);
+/// How often a chain is read again because another run has replaced it meanwhile.
+const MAX_READS: usize = 16;
 
 /// The algorithms of a leaf, an intermediate and a root.
 #[derive(Clone, Copy)]
@@ -44,7 +45,6 @@ impl Recipe {
 
 pub(crate) struct Store {
     dir: PathBuf,
-    scratch: PathBuf,
     now: SystemTime,
     mint: Mint,
     loaded: HashMap<String, Bundle>,
@@ -58,13 +58,12 @@ struct Bundle {
 }
 
 impl Store {
-    /// Both folders exist. `scratch` is this run's own.
-    pub(crate) fn new(dir: &Path, scratch: &Path, now: SystemTime) -> Self {
+    /// The folder exists.
+    pub(crate) fn new(dir: &Path, now: SystemTime) -> Self {
         Self {
             dir: dir.into(),
-            scratch: scratch.into(),
             now,
-            mint: Mint::new(scratch),
+            mint: Mint::default(),
             loaded: HashMap::new(),
         }
     }
@@ -77,7 +76,7 @@ impl Store {
         progress: Progress<'_>,
     ) -> Result<Holder, Error> {
         let algorithms = [recipe.leaf, recipe.issuer, recipe.root];
-        let name = file_name(recipe.role(), &algorithms, "pem");
+        let name = name(recipe.role(), &algorithms) + ".pem";
         if !self.loaded.contains_key(&name) {
             let bundle = self.fetch(&name, recipe, progress)?;
             self.loaded.insert(name.clone(), bundle);
@@ -99,11 +98,9 @@ impl Store {
         recipe: Recipe,
         progress: Progress<'_>,
     ) -> Result<Bundle, Error> {
-        // It is read several times, and another run may replace it in between.
-        let (cached, copy) = (self.dir.join(name), self.scratch.join(name));
+        let cached = self.dir.join(name);
         if cached.is_file()
-            && fs::copy(&cached, &copy).is_ok()
-            && let Ok(bundle) = self.load(&copy, recipe)
+            && let Ok(bundle) = self.load(&cached, recipe)
         {
             return Ok(bundle);
         }
@@ -115,12 +112,23 @@ impl Store {
             "a {role}'s chain: {leaf}, {issuer}, {root}"
         )));
         let pem = self.mint.bundle(recipe, self.now, progress)?;
-        let outputs = [&copy, &cached].map(|file| Output::secret(file, pem.as_bytes()));
-        write_files(&outputs, &[], Existing::Replace)?;
-        self.load(&copy, recipe)
+        write_files(&[Output::secret(&cached, &pem)], &[], Existing::Replace)?;
+        self.load(&cached, recipe)
     }
 
+    /// The file is opened several times, and all must find the same chain.
     fn load(&self, file: &Path, recipe: Recipe) -> Result<Bundle, Error> {
+        for _ in 0..MAX_READS {
+            let before = Chain::read(file)?;
+            let bundle = self.parse(file, recipe);
+            if Chain::read(file)?.leaf().certificate() == before.leaf().certificate() {
+                return bundle;
+            }
+        }
+        Err(Error::file(file, "keeps changing; name another --cache"))
+    }
+
+    fn parse(&self, file: &Path, recipe: Recipe) -> Result<Bundle, Error> {
         let files = IdentityFiles::new(file, file);
         let (chain, identity) = files.read_for_engine()?;
         let certificates = certificates_of(&chain);
@@ -146,6 +154,7 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use std::cell::Cell;
+    use std::fs;
 
     use tempfile::tempdir;
 
@@ -165,9 +174,9 @@ mod tests {
     fn a_chain_is_kept_until_it_is_old_or_damaged() {
         let cache = tempdir().unwrap();
         let is_made = |days: u64| {
-            let (scratch, made) = (tempdir().unwrap(), Cell::new(false));
+            let made = Cell::new(false);
             let now = SystemTime::now() + Duration::from_hours(24 * days);
-            let mut store = Store::new(cache.path(), scratch.path(), now);
+            let mut store = Store::new(cache.path(), now);
             store
                 .holder(recipe("Ed25519"), true, &|_| made.set(true))
                 .unwrap();
@@ -187,8 +196,8 @@ mod tests {
 
     #[test]
     fn one_run_makes_each_ca_once() {
-        let (cache, scratch) = (tempdir().unwrap(), tempdir().unwrap());
-        let mut store = Store::new(cache.path(), scratch.path(), SystemTime::now());
+        let cache = tempdir().unwrap();
+        let mut store = Store::new(cache.path(), SystemTime::now());
         let [one, other] = ["Ed25519", "ML-KEM-512"]
             .map(|leaf| store.holder(recipe(leaf), true, &|_| ()).unwrap().chain);
         assert!(one[0] != other[0] && one[1] == other[1]);

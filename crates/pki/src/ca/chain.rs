@@ -1,20 +1,17 @@
 //! A root, an intermediate, a server and a client, in one folder.
 
+use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
-use std::{fs, io};
 
-use tempfile::{TempDir, TempPath};
 use x509_cert::ext::pkix::name::GeneralName;
+use zeroize::Zeroizing;
 
 use super::error::{Error, Fault, Usage};
-use super::{
-    Issued, Issuer, KeyAlgorithm, Profile, Progress, PublicKey, Purpose, Signer, Subject, Template,
-    generate_key,
-};
+use super::{Issued, Issuer, KeyAlgorithm, NewKey, Profile, Progress, Purpose, Subject, Template};
 use crate::Name;
 use crate::error::Problem;
-use crate::output::{Existing, Output, directory_of, sync_directory, write_files};
+use crate::output::{Existing, Output, check_outputs, directory_of, sync_directory, write_files};
 
 const STEMS: [&str; 5] = ["root", "intermediate", "server", "client-ca", "client"];
 const CLIENT_NAME: &str = "client";
@@ -40,21 +37,17 @@ pub fn write_chain(
     let client = Subject::new(None, &[Name::dns(CLIENT_NAME)])?;
     let client = Template::new(client, Purpose::Client, now)?;
 
+    let is_new = !dir.exists();
     let draft = Draft {
-        dir: stage(dir)?,
         now,
         progress,
+        holders: Vec::new(),
     };
-    let root = draft.ca("root", profile.root(), None)?;
-    let intermediate = draft.ca("intermediate", profile.intermediate(), Some(&root))?;
-    draft.leaf("server", profile.leaf(), &server, &intermediate)?;
-    let client_ca = match profile.client_ca() {
-        algorithm if algorithm == profile.root() => root,
-        algorithm if algorithm == profile.intermediate() => intermediate,
-        algorithm => draft.ca("client-ca", algorithm, Some(&root))?,
-    };
-    draft.leaf("client", profile.client(), &client, &client_ca)?;
-    Ok(publish(draft.dir, dir).map_err(|cause| Problem::Write(cause).at(dir))?)
+    let written = prepare(dir).and_then(|()| draft.fill(profile, &server, &client)?.write(dir));
+    if written.is_err() && is_new {
+        _ = fs::remove_dir(dir);
+    }
+    written
 }
 
 fn is_host(name: &Name) -> bool {
@@ -64,91 +57,112 @@ fn is_host(name: &Name) -> bool {
     )
 }
 
-/// The chain in a hidden folder, which is removed unless it is published.
+/// The chain in memory. No key reaches the disk until all are ready.
 struct Draft<'a> {
-    dir: TempDir,
     now: SystemTime,
     progress: Progress<'a>,
+    holders: Vec<(&'static str, NewKey, Issued)>,
 }
 
 impl Draft<'_> {
+    fn fill(
+        mut self,
+        profile: &Profile,
+        server: &Template,
+        client: &Template,
+    ) -> Result<Self, Error> {
+        let root = self.ca("root", profile.root(), None)?;
+        let intermediate = self.ca("intermediate", profile.intermediate(), Some(&root))?;
+        self.leaf("server", profile.leaf(), server, &intermediate)?;
+        let client_ca = match profile.client_ca() {
+            algorithm if algorithm == profile.root() => root,
+            algorithm if algorithm == profile.intermediate() => intermediate,
+            algorithm => self.ca("client-ca", algorithm, Some(&root))?,
+        };
+        self.leaf("client", profile.client(), client, &client_ca)?;
+        Ok(self)
+    }
+
     fn ca(
-        &self,
-        stem: &str,
+        &mut self,
+        stem: &'static str,
         algorithm: KeyAlgorithm,
         root: Option<&Issuer>,
     ) -> Result<Issuer, Error> {
-        let key = self.key(stem, algorithm)?;
-        let signer = Signer::read(&self.dir.path().join(stem).with_extension("key"))?;
-        let name = format!("{stem} {}", &key.fingerprint()[..TAG_LEN]);
+        let key = NewKey::generate(algorithm, self.progress)?;
+        let (public, signer) = (key.public_key(), key.signer()?);
+        let name = format!("{stem} {}", &public.fingerprint()[..TAG_LEN]);
         let path_len = root.map(|_| 0);
         let subject = Subject::new(Some(&name), &[])?;
         let template = Template::new(subject, Purpose::Ca { path_len }, self.now)?;
         let issued = match root {
-            Some(root) => root.issue(&key, &template)?,
+            Some(root) => root.issue(public, &template)?,
             None => Issuer::self_signed(&signer, &template)?,
         };
-        self.save(stem, &issued)?;
+        self.holders.push((stem, key, issued.clone()));
         Ok(Issuer::new(issued, signer))
     }
 
     fn leaf(
-        &self,
-        stem: &str,
+        &mut self,
+        stem: &'static str,
         algorithm: KeyAlgorithm,
         template: &Template,
         issuer: &Issuer,
     ) -> Result<(), Error> {
-        self.save(stem, &issuer.issue(&self.key(stem, algorithm)?, template)?)
+        let key = NewKey::generate(algorithm, self.progress)?;
+        let issued = issuer.issue(key.public_key(), template)?;
+        self.holders.push((stem, key, issued));
+        Ok(())
     }
 
-    fn key(&self, stem: &str, algorithm: KeyAlgorithm) -> Result<PublicKey, Error> {
-        let path = self.dir.path().join(stem).with_extension("key");
-        generate_key(algorithm, &path, None, Existing::Keep, self.progress)
-    }
-
-    fn save(&self, stem: &str, issued: &Issued) -> Result<(), Error> {
-        let path = self.dir.path().join(stem).with_extension("pem");
-        let output = Output::public(&path, issued.pem().as_bytes());
-        Ok(write_files(&[output], &[], Existing::Keep)?)
+    /// The keys take their names last, so that none is ever there without its certificate.
+    fn write(self, dir: &Path) -> Result<(), Error> {
+        let files = self.holders.iter().map(|(stem, key, issued)| {
+            let [pem, key_file] = file_names(stem).map(|name| dir.join(name));
+            (pem, issued.pem().as_bytes(), key_file, key.file())
+        });
+        let files: Vec<(_, _, _, Zeroizing<_>)> = files.collect();
+        let certificates = files
+            .iter()
+            .map(|(path, pem, ..)| Output::public(path, pem));
+        let keys = files
+            .iter()
+            .map(|(.., path, key)| Output::secret(path, key));
+        let outputs: Vec<_> = certificates.chain(keys).collect();
+        write_files(&outputs, &[], Existing::Keep).map_err(|error| match check_room(dir) {
+            Ok(()) => error.into(),
+            Err(taken) => taken,
+        })
     }
 }
 
-/// Checks that `dir` has room, and makes a hidden folder on the same file system.
-fn stage(dir: &Path) -> Result<TempDir, Error> {
+/// Finds out before any key is made whether the chain has a place.
+fn prepare(dir: &Path) -> Result<(), Error> {
+    check_room(dir)?;
+    if !dir.is_dir() {
+        let made = fs::create_dir_all(dir).and_then(|()| sync_directory(directory_of(dir)));
+        made.map_err(|cause| Problem::Write(cause).at(dir))?;
+    }
+    let [first, _] = file_names(STEMS[0]);
+    Ok(check_outputs(&[&dir.join(first)], &[], Existing::Keep)?)
+}
+
+fn check_room(dir: &Path) -> Result<(), Error> {
     let is_taken = |path: &Path| path.symlink_metadata().is_ok();
     if is_taken(dir) && !dir.is_dir() {
         return Err(Fault::NotFolder.at(dir));
     }
-    if let Some(old) = file_names().iter().find(|name| is_taken(&dir.join(name))) {
-        return Err(Fault::ChainExists.at(&dir.join(old)));
+    let mut paths = STEMS
+        .into_iter()
+        .flat_map(file_names)
+        .map(|name| dir.join(name));
+    match paths.find(|path| is_taken(path)) {
+        Some(old) => Err(Fault::ChainExists.at(&old)),
+        None => Ok(()),
     }
-    let place = if dir.is_dir() { dir } else { directory_of(dir) };
-    let draft = fs::create_dir_all(place).and_then(|()| TempDir::with_prefix_in(".chain-", place));
-    Ok(draft.map_err(|cause| Problem::Write(cause).at(dir))?)
 }
 
-fn publish(draft: TempDir, dir: &Path) -> io::Result<()> {
-    if !dir.is_dir() {
-        fs::rename(&draft, dir)?;
-        _ = draft.keep();
-        return sync_directory(directory_of(dir));
-    }
-    let mut names = file_names();
-    names.retain(|name| draft.path().join(name).exists());
-    for (done, name) in names.iter().enumerate() {
-        let file = TempPath::try_from_path(draft.path().join(name))?;
-        if let Err(failure) = file.persist_noclobber(dir.join(name)) {
-            for name in &names[..done] {
-                fs::remove_file(dir.join(name)).ok();
-            }
-            return Err(failure.error);
-        }
-    }
-    sync_directory(dir)
-}
-
-fn file_names() -> Vec<String> {
-    let pair = |stem| [format!("{stem}.pem"), format!("{stem}.key")];
-    STEMS.into_iter().flat_map(pair).collect()
+fn file_names(stem: &str) -> [String; 2] {
+    [format!("{stem}.pem"), format!("{stem}.key")]
 }

@@ -1,12 +1,12 @@
 //! Writing and extending a CA's revocation list (RFC 5280, section 5).
 
-use std::fs::{File, TryLockError};
+use std::collections::HashSet;
 use std::path::Path;
-use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use der::oid::AssociatedOid;
 use der::{Decode, Sequence};
+use kemlane_xmss::disk::Tally;
 use x509_cert::crl::RevokedCert;
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, KeyUsage};
@@ -19,15 +19,14 @@ use super::issuer::CLOCK_SKEW;
 use super::issuer::time;
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
-use crate::document::pem;
-use crate::document::{CRL, CRLS, block_count};
+use crate::document::{self, CRL, CRLS, pem};
 use crate::error::Problem;
-use crate::output::{Existing, Output, check_outputs, write_files};
+use crate::input::MAX_FILE_MIB;
+use crate::output::{Existing, LOCK_WAIT, Output, check_outputs, write_files};
 use crate::signed::{Algorithms, Signed};
+use crate::verify::Crl;
 
 const DEFAULT_LIFETIME: Duration = DAY.saturating_mul(30);
-const LOCK_WAIT: Duration = Duration::from_secs(60);
-const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 /// What a list says after a change.
 #[derive(Clone, Debug)]
@@ -60,15 +59,17 @@ struct Body {
 #[derive(Default)]
 struct List {
     number: u128,
+    date: Option<SystemTime>,
     revoked: Vec<RevokedCert>,
     extensions: Vec<Extension>,
     is_der: bool,
 }
 
 impl Issuer {
-    /// Signs the next edition of the list at `path`, or its first if there is no such file.
+    /// Signs the next edition of the list at `path`, or its first if there has been none.
     ///
-    /// Callers take turns through a lock on a file beside it, so none loses another's entries.
+    /// Callers take turns through a lock on a file beside it, so none loses another's entries. That
+    /// file remembers the list, so that a lost one is not replaced by one that revokes less.
     pub fn revoke(
         &self,
         path: &Path,
@@ -81,12 +82,13 @@ impl Issuer {
             return Err(Fault::MissingUsage("cRLSign").into());
         }
         check_outputs(&[path], &[], Existing::Replace)?;
-        let lock_file = path.with_added_extension("lock");
-        let _lock = lock(&lock_file).map_err(|fault| fault.at(&lock_file))?;
+        let tally = lock(path).map_err(|fault| fault.at(&Tally::path(path)))?;
 
-        let (mut list, existing) = match path.exists() {
-            true => (read(path, |file| self.parse(file))?, Existing::Replace),
-            false => (List::default(), Existing::Keep),
+        let ca = self.signer.public_key().fingerprint();
+        let (mut list, existing) = match (path.exists(), tally.count(&ca)) {
+            (true, _) => (read(path, |file| self.parse(file))?, Existing::Replace),
+            (false, Some(last)) => return Err(Fault::LostCrl(last, Tally::path(path)).at(path)),
+            (false, None) => (List::default(), Existing::Keep),
         };
         list.number = (list.number.checked_add(1)).ok_or_else(|| Fault::CrlNumber.at(path))?;
         let update = CrlUpdate {
@@ -95,8 +97,9 @@ impl Issuer {
             total: list.revoked.len(),
             next_update: now + lifetime,
         };
-        let file = self.encode(list, now, update.next_update)?;
+        let file = self.encode(list, now, update.next_update, path)?;
         write_files(&[Output::public(path, &file)], &[], existing)?;
+        tally.record(&ca, update.number);
         Ok(update)
     }
 
@@ -115,17 +118,18 @@ impl Issuer {
     fn parse(&self, file: &[u8]) -> Result<List, Fault> {
         let malformed = |cause| Problem::malformed("revocation list", cause);
         let der = CRLS.one(file)?.der;
-        let is_der = *der == file;
-        if !is_der && block_count(file) > 1 {
+        if document::count(file) > 1 {
             return Err(Fault::CrlNotAlone);
         }
         let signed = Signed::split(&der).map_err(malformed)?;
         let body: Body = signed.body.decode_as().map_err(malformed)?;
         self.check_own(&body.issuer, &signed)?;
+        self.signer.witness(file);
 
         let mut list = List {
+            date: Some(body.this_update.to_system_time()),
             revoked: body.revoked.unwrap_or_default(),
-            is_der,
+            is_der: document::is_der(file),
             ..List::default()
         };
         for extension in body.extensions.into_iter().flatten() {
@@ -142,23 +146,47 @@ impl Issuer {
         Ok(list)
     }
 
-    fn encode(&self, mut list: List, now: SystemTime, next: SystemTime) -> Result<Vec<u8>, Error> {
+    fn encode(
+        &self,
+        mut list: List,
+        now: SystemTime,
+        next: SystemTime,
+        path: &Path,
+    ) -> Result<Vec<u8>, Error> {
         let number = extension(&CrlNumber::try_from(list.number)?)?;
         list.extensions.extend([self.key_id()?, number]);
-        let der = self.signer.sign(&Body {
+        // Readers that go by the date must not take it for older than another program's last list.
+        let after_last = list.date.map(|date| now.min(date + Duration::from_secs(1)));
+        let date = after_last.into_iter().fold(now - CLOCK_SKEW, Ord::max);
+        let body = Body {
             version: Some(Version::V2),
             algorithm: self.signer.signature_algorithm()?,
             issuer: self.tbs().subject().clone(),
-            this_update: time(now - CLOCK_SKEW)?,
+            this_update: time(date)?,
             next_update: Some(time(next)?),
             revoked: Some(list.revoked).filter(|revoked| !revoked.is_empty()),
             extensions: Some(list.extensions),
+        };
+        let file = |der: &[u8]| match list.is_der {
+            true => Ok(der.to_vec()),
+            false => pem(CRL, der).map(Vec::from),
+        };
+        let der = self.signer.sign(&body, |der| {
+            check_len(file(der)?.len(), list.is_der).map_err(|fault| fault.at(path))?;
+            Ok(Crl::parse(der, path).map(drop).map_err(|it| it.at(path))?)
         })?;
-        Ok(if list.is_der {
-            der
-        } else {
-            pem(CRL, &der)?.into()
-        })
+        Ok(file(&der)?)
+    }
+}
+
+fn check_len(len: usize, is_der: bool) -> Result<(), Fault> {
+    let remedy = match is_der {
+        true => "have this CA revoked, and issue from a new one",
+        false => "convert it with `openssl crl -outform DER`, which leaves room for a third more",
+    };
+    match len as u64 > MAX_FILE_MIB << 20 {
+        true => Err(Fault::LargeCrl(len, remedy)),
+        false => Ok(()),
     }
 }
 
@@ -167,9 +195,11 @@ impl List {
     fn add(&mut self, revocations: &Revocations, now: SystemTime) -> der::Result<Vec<Serial>> {
         let reason = revocations.reason.map(|reason| extension(&reason.0));
         let extensions = reason.transpose()?.map(|reason| vec![reason]);
+        let serials = self.revoked.iter().map(|old| old.serial_number.as_bytes());
+        let mut listed: HashSet<_> = serials.map(Vec::from).collect();
         let mut added = Vec::new();
         for serial in &revocations.serials {
-            if !self.revoked.iter().any(|old| old.serial_number == serial.0) {
+            if listed.insert(serial.0.as_bytes().into()) {
                 self.revoked.push(RevokedCert {
                     serial_number: serial.0.clone(),
                     revocation_date: time(now)?,
@@ -182,17 +212,7 @@ impl List {
     }
 }
 
-fn lock(path: &Path) -> Result<File, Fault> {
-    let file = File::options().append(true).create(true).open(path);
-    let (file, start) = (file.map_err(Problem::Write)?, Instant::now());
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(cause)) => return Err(Problem::Write(cause).into()),
-            Err(_) if start.elapsed() > LOCK_WAIT => {
-                return Err(Fault::Locked(LOCK_WAIT.as_secs()));
-            }
-            Err(_) => thread::sleep(LOCK_RETRY),
-        }
-    }
+fn lock(list: &Path) -> Result<Tally, Fault> {
+    let tally = Tally::lock(list, Instant::now() + LOCK_WAIT).map_err(Problem::Write)?;
+    tally.ok_or(Fault::Locked(LOCK_WAIT.as_secs()))
 }

@@ -7,7 +7,9 @@ use x509_cert::time::Time;
 
 use super::KeyAlgorithm;
 use crate::error::Problem;
+use crate::input::MAX_FILE_MIB;
 use crate::signed::Flaw;
+use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
 use crate::{Name, input};
 
 /// Why a key, a request, a certificate or a revocation list could not be made.
@@ -29,6 +31,11 @@ pub(super) enum Fault {
     Suite(#[from] kemlane_suite::Error),
     #[error(transparent)]
     XmssFile(#[from] kemlane_xmss::KeyFileError),
+    #[error(
+        "{0}. To go on with this one, make sure that no other copy can sign, and run `kemlane cert \
+         xmss skip` with a --count of {1}, plus all that any copy may have signed after that"
+    )]
+    SpentIndex(kemlane_xmss::KeyFileError, u64),
     #[error(transparent)]
     XmssKey(#[from] kemlane_xmss::Error),
     #[error("cannot encode or decode ASN.1: {0}")]
@@ -79,6 +86,16 @@ pub(super) enum Fault {
     SubjectOfCa,
     #[error("the key is the CA's own; make another with `kemlane cert keygen`")]
     KeyOfCa,
+    #[error(
+        "the certificate would have {0} bytes or more, and verifiers read {MAX_CERTIFICATE_LEN} at \
+         most; give fewer or shorter names"
+    )]
+    LargeCertificate(usize),
+    #[error(
+        "the path to the root would have {0} certificates, and verifiers take {MAX_PATH_LEN} at \
+         most; issue from a CA higher up"
+    )]
+    DeepChain(usize),
     #[error("an {0} key cannot sign, so it cannot be a CA's; choose --purpose server or client")]
     KemAsCa(KeyAlgorithm),
     #[error("{0} is stateful, so it serves only in a CA; choose --purpose ca, or another key")]
@@ -96,6 +113,17 @@ pub(super) enum Fault {
     CrlNotAlone,
     #[error("its CRL number cannot rise further; start a list in a new file")]
     CrlNumber,
+    #[error(
+        "would grow to {0} bytes, and the limit for a file is {MAX_FILE_MIB} MiB, so nothing was \
+         revoked; {1}"
+    )]
+    LargeCrl(usize, &'static str),
+    #[error(
+        "is missing, but this CA has written list number {0} there, and a new list would revoke \
+         none of what that did; restore it, from a server if need be, or delete {lock} to start afresh",
+        lock = .1.display()
+    )]
+    LostCrl(u128, PathBuf),
     #[error("another process has held this lock for {0} seconds; try again when it has finished")]
     Locked(u64),
 }
@@ -132,7 +160,7 @@ pub(super) enum Usage {
     #[error("{0} is not a host; give a DNS name or an IP address, without a port")]
     NotHost(Name),
     #[error("the subject {0:?} is not valid: {1}")]
-    Subject(String, &'static str),
+    Subject(String, String),
     #[error("{0} names are more than the limit of {1}; use several certificates")]
     TooManyNames(usize, usize),
     #[error("the certificate would name nobody; give --name or --subject")]
@@ -145,6 +173,8 @@ pub(super) enum Usage {
     Lifetime,
     #[error("expected a serial number of up to 20 bytes in hexadecimal, such as 4F2A or 4f:2a")]
     Serial,
+    #[error("it may be decimal or hexadecimal; write 0x{0} if hexadecimal{1}")]
+    SerialBase(String, String),
     #[error("unknown reason; choose one of {0}")]
     Reason(String),
 }

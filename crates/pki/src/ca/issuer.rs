@@ -18,6 +18,7 @@ use crate::Certificate;
 use crate::document::CERTIFICATE;
 use crate::document::pem;
 use crate::error::Problem;
+use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
 
 /// A certificate starts this long before it is made, for peers whose clocks are behind.
 pub(super) const CLOCK_SKEW: Duration = Duration::from_hours(1);
@@ -31,7 +32,7 @@ pub struct Issuer {
 }
 
 /// A new certificate.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Issued {
     chain: Vec<Certificate>,
     pem: String,
@@ -55,8 +56,12 @@ struct Body {
 impl Issuer {
     /// Reads a CA's key and its certificate, which may share a file with the CAs above it.
     pub fn open(certificate_file: &Path, key_file: &Path) -> Result<Self, Error> {
-        let mut others = read(certificate_file, |file| Ok(Certificate::parse_all(file)?))?;
-        let signer = Signer::read(key_file)?;
+        let signer = Signer::read(key_file);
+        let mut others = read(certificate_file, |file| {
+            signer.iter().for_each(|signer| signer.witness(file));
+            Ok(Certificate::parse_all(file)?)
+        })?;
+        let signer = signer?;
         let own = take(&mut others, |tbs| {
             *tbs.subject_public_key_info() == signer.public_key().info
         });
@@ -82,9 +87,15 @@ impl Issuer {
         Ok(Issued::new(certificate, &[])?)
     }
 
-    pub(crate) fn new(issued: Issued, signer: Signer) -> Self {
+    /// The CA that has just been `issued` for the key of `signer`.
+    pub fn new(issued: Issued, signer: Signer) -> Self {
         let chain = issued.chain;
         Self { chain, signer }
+    }
+
+    /// Its key.
+    pub fn signer(&self) -> &Signer {
+        &self.signer
     }
 
     /// Certifies `key`, if this CA and those known above it may.
@@ -128,6 +139,11 @@ impl Issuer {
     fn check_rights(&self, purpose: Purpose) -> Result<(), Fault> {
         if !self.chain[0].may_issue() {
             return Err(Fault::MissingUsage("keyCertSign"));
+        }
+        // The new certificate and the root, which the file may leave out.
+        let depth = 2 + self.chain.iter().filter(|ca| !ca.is_self_issued()).count();
+        if depth > MAX_PATH_LEN {
+            return Err(Fault::DeepChain(depth));
         }
         let Purpose::Ca { path_len } = purpose else {
             return Ok(());
@@ -194,7 +210,7 @@ fn sign(
     [start, end]: [SystemTime; 2],
     extensions: Vec<Extension>,
 ) -> Result<Certificate, Error> {
-    let der = signer.sign(&Body {
+    let body = Body {
         version: Version::V3,
         serial: Serial::random()?.0,
         algorithm: signer.signature_algorithm()?,
@@ -203,8 +219,19 @@ fn sign(
         subject: template.subject.distinguished.clone(),
         key: key.info.clone(),
         extensions,
-    })?;
-    Ok(Certificate::parse(&der).map_err(Fault::from)?)
+    };
+    let parse = |der: &[u8]| Ok(Certificate::parse(der).map_err(Fault::from)?);
+    parse(&signer.sign(&body, |der| {
+        check_len(der.len())?;
+        parse(der).map(drop)
+    })?)
+}
+
+pub(super) fn check_len(len: usize) -> Result<(), Fault> {
+    match len {
+        ..=MAX_CERTIFICATE_LEN => Ok(()),
+        _ => Err(Fault::LargeCertificate(len)),
+    }
 }
 
 /// UTCTime until 2049, and GeneralizedTime after (RFC 5280, section 4.1.2.5).

@@ -7,6 +7,7 @@
 mod algorithm;
 mod chain;
 mod crl;
+mod distinguished;
 mod error;
 mod issuer;
 mod keygen;
@@ -25,7 +26,7 @@ pub use crl::CrlUpdate;
 pub use error::Error;
 pub use issuer::{Issued, Issuer};
 pub(crate) use keygen::signing_key;
-pub use keygen::{Progress, generate_key};
+pub use keygen::{NewKey, Progress, generate_key};
 pub use profile::{Level, Profile};
 pub use public_key::PublicKey;
 pub use request::Request;

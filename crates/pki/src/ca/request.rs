@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use der::Decode;
 use der::oid::AssociatedOid;
+use der::{Decode, Encode};
 use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::name::Name as DistinguishedName;
 use x509_cert::request::{CertReqInfo, ExtensionReq, Version};
 
 use super::error::{Error, Fault, read};
+use super::issuer::check_len;
 use super::{PublicKey, Signer, Subject};
 use crate::Name;
 use crate::document::pem;
@@ -38,7 +39,9 @@ impl Request {
         if let Some(names) = subject.extension()? {
             (info.attributes).insert(ExtensionReq(vec![names]).try_into()?)?;
         }
-        Ok(pem(REQUEST, &signer.sign(&info)?)?)
+        // The certificate has all that this has, but for the signature.
+        let der = signer.sign(&info, |_| Ok(check_len(info.to_der()?.len())?))?;
+        Ok(pem(REQUEST, &der)?)
     }
 
     /// Reads a request, and checks its signature.

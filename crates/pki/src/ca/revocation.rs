@@ -54,6 +54,7 @@ impl Issuer {
     /// lowest certificate counts, so that a leaf's file never revokes its intermediate.
     pub fn serial_of(&self, certificate_file: &Path) -> Result<Serial, Error> {
         read(certificate_file, |file| {
+            self.signer.witness(file);
             let certificate = lowest(Certificate::parse_all(file)?)?;
             let tbs = certificate.tbs();
             self.check_own(tbs.issuer(), &Signed::split(certificate.der())?)?;

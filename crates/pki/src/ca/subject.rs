@@ -1,21 +1,15 @@
 //! Whom a certificate or a request names.
 
-use der::asn1::Any;
-use der::oid::db::rfc4519::COMMON_NAME;
-use der::{Decode, Encode, Tag};
 use rustls::pki_types::DnsName;
-use x509_cert::attr::AttributeTypeAndValue;
 use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::{Extension, ToExtension};
-use x509_cert::name::{Name as DistinguishedName, RdnSequence};
+use x509_cert::name::Name as DistinguishedName;
 
-use super::error::{Error, Fault, Usage};
+use super::distinguished::{MAX_COMMON_NAME_CHARS, check, of_common_name, parse};
+use super::error::{Error, Usage};
 use crate::Name;
 
-/// `ub-common-name` (RFC 5280, appendix A).
-const MAX_COMMON_NAME_CHARS: usize = 64;
-const MAX_SUBJECT_LEN: usize = 1024;
 const MAX_NAME_LEN: usize = 1024;
 const MAX_NAMES: usize = 100;
 
@@ -33,7 +27,7 @@ impl Subject {
         let first = names.first().map(Name::text);
         let distinguished = match (distinguished, first) {
             (Some(text), _) => parse(text)?,
-            (None, Some(text)) if text.len() <= MAX_COMMON_NAME_CHARS => common_name(text)?,
+            (None, Some(text)) if text.len() <= MAX_COMMON_NAME_CHARS => of_common_name(text)?,
             (None, _) => DistinguishedName::default(),
         };
         Ok(Self::checked(distinguished, names)?)
@@ -55,7 +49,10 @@ impl Subject {
         }
         check(&distinguished).map_err(|why| {
             let text = distinguished.to_string();
-            Usage::Subject(text.chars().take(MAX_COMMON_NAME_CHARS).collect(), why)
+            Usage::Subject(
+                text.chars().take(MAX_COMMON_NAME_CHARS).collect(),
+                why.into(),
+            )
         })?;
         Ok(Self {
             distinguished,
@@ -73,52 +70,6 @@ impl Subject {
         let names = SubjectAltName(self.alternatives.clone());
         let extension = || names.to_extension(&self.distinguished, &[]);
         (!names.0.is_empty()).then(extension).transpose()
-    }
-}
-
-fn parse(text: &str) -> Result<DistinguishedName, Fault> {
-    if !text.contains('=') {
-        return common_name(text);
-    }
-    // RFC 4514 has no space after a comma that separates, but people and OpenSSL write one.
-    let parts: Vec<_> = text
-        .split("\\,")
-        .map(|part| part.replace(", ", ","))
-        .collect();
-    let why = "write it as CN=NAME,O=ORGANIZATION, with \\ before a comma or plus sign in a value";
-    let parsed = parts.join("\\,").parse();
-    Ok(parsed.map_err(|_| Usage::Subject(text.into(), why))?)
-}
-
-fn common_name(text: &str) -> Result<DistinguishedName, Fault> {
-    let attribute = AttributeTypeAndValue {
-        oid: COMMON_NAME,
-        value: Any::new(Tag::Utf8String, text.as_bytes())?,
-    };
-    let sequence = RdnSequence::from(vec![vec![attribute].try_into()?]);
-    Ok(DistinguishedName::from_der(&sequence.to_der()?)?)
-}
-
-fn check(name: &DistinguishedName) -> Result<(), &'static str> {
-    if !name.to_der().is_ok_and(|der| der.len() <= MAX_SUBJECT_LEN) {
-        return Err("it is longer than 1024 bytes");
-    }
-    if name.iter().any(|part| part.value.value().is_empty()) {
-        return Err("a part of it is empty");
-    }
-    // Only the first is shown and matched, but another program might take the last.
-    if name.iter().filter(|part| part.oid == COMMON_NAME).count() > 1 {
-        return Err("it has several common names");
-    }
-    match name.common_name() {
-        Ok(Some(text)) if text.value().chars().count() > MAX_COMMON_NAME_CHARS => {
-            Err("its common name is longer than 64 characters")
-        }
-        Ok(Some(text)) if text.value().contains(char::is_control) => {
-            Err("its common name has a control character")
-        }
-        Ok(_) => Ok(()),
-        Err(_) => Err("its common name is not text"),
     }
 }
 
@@ -151,16 +102,22 @@ fn is_domain(text: &str) -> bool {
     DnsName::try_from(text).is_ok() && !text.ends_with('.')
 }
 
-/// `host:443` has a URI's syntax (RFC 3986, section 3.1), but is never meant as one.
+/// `host:443/path` has a URI's syntax (RFC 3986, section 3.1), but is never meant as one.
 fn is_uri(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, rest)| {
+        let port = rest.split('/').next().unwrap_or(rest);
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
             && (scheme.chars()).all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-            && !rest.chars().all(|c| c.is_ascii_digit())
+            && (rest.starts_with('/') || !port.chars().all(|c| c.is_ascii_digit()))
+            && !rest.starts_with(':')
     })
 }
 
-fn is_mailbox(text: &str) -> bool {
+/// Its first part is unquoted (RFC 5322, section 3.2.3), so that a list never passes for one.
+pub(super) fn is_mailbox(text: &str) -> bool {
+    let is_special = |c| "()<>[]:;\\,\" ".contains(c);
     let parts = text.split_once('@');
-    parts.is_some_and(|(user, domain)| !user.is_empty() && is_domain(domain))
+    parts.is_some_and(|(user, domain)| {
+        !user.is_empty() && !user.contains(is_special) && is_domain(domain)
+    })
 }

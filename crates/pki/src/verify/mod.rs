@@ -26,6 +26,7 @@ pub(crate) use self::crl::Crl;
 pub use self::pin::PinnedCertificate;
 use self::refusal::Reason;
 pub use self::refusal::{Ground, Refusal};
+pub(crate) use self::{rules::MAX_CERTIFICATE_LEN, search::MAX_PATH_LEN};
 
 use crate::schemes::Schemes;
 use crate::signed::{Algorithms, Flaw, Signed};

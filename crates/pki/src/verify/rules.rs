@@ -17,7 +17,7 @@ use super::{Demand, Peer};
 use crate::Certificate;
 
 /// rustls-webpki reads lengths of two bytes at most.
-pub(super) const MAX_CERTIFICATE_LEN: usize = 4 + 0xffff;
+pub(crate) const MAX_CERTIFICATE_LEN: usize = 4 + 0xffff;
 
 /// Returns what the leaf is fit for, or `None` if it stands as a CA.
 pub(super) fn check(

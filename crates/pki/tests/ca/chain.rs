@@ -80,7 +80,7 @@ fn a_failure_leaves_nothing_behind() {
     let intrude = || drop(dir.save("server.key", "theirs"));
     assert_refused(
         write(SLOW, "a", dir.0.path(), &intrude),
-        "cannot be written",
+        "server.key: already exists",
     );
     assert_eq!(listing(dir.0.path()), ["server.key"]);
     assert_eq!(fs::read(dir.path("server.key")).unwrap(), b"theirs");

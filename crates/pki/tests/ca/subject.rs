@@ -69,7 +69,7 @@ fn bad_names_are_refused() {
     }
     for (text, message) in [
         ("", "is empty"),
-        ("CN=a,CN=b", "several common names"),
+        ("CN=a+CN=b", "one of several"),
         ("/CN=a/O=b", "write it as"),
         ("a\nb", "control character"),
         ("CN=#020101", "not text"),

@@ -28,7 +28,7 @@ fn one_bad_output_leaves_no_trace_of_the_others() {
 
 #[cfg(unix)]
 #[test]
-fn a_replaced_secret_becomes_private_and_a_link_is_not_replaced() {
+fn a_secret_in_place_of_a_public_file_is_private_and_a_link_is_not_replaced() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let dir = TempDir::new().unwrap();

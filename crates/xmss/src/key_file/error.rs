@@ -60,6 +60,17 @@ pub enum KeyFileError {
         "the XMSS key file went back to an older state; make a new key, or reopen it and skip every index that was used"
     )]
     RolledBack,
+    /// The file is an old copy: a signature or the lock file shows its next index to be used.
+    #[error(
+        "the XMSS key file is an old copy, and would repeat an index: its next is {next_index}, but index {used} has been used; find the newest copy, or make a new key"
+    )]
+    #[non_exhaustive]
+    Spent {
+        /// The index that the file would sign with.
+        next_index: u64,
+        /// The highest that is known to be used. Other copies may have gone further.
+        used: u64,
+    },
     /// The new signature did not verify, and was withheld.
     #[error(
         "the new XMSS signature did not verify and was withheld; check this machine's memory, and make a new key"

@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 use super::KeyFileError::{self, Damaged, NotAKeyFile, Unsupported};
 use crate::address::Position;
 use crate::signer::{Signer, Tree, wipe_stack};
-use crate::{Family, ParameterSet};
+use crate::{Backend, Family, ParameterSet};
 
 pub(super) const MAGIC: &[u8; 16] = b"KEMLANE-XMSS-KEY";
 const VERSION: u16 = 1;
@@ -29,6 +29,16 @@ pub(super) struct State {
 impl State {
     pub(super) fn remaining(&self) -> u64 {
         self.signer.parameters.max_signatures() - self.next_index
+    }
+
+    /// Signs with the next index, which the caller then marks as used.
+    pub(super) fn sign(
+        &mut self,
+        backend: Backend,
+        message: &[u8],
+    ) -> Result<Zeroizing<Vec<u8>>, KeyFileError> {
+        let signed = self.signer.sign(backend, self.next_index, message);
+        signed.map_err(|_| KeyFileError::SelfCheck)
     }
 
     pub(super) fn encode(&self) -> Zeroizing<Vec<u8>> {

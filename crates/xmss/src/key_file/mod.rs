@@ -2,30 +2,30 @@
 
 mod error;
 mod format;
-mod held;
-mod os;
 mod store;
 #[cfg(test)]
 mod tests;
+mod unsaved;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
-use std::{fmt, vec, vec::Vec};
+use std::{fmt, string::String, vec::Vec};
 
-use zeroize::Zeroizing;
-
-use crate::signer::Signer;
+use crate::verify::{index_of, verify};
 use crate::{Backend, ParameterSet};
 pub use error::KeyFileError;
 use error::cannot;
 use format::State;
 use store::Lock;
+pub use unsaved::UnsavedKey;
 
 /// Long enough for another signer to grow a tree of height 12.
 const LOCK_WAIT: Duration = Duration::from_secs(60);
+/// The id, and 128 bits of the root.
+const NAME_LEN: usize = 20;
 
 /// A private key on disk. Any number of threads and processes may sign with one file.
 ///
@@ -33,13 +33,16 @@ const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// file and its folder must be writable. Signing needs a Unix system.
 ///
 /// **A copy of the file, or one restored from a backup or a snapshot, repeats indices**, and that
-/// can let anyone forge signatures. Move the file; never copy it. See [`KeyFile::skip`].
+/// can let anyone forge signatures. Move the file; never copy it. An old copy refuses to sign
+/// only if its lock file is newer, or it is [shown](KeyFile::witness) a later signature.
 pub struct KeyFile {
     path: PathBuf,
     parameters: ParameterSet,
     public_key: Vec<u8>,
     /// The highest that this handle has seen.
     next_index: AtomicU64,
+    /// One more than the highest index in a signature that it has been shown.
+    witnessed: AtomicU64,
     lock_wait: Duration,
 }
 
@@ -62,15 +65,9 @@ impl KeyFile {
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Self, KeyFileError> {
         // A bad path fails now, and not after an hour's work.
-        let backend = Backend::selected()?;
         let path = store::resolve_new(path)?;
         let lock = Lock::acquire(path.clone(), LOCK_WAIT)?;
-        let mut seeds = Zeroizing::new(vec![0; 3 * set.0.n]);
-        getrandom::fill(&mut seeds).map_err(|_| KeyFileError::Randomness)?;
-        let state = State {
-            next_index: 0,
-            signer: Signer::generate(backend, set, &seeds, progress),
-        };
+        let UnsavedKey(state) = UnsavedKey::generate(set, progress)?;
         lock.create(&state.encode())?;
         Ok(Self::new(path, state))
     }
@@ -88,6 +85,7 @@ impl KeyFile {
             parameters: state.signer.parameters,
             public_key: state.signer.public_key,
             next_index: state.next_index.into(),
+            witnessed: 0.into(),
             lock_wait: LOCK_WAIT,
         }
     }
@@ -119,6 +117,25 @@ impl KeyFile {
         self.parameters.max_signatures() - self.next_index.load(SeqCst)
     }
 
+    /// Shows the key a signature. If it is this key's, [`sign`](Self::sign) refuses with
+    /// [`KeyFileError::Spent`] until the file is past its index. Any other changes nothing.
+    pub fn witness(&self, message: &[u8], signature: &[u8]) {
+        let (index, family) = (
+            index_of(self.parameters, signature),
+            self.parameters.family(),
+        );
+        // The file is already past a lower one.
+        if index
+            >= self
+                .next_index
+                .load(SeqCst)
+                .max(self.witnessed.load(SeqCst))
+            && verify(family, &self.public_key, message, signature).is_ok()
+        {
+            self.witnessed.fetch_max(index + 1, SeqCst);
+        }
+    }
+
     /// Signs the whole `message` with the next index.
     ///
     /// The signature is verified, and its index is durably marked as used, before it is returned.
@@ -133,9 +150,12 @@ impl KeyFile {
         backend: Backend,
         message: &[u8],
     ) -> Result<Vec<u8>, KeyFileError> {
-        let signature = self.advance(1, |state| {
-            let signed = state.signer.sign(backend, state.next_index, message);
-            signed.map_err(|_| KeyFileError::SelfCheck)
+        let signature = self.advance(1, |state, spent| match state.next_index {
+            next_index if next_index < spent => Err(KeyFileError::Spent {
+                next_index,
+                used: spent - 1,
+            }),
+            _ => state.sign(backend, message),
         })?;
         Ok(signature.to_vec())
     }
@@ -144,14 +164,15 @@ impl KeyFile {
     ///
     /// A restored key is safe only after skipping every index that any copy of it may have used.
     pub fn skip(&self, count: u64) -> Result<(), KeyFileError> {
-        self.advance(count, |_| Ok(()))
+        self.advance(count, |_, _| Ok(()))
     }
 
     /// Lets `work` use the next `count` indices, and gives out its result once they are recorded.
+    /// It is told how many indices are known to be spent, whatever the file says.
     fn advance<T>(
         &self,
         count: u64,
-        work: impl FnOnce(&mut State) -> Result<T, KeyFileError>,
+        work: impl FnOnce(&mut State, u64) -> Result<T, KeyFileError>,
     ) -> Result<T, KeyFileError> {
         // Resolved again, since the file may have moved and left a symbolic link.
         let update = Lock::acquire(store::resolve(&self.path)?, self.lock_wait)?.open()?;
@@ -169,11 +190,25 @@ impl KeyFile {
             remaining if remaining < count => return Err(KeyFileError::SkipTooFar { remaining }),
             _ => {}
         }
-        let result = work(&mut state)?;
+        let (tally, name) = (update.tally(), self.name());
+        let recorded = tally.count(&name).and_then(|count| count.try_into().ok());
+        let spent = self.witnessed.load(SeqCst).max(recorded.unwrap_or(0));
+        // The next signer may be shown less than this one was.
+        if spent > state.next_index {
+            tally.record(&name, spent.into());
+        }
+        let result = work(&mut state, spent)?;
         state.next_index += count;
         update.commit(&state.encode())?;
+        tally.record(&name, spent.max(state.next_index).into());
         self.next_index.fetch_max(state.next_index, SeqCst);
         Ok(result)
+    }
+
+    /// What the lock file knows it by: the start of its public key, in hexadecimal.
+    fn name(&self) -> String {
+        let start = self.public_key.iter().take(NAME_LEN);
+        start.map(|byte| std::format!("{byte:02x}")).collect()
     }
 }
 

@@ -1,21 +1,18 @@
 //! Locking a key file, and replacing it durably.
 
-use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{vec, vec::Vec};
 
-use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::error::cannot;
-use super::held::Held;
-use super::{KeyFileError, format, os};
+use super::{KeyFileError, format};
+use crate::disk::{Draft, Held, Tally};
 
-const LOCK_SUFFIX: &str = ".lock";
-/// Of the file that the next state is written to.
+/// Of the name that the next state has until it is renamed.
 const NEXT_SUFFIX: &str = ".xmss-next";
 
 /// The moments of a write. Tests stop or fail it at each.
@@ -97,26 +94,20 @@ pub(super) fn read(mut file: &File) -> Result<Zeroizing<Vec<u8>>, KeyFileError> 
 pub(super) struct Lock {
     path: PathBuf,
     deadline: Instant,
-    _held: Held,
+    tally: Tally,
 }
 
 impl Lock {
     /// `path` is resolved. Each write replaces that file, so the lock is on another, which stays.
     pub(super) fn acquire(path: PathBuf, wait: Duration) -> Result<Self, KeyFileError> {
         let deadline = Instant::now() + wait;
-        let mut options = OpenOptions::new();
-        os::private(options.read(true).write(true).create(true));
-        let _held = Held::wait(&with_suffix(&path, LOCK_SUFFIX), &options, deadline)
+        let tally = Tally::lock(&path, deadline)
             .map_err(cannot("open the lock file beside the XMSS key"))?
             .ok_or(KeyFileError::Busy)?;
-        // A lock file that root made would shut the key's owner out. Others cannot give it away.
-        if let (Ok(key), Ok(1)) = (path.metadata(), _held.links()) {
-            _ = os::copy_owner(&key, _held.file());
-        }
         Ok(Self {
             path,
             deadline,
-            _held,
+            tally,
         })
     }
 
@@ -125,9 +116,9 @@ impl Lock {
         refuse_existing(&self.path)?;
         self.remove_leftover()?;
         let write = || {
-            let next = self.write_next(bytes, None)?;
+            let next = self.write_next(bytes, false)?;
             before(Step::Rename)?;
-            next.persist_noclobber(&self.path)?;
+            next.create(&self.path)?;
             self.sync_folder()?;
             before(Step::Release)
         };
@@ -152,27 +143,28 @@ impl Lock {
 
     /// No signature was released on the strength of a next state that was never renamed.
     fn remove_leftover(&self) -> Result<(), KeyFileError> {
-        match fs::remove_file(with_suffix(&self.path, NEXT_SUFFIX)) {
+        match fs::remove_file(self.next_path()) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             result => result.map_err(cannot("clean up beside the XMSS key file")),
         }
     }
 
-    /// The file has mode 0600, and is removed unless it is renamed.
-    fn write_next(&self, bytes: &[u8], old: Option<&File>) -> io::Result<NamedTempFile> {
+    fn next_path(&self) -> PathBuf {
+        let mut name = self.path.clone().into_os_string();
+        name.push(NEXT_SUFFIX);
+        name.into()
+    }
+
+    fn write_next(&self, bytes: &[u8], replaces: bool) -> io::Result<Draft> {
         before(Step::Create)?;
-        let mut next = tempfile::Builder::new()
-            .prefix(self.path.file_name().ok_or(ErrorKind::NotFound)?)
-            .rand_bytes(0)
-            .suffix(NEXT_SUFFIX)
-            .tempfile_in(self.folder()?)?;
-        if let Some(old) = old {
-            os::copy_owner(&old.metadata()?, next.as_file())?;
+        let next = Draft::new(self.next_path(), 0o600)?;
+        if replaces {
+            next.inherit(&self.path)?;
         }
         before(Step::Write)?;
-        next.as_file_mut().write_all(bytes)?;
+        next.file().write_all(bytes)?;
         before(Step::SyncFile)?;
-        next.as_file().sync_all()?;
+        next.file().sync_all()?;
         Ok(next)
     }
 
@@ -197,16 +189,21 @@ impl Update {
         read(self.old.file())
     }
 
+    pub(super) fn tally(&self) -> &Tally {
+        &self.lock.tally
+    }
+
     /// Once this succeeds, the old state is gone under every name, even if the power fails.
-    pub(super) fn commit(self, bytes: &[u8]) -> Result<(), KeyFileError> {
-        let Self { old, lock } = &self;
+    pub(super) fn commit(&self, bytes: &[u8]) -> Result<(), KeyFileError> {
+        let Self { old, lock } = self;
         let failed = cannot("record the XMSS key's next index");
-        let next = lock.write_next(bytes, Some(old.file())).map_err(&failed)?;
         // Growing a tree leaves time for somebody to move the file, or to put another in its place.
+        self.check_names()?;
+        let next = lock.write_next(bytes, true).map_err(&failed)?;
         self.check_names()?;
         let replace = || {
             before(Step::Rename)?;
-            next.persist(&lock.path)?;
+            next.replace(&lock.path)?;
             let synced = lock.sync_folder();
             // It gained a name since the check. Left whole, it would be a second key.
             if old.links()? > 0 {
@@ -229,10 +226,4 @@ impl Update {
         }
         Ok(())
     }
-}
-
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = OsString::from(path);
-    name.push(suffix);
-    name.into()
 }

@@ -7,6 +7,7 @@ mod names;
 #[cfg(unix)]
 mod processes;
 mod signing;
+mod spent;
 
 use std::path::PathBuf;
 use std::{string::String, vec::Vec};

@@ -97,13 +97,13 @@ fn a_new_key_replaces_nothing_and_a_bad_path_fails_before_the_work() {
 }
 
 #[test]
-fn every_state_is_private() {
+fn a_new_key_is_private_and_keeps_the_mode_that_it_is_given() {
     let key = Key::new(TINY);
     let mode = |name| key.beside(name).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!([mode("ca.key"), mode("ca.key.lock")], [0o600; 2]);
-    fs::set_permissions(&key.path, Permissions::from_mode(0o644)).unwrap();
+    fs::set_permissions(&key.path, Permissions::from_mode(0o640)).unwrap();
     sign(&key.file);
-    assert_eq!(mode("ca.key"), 0o600);
+    assert_eq!(mode("ca.key"), 0o640);
 }
 
 #[test]

@@ -91,10 +91,13 @@ fn a_signer_killed_at_any_step_repeats_no_index() {
         assert_eq!(signer.answer(), "halted");
         drop(signer);
 
-        if matches!(step, Step::Write | Step::SyncFile | Step::Rename) {
-            let leftover = KeyFile::open(key.beside("ca.key.xmss-next"));
-            assert_refused!(leftover, KeyFileError::Leftover);
+        if cfg!(target_os = "linux") {
+            assert_eq!(key.files(), ["ca.key", "ca.key.lock"]);
         }
+        // As a kill just before the rename leaves it.
+        let leftover = key.beside("ca.key.xmss-next");
+        std::fs::copy(&key.path, &leftover).unwrap();
+        assert_refused!(KeyFile::open(leftover), KeyFileError::Leftover);
         let was_renamed = matches!(step, Step::SyncFolder | Step::Release);
         assert_eq!(
             sign(&key.reopen()),

@@ -1,6 +1,6 @@
 //! An exclusive lock on whichever file has a given name.
 
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::{File, Metadata, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -10,18 +10,33 @@ use super::os;
 const RETRY: Duration = Duration::from_millis(2);
 
 /// An open file, locked until it is dropped or its process dies.
-pub(super) struct Held(File);
+pub struct Held(File);
 
 impl Held {
     /// `None` if the deadline passes first.
-    pub(super) fn wait(
+    pub(crate) fn wait(
         path: &Path,
         options: &OpenOptions,
         deadline: Instant,
     ) -> io::Result<Option<Self>> {
+        Self::wait_for(path, options, (Metadata::is_file, "regular file"), deadline)
+    }
+
+    /// The same for a folder, whose path has no symbolic link at its end.
+    pub fn wait_for_folder(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
+        let kind = (Metadata::is_dir as _, "folder");
+        Self::wait_for(path, File::options().read(true), kind, deadline)
+    }
+
+    fn wait_for(
+        path: &Path,
+        options: &OpenOptions,
+        (is_right, kind): (fn(&Metadata) -> bool, &str),
+        deadline: Instant,
+    ) -> io::Result<Option<Self>> {
         loop {
-            if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-                return Err(io::Error::other("it is not a regular file"));
+            if path.symlink_metadata().is_ok_and(|found| !is_right(&found)) {
+                return Err(io::Error::other(std::format!("it is not a {kind}")));
             }
             let file = options.open(path)?;
             match file.try_lock() {
@@ -42,16 +57,16 @@ impl Held {
         }
     }
 
-    pub(super) fn file(&self) -> &File {
+    pub(crate) fn file(&self) -> &File {
         &self.0
     }
 
-    pub(super) fn is_at(&self, path: &Path) -> io::Result<bool> {
+    pub(crate) fn is_at(&self, path: &Path) -> io::Result<bool> {
         Ok(os::inode(&self.0.metadata()?)?.id == os::inode(&path.symlink_metadata()?)?.id)
     }
 
     /// How many names it has.
-    pub(super) fn links(&self) -> io::Result<u64> {
+    pub(crate) fn links(&self) -> io::Result<u64> {
         Ok(os::inode(&self.0.metadata()?)?.links)
     }
 }
