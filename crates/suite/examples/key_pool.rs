@@ -22,6 +22,7 @@ fn main() -> Result<()> {
     if let Some(name) = env::args().nth(1) {
         return measure(Group::by_name(&name)?);
     }
+    key_pool::enable();
     if let Some(off) = key_pool::status().off {
         return Err(format!("the key pool is off: {off}").into());
     }

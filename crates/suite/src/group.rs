@@ -133,7 +133,7 @@ impl Group {
 
     /// The client's first step: gets fresh keys for one exchange.
     ///
-    /// The KEM's may come from the [key pool](crate::key_pool).
+    /// The KEM's comes from the [key pool](crate::key_pool) only if that was asked for.
     pub fn offer(&'static self) -> Result<Offer, Error> {
         Ok(Offer::new(self)?)
     }

@@ -83,6 +83,7 @@ pub(super) fn async_jobs(openssl: &Installation) -> Result<String> {
     process::run(
         openssl
             .checks()
+            .env("KEMLANE_KEY_POOL", "on")
             .args(["async", "P-256"])
             .args(groups::names()),
     )?;

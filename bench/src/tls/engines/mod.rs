@@ -13,6 +13,5 @@ pub mod versus;
 pub use scenario::Store;
 pub use summary::Summary;
 
-/// Whole batches of the key pool, or the median could leave out the handshake that pays for one.
-/// It also evens out ML-DSA's signing, whose time is random.
+/// It evens out ML-DSA's signing, whose time is random, and the key pool's batches if that is on.
 const HANDSHAKES_PER_SLICE: u32 = 16;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
 use kemlane_mlkem::Backend;
-use kemlane_suite::key_pool::{self, Off};
+use kemlane_suite::key_pool;
 
 use super::host::{Core, Host, Provider, with};
 use super::params::{self, Asked, Callback, Param};
@@ -65,14 +65,7 @@ fn load(core: Core) -> Result<Host> {
     let (version, openssl) = core.version()?;
     let backend =
         Backend::select_for_handshakes().map_err(|error| Reason::Setting.because(error))?;
-    if env::var_os("KEMLANE_KEY_POOL").is_some()
-        && matches!(
-            key_pool::status().off,
-            Some(Off::Disabled | Off::UnknownSetting)
-        )
-    {
-        key_pool::disable();
-    }
+    key_pool::status(); // It reads KEMLANE_KEY_POOL.
     LazyLock::force(&OPERATIONS);
     let trace =
         trace_path().map_or_else(|| Ok(Trace::default()), |path| Trace::open(path.as_ref()))?;

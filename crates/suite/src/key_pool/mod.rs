@@ -1,19 +1,23 @@
-//! The pool that makes clients' ML-KEM keys in batches.
+//! The pool that makes clients' ML-KEM keys in batches. It is off unless asked for.
 //!
-//! [`Group::offer`](crate::Group::offer) draws on it unasked. There is no background thread: the
+//! Ask with `KEMLANE_KEY_POOL=on` or [`enable`], and only for a process that is never **cloned
+//! from a snapshot**: every clone would hand out the same waiting keys.
+//!
+//! [`Group::offer`](crate::Group::offer) then draws on it. There is no background thread: the
 //! caller that finds the pool empty makes the next batch, and no caller waits for another's.
 //! Batches start at one key and grow with demand. A key is handed out once, and never when it is
 //! a minute old: the next caller wipes it instead.
 //!
 //! Waiting keys are in memory that Linux leaves out of core dumps and zeroes in a forked child.
-//! Where it does not, the pool is [off](Off). Nothing zeroes them in a **cloned snapshot** of a
-//! virtual machine or process: there, set `KEMLANE_KEY_POOL=off` or call [`disable`].
+//! Where it does not, the pool stays [off](Off).
 //!
 //! ```
-//! use kemlane_suite::key_pool::{self, Off};
+//! use kemlane_suite::key_pool;
 //!
-//! key_pool::disable();
-//! assert_eq!(key_pool::status().off, Some(Off::Disabled));
+//! key_pool::enable();
+//! if let Some(reason) = key_pool::status().off {
+//!     eprintln!("keys are made singly: {reason}");
+//! }
 //! ```
 
 mod os;
@@ -36,9 +40,17 @@ pub use status::{Off, Status};
 /// This lock only keeps the mapping mapped, and is never waited for: a forked child may inherit it
 /// held. Keys, counters and the locks on them are all inside the mapping.
 static POOL: RwLock<Option<Result<Mapping, Off>>> = RwLock::new(None);
+static ENABLED: AtomicBool = AtomicBool::new(false);
 static DISABLED: AtomicBool = AtomicBool::new(false);
 /// Mapping costs as much as a few keys, so a process that makes few connections is spared it.
 static KEYS_BEFORE_MAPPING: AtomicU8 = AtomicU8::new(16);
+
+/// Asks for the pool, in this process and those it forks.
+///
+/// `KEMLANE_KEY_POOL=off` and [`disable`] overrule it.
+pub fn enable() {
+    ENABLED.store(true, SeqCst);
+}
 
 /// Switches the pool off for good, in this process and those it forks, and [releases](release) it.
 ///
@@ -94,10 +106,15 @@ fn with_pool<T>(operation: impl FnOnce(&Mapping) -> T) -> Result<T, Off> {
     if DISABLED.load(SeqCst) {
         return Err(Off::Disabled);
     }
-    if POOL.try_read().is_ok_and(|pool| pool.is_none())
+    let is_due = |pool: &Option<Result<Mapping, Off>>| match pool {
+        Some(Err(Off::NotAskedFor)) => ENABLED.load(SeqCst),
+        _ => pool.is_none(),
+    };
+    if POOL.try_read().is_ok_and(|pool| is_due(&pool))
         && let Ok(mut pool) = POOL.try_write()
+        && is_due(&pool)
     {
-        pool.get_or_insert_with(open);
+        *pool = Some(open());
     }
     let result = match POOL.try_read().as_deref() {
         Ok(Some(Ok(shards))) => Ok(operation(shards)),
@@ -114,6 +131,7 @@ fn with_pool<T>(operation: impl FnOnce(&Mapping) -> T) -> Result<T, Off> {
 fn open() -> Result<Mapping, Off> {
     let setting = env::var_os("KEMLANE_KEY_POOL").unwrap_or_default();
     match &*setting.to_string_lossy().trim().to_ascii_lowercase() {
+        "" if !ENABLED.load(SeqCst) => return Err(Off::NotAskedFor),
         "" | "on" => {}
         "off" => return Err(Off::Disabled),
         _ => return Err(Off::UnknownSetting),

@@ -35,6 +35,8 @@ pub enum Off {
     Unprotected,
     /// Another thread is mapping or releasing the pool, or was when this process was forked.
     Busy,
+    /// The default: neither `KEMLANE_KEY_POOL=on` nor [`enable`](super::enable) has asked for it.
+    NotAskedFor,
 }
 
 impl fmt::Display for Off {
@@ -45,6 +47,7 @@ impl fmt::Display for Off {
             Self::OneLane => "the backend hashes in one lane",
             Self::Unprotected => "this system cannot keep it out of forks and core dumps",
             Self::Busy => "it is being mapped or released",
+            Self::NotAskedFor => "it was not asked for",
         })
     }
 }

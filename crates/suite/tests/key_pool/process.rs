@@ -63,11 +63,11 @@ impl Child {
     }
 }
 
-/// Runs `test` in a process of one thread with default settings, which has not used the pool.
+/// Runs `test` in a process of one thread that asks for the pool, and has not used it.
 pub(crate) fn isolated_on_any_cpu(test: impl FnOnce()) {
     let child = Child::start(Birth::Fork, || {
         set_variable(c"KEMLANE_BACKEND", c"");
-        set_variable(c"KEMLANE_KEY_POOL", c"");
+        set_variable(c"KEMLANE_KEY_POOL", c"on");
         test();
         Vec::new()
     });

@@ -1,4 +1,4 @@
-//! Every way in which the pool goes off.
+//! Every way in which the pool goes on or off.
 
 use kemlane_suite::key_pool::{self, Off, Status};
 use libc::{EINVAL, EPERM, MADV_DONTDUMP, MADV_WIPEONFORK};
@@ -16,6 +16,16 @@ fn assert_off(reason: Off) {
 }
 
 #[test]
+fn no_key_is_made_ahead_until_the_pool_is_asked_for() {
+    isolated(|| {
+        set_variable(c"KEMLANE_KEY_POOL", c"");
+        assert_off(Off::NotAskedFor);
+        key_pool::enable();
+        fill();
+    });
+}
+
+#[test]
 fn advice_that_is_refused_or_ignored_turns_it_off() {
     for (advice, errno) in [
         (MADV_WIPEONFORK, EINVAL),
@@ -30,7 +40,7 @@ fn advice_that_is_refused_or_ignored_turns_it_off() {
 }
 
 #[test]
-fn the_environment_turns_it_off_unless_it_clearly_says_on() {
+fn the_environment_overrules_a_program_that_asks_for_it() {
     for (name, value, reason) in [
         (c"KEMLANE_KEY_POOL", c"off", Off::Disabled),
         (c"KEMLANE_KEY_POOL", c" OFF\r", Off::Disabled),
@@ -40,13 +50,10 @@ fn the_environment_turns_it_off_unless_it_clearly_says_on() {
     ] {
         isolated(|| {
             set_variable(name, value);
+            key_pool::enable();
             assert_off(reason);
         });
     }
-    isolated(|| {
-        set_variable(c"KEMLANE_KEY_POOL", c"on");
-        fill();
-    });
 }
 
 #[test]
@@ -56,6 +63,7 @@ fn disabling_lasts_through_releases_and_forks() {
         key_pool::disable();
         assert!(wiped_mappings().is_empty());
         key_pool::release();
+        key_pool::enable();
         assert_off(Off::Disabled);
         let child = Child::start(Birth::Fork, || {
             assert_off(Off::Disabled);
