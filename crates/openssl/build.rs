@@ -1,4 +1,4 @@
-//! The module's linker flags.
+//! The module's linker flags, and what its code must know of the build.
 
 use std::env;
 
@@ -9,6 +9,11 @@ fn main() {
         // AWS-LC leaves a destructor with each thread that has used it, and the thread would crash
         // on exit if `dlclose` had unmapped that code.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    }
+    // For `src/stack/mod.rs`.
+    println!("cargo::rustc-check-cfg=cfg(optimised)");
+    if is("OPT_LEVEL", "3") {
+        println!("cargo::rustc-cfg=optimised");
     }
     let is_usual_cpu =
         is("CARGO_CFG_TARGET_ARCH", "x86_64") || is("CARGO_CFG_TARGET_ARCH", "aarch64");

@@ -10,7 +10,7 @@ use crate::key::{Algorithm, security_bits};
 use crate::ml_dsa::{self, Set};
 use crate::value::Value::{self, Integer, Text};
 
-const TLS_1_3: i64 = 0x0304;
+pub(crate) const TLS_1_3: i64 = 0x0304;
 const DTLS_1_3: i64 = 0xFEFC;
 const NO_MAXIMUM: i64 = 0;
 const UNUSABLE: i64 = -1;
@@ -25,9 +25,9 @@ pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     groups.chain(signatures).collect()
 });
 
-/// OpenSSL's major and minor version.
+/// OpenSSL's major, minor and patch number.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) struct Version(pub(crate) u32, pub(crate) u32);
+pub(crate) struct Version(pub(crate) u32, pub(crate) u32, pub(crate) u32);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -38,7 +38,7 @@ pub(crate) enum Kind {
 impl Kind {
     /// ML-DSA keys need OpenSSL's own encoders and decoders, which came with 3.5.
     pub(crate) fn is_offered_on(self, openssl: Version) -> bool {
-        self == Self::Group || openssl >= Version(3, 5)
+        self == Self::Group || openssl >= Version(3, 5, 0)
     }
 }
 
@@ -47,8 +47,10 @@ pub(crate) struct Entry {
     pub(crate) algorithm: &'static dyn Algorithm,
     /// With colons between them. Where OpenSSL has the algorithm too, they are the same as its own.
     pub(crate) names: &'static CStr,
-    /// What libssl needs to know (provider-base(7), "Capabilities"), the DTLS range aside.
+    /// What libssl needs to know (provider-base(7), "Capabilities"), whatever its version.
     capability: Vec<(&'static CStr, Value<'static>)>,
+    /// A group's name in TLS, after a question mark.
+    optional_name: Option<&'static CStr>,
 }
 
 impl Entry {
@@ -64,19 +66,18 @@ impl Entry {
             }
             None => (group.name(), group.to_string()),
         };
-        let tls_name = Text(keep(group.name()));
         Some(Self {
             kind: Kind::Group,
             algorithm: group,
             names: keep(&names),
             capability: vec![
-                (c"tls-group-name", tls_name),
-                (c"tls-group-name-internal", tls_name),
+                (c"tls-group-name", Text(keep(group.name()))),
                 (c"tls-group-alg", Text(keep(name))),
                 (c"tls-group-id", Value::count(group.code_point())),
                 (c"tls-group-sec-bits", Value::count(bits)),
                 (c"tls-group-is-kem", Integer(1)),
             ],
+            optional_name: Some(keep(&format!("?{group}"))),
         })
     }
 
@@ -99,12 +100,13 @@ impl Entry {
                 (c"tls-sigalg-code-point", Value::count(set.code_point)),
                 (c"tls-sigalg-sec-bits", Value::count(bits)),
             ],
+            optional_name: None,
         }
     }
 
     /// libssl may take ours in place of its own, so the protocol versions are the same as there.
     pub(crate) fn capability(&self, openssl: Version) -> Vec<(&'static CStr, Value<'static>)> {
-        let (min_dtls, max_dtls) = match openssl >= Version(4, 1) {
+        let (min_dtls, max_dtls) = match openssl >= Version(4, 1, 0) {
             true => (DTLS_1_3, NO_MAXIMUM),
             false => (UNUSABLE, UNUSABLE),
         };
@@ -114,7 +116,13 @@ impl Entry {
             (c"tls-min-dtls", Integer(min_dtls)),
             (c"tls-max-dtls", Integer(max_dtls)),
         ];
-        [&self.capability[..], &versions].concat()
+        // From 3.3 a list of groups may say `?NAME`, and so outlive the module. Earlier versions
+        // take that for the whole name, and match the internal one too. So one list suits all.
+        let internal_name = self.optional_name.map(|name| {
+            let skipped = usize::from(openssl >= Version(3, 3, 0));
+            (c"tls-group-name-internal", Text(&name[skipped..]))
+        });
+        [&self.capability[..], internal_name.as_slice(), &versions].concat()
     }
 }
 

@@ -8,12 +8,13 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::error::{Reason, Result};
-use crate::stack;
+use crate::stack::{self, Need};
 use crate::value::Value;
 
 /// A kind of key.
 pub(crate) trait Algorithm: Sync {
     fn name(&self) -> &'static str;
+    fn stack(&self) -> Need;
     /// A parameter that all keys of this kind share.
     fn attribute(&self, name: &CStr) -> Option<Value<'static>>;
     fn generate(&'static self, request: &Request) -> Result<Arc<dyn Material>>;
@@ -91,12 +92,12 @@ impl Key {
     }
 
     pub(crate) fn generate(&self, request: &Request) -> Result<()> {
-        self.fill(stack::run(|| self.algorithm.generate(request))?)
+        self.fill(self.run(|| self.algorithm.generate(request))?)
     }
 
     /// Every part that is given must belong to the same key.
     pub(crate) fn import(&self, given: Parts) -> Result<()> {
-        let material = stack::run(|| self.algorithm.import(given))?;
+        let material = self.run(|| self.algorithm.import(given))?;
         for ((name, given), (_, own)) in given.named().into_iter().zip(material.parts().named()) {
             let own = own.unwrap_or_default();
             let is_same = |given: &[u8]| match name == c"pub" {
@@ -111,6 +112,10 @@ impl Key {
             }
         }
         self.fill(material)
+    }
+
+    fn run<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        stack::run(self.algorithm.stack(), work)
     }
 
     fn fill(&self, material: Arc<dyn Material>) -> Result<()> {
@@ -160,7 +165,7 @@ impl Key {
             return Err(Reason::MissingKey.because("the key lacks the part to be checked"));
         }
         match selection.private && selection.public {
-            true => stack::run(|| self.filled()?.check_pair()),
+            true => self.run(|| self.filled()?.check_pair()),
             false => Ok(()),
         }
     }

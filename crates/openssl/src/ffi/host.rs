@@ -65,8 +65,10 @@ impl Core {
             })
         };
         let parse = |text: String| {
-            let mut numbers = text.split('.').map(|number| number.parse().ok());
-            let version = Version(numbers.next()??, numbers.next()??);
+            let mut numbers = text
+                .split(['.', '-', '+'])
+                .map(|number| number.parse().ok());
+            let version = Version(numbers.next()??, numbers.next()??, numbers.next()??);
             Some((text, version))
         };
         let unknown = || Reason::Internal.because("OpenSSL did not give its version");
@@ -145,6 +147,7 @@ mod tests {
 
     use super::*;
     use crate::ffi::dispatch;
+    use crate::stack::{self, Need};
 
     thread_local!(static QUEUE: RefCell<Vec<(u32, CString)>> = RefCell::default());
 
@@ -169,7 +172,7 @@ mod tests {
                 .is_none()
         );
         assert!(
-            core.guard::<()>(|| crate::stack::run(|| panic!()))
+            core.guard::<()>(|| stack::run(Need::MOST, || panic!()))
                 .is_none()
         );
         let expected = [(4, c"%%s".into()), (1, c"the provider panicked".into())];

@@ -12,6 +12,7 @@ mod cpu_overrides;
 mod host;
 mod kem;
 mod key_manager;
+mod old_libssl;
 mod params;
 mod provider;
 mod signature;

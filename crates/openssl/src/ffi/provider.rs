@@ -11,7 +11,7 @@ use kemlane_suite::key_pool;
 
 use super::host::{Core, Host, Provider, with};
 use super::params::{self, Asked, Callback, Param};
-use super::{Dispatch, dispatch, kem, key_manager, signature};
+use super::{Dispatch, dispatch, kem, key_manager, old_libssl, signature};
 use crate::catalogue::{ENTRIES, Kind};
 use crate::error::{Reason, Result};
 use crate::stack;
@@ -227,6 +227,12 @@ unsafe extern "C" fn capabilities(
             b"TLS-SIGALG" => Kind::Signature,
             _ => return Ok(false),
         };
+        let caller = callback.map_or(null(), |callback| callback as _);
+        if kind == Kind::Group && !old_libssl::make_safe(host.openssl, caller) {
+            let reason = "this libssl would use them in TLS 1.2, and cannot be stopped";
+            (host.trace).write(format_args!("event=no-groups reason={reason:?}"));
+            return Ok(true);
+        }
         let entries = ENTRIES.iter().filter(|entry| entry.kind == kind);
         let mut entries = entries.filter(|_| kind.is_offered_on(host.openssl));
         // SAFETY: the argument came with the callback.

@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 
 use crate::error::{Reason, Result};
 use crate::key::{self, Algorithm, Material, Parts, Request};
-use crate::stack;
+use crate::stack::{self, Need};
 use crate::value::Value;
 
 /// OpenSSL's `CMS_RECIPINFO_KEM`.
@@ -27,16 +27,25 @@ pub(crate) fn lone_ml_kem(group: &Group) -> Option<&'static Kem> {
     is_lone.then(|| Kem::by_name(group.name()).ok())?
 }
 
+fn has_ml_kem(group: &Group) -> bool {
+    group.name().contains("MLKEM") || group.name().contains("mlkem")
+}
+
 /// OpenSSL reports the number in ML-KEM's name. No other KEM has one, so it gets its strength.
 fn bits(group: &Group, category: u8) -> u16 {
-    let name = group.name();
-    let is_ml_kem = name.contains("MLKEM") || name.contains("mlkem");
-    key::security_bits(category) * if is_ml_kem { 4 } else { 1 }
+    key::security_bits(category) * if has_ml_kem(group) { 4 } else { 1 }
 }
 
 impl Algorithm for Group {
     fn name(&self) -> &'static str {
         self.name()
+    }
+
+    fn stack(&self) -> Need {
+        match has_ml_kem(self) {
+            true => Need::ML_KEM,
+            false => Need::MOST,
+        }
     }
 
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {
@@ -124,7 +133,7 @@ impl GroupKey {
     /// `coins` are for known-answer tests. As in OpenSSL, only ML-KEM alone heeds them.
     pub(crate) fn encapsulate(&self, coins: Option<&[u8]>) -> Result<(Vec<u8>, Secret)> {
         let chosen = coins.and_then(|coins| Some((lone_ml_kem(self.group)?, coins)));
-        stack::run(|| match chosen {
+        stack::run(self.group.stack(), || match chosen {
             Some((kem, coins)) => Ok(kem.encapsulate_with_coins(&self.public, coins)?),
             None => Ok(self.group.answer(&self.public)?),
         })
@@ -136,13 +145,14 @@ impl GroupKey {
 
     /// The first attempt spends an ephemeral key, whatever comes of it.
     pub(crate) fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret> {
+        let need = self.group.stack();
         match self.private()? {
-            Private::Reusable(key, _) => stack::run(|| Ok(key.finish(ciphertext)?)),
+            Private::Reusable(key, _) => stack::run(need, || Ok(key.finish(ciphertext)?)),
             Private::Ephemeral(offer) => {
                 let offer = offer.lock().unwrap_or_else(PoisonError::into_inner).take();
                 let spent = || Reason::KeySpent.because("this key decapsulates only once");
                 let offer = offer.ok_or_else(spent)?;
-                stack::run(|| Ok(offer.finish(ciphertext)?))
+                stack::run(need, || Ok(offer.finish(ciphertext)?))
             }
         }
     }

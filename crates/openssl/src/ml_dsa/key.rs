@@ -10,6 +10,7 @@ use super::Set;
 use super::aws_lc::Seed;
 use crate::error::{Reason, Result};
 use crate::key::{self, Algorithm, Material, Parts, Request};
+use crate::stack::Need;
 use crate::value::Value;
 
 pub(super) struct MlDsaKey {
@@ -24,6 +25,10 @@ pub(super) struct MlDsaKey {
 impl Algorithm for Set {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn stack(&self) -> Need {
+        Need::ML_DSA
     }
 
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {

@@ -9,7 +9,7 @@ use super::aws_lc::{Mu, Rnd};
 use super::key::MlDsaKey;
 use crate::error::{Reason, Result};
 use crate::key::Key;
-use crate::stack;
+use crate::stack::{self, Need};
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
@@ -95,7 +95,7 @@ impl Operation {
         let MlDsaKey { set, private, .. } = self.key()?;
         let missing = || Reason::MissingKey.because("signing needs a private key");
         let private = private.as_ref().ok_or_else(missing)?;
-        stack::run(|| {
+        stack::run(Need::ML_DSA, || {
             let (mu, rnd) = (self.mu(message)?, self.options.rnd()?);
             let signature = set.functions.sign(private, &mu, &rnd);
             signature.ok_or_else(|| Reason::Internal.because("AWS-LC could not sign"))
@@ -105,7 +105,9 @@ impl Operation {
     /// Verifies `message`, or else the pieces so far.
     pub(crate) fn verify(&self, message: Option<&[u8]>, signature: &[u8]) -> Result<bool> {
         let MlDsaKey { set, public, .. } = self.key()?;
-        stack::run(|| Ok(set.functions.verify(public, &self.mu(message)?, signature)))
+        stack::run(Need::ML_DSA, || {
+            Ok(set.functions.verify(public, &self.mu(message)?, signature))
+        })
     }
 
     /// μ = H(tr ‖ M′, 64): FIPS 204, algorithm 7, line 6.

@@ -1,0 +1,53 @@
+//! Room on a stack for the cryptography.
+//!
+//! An OpenSSL async job has 32 KiB with no guard page, shared with libssl, and ML-DSA needs up to
+//! 116 KiB. But a runtime may count on finding a thread on its stack, as Boehm's collector does.
+//! So work moves to a spare stack only when the caller's is not known to have room.
+
+#[cfg(target_os = "linux")]
+mod own;
+mod spare;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use spare::release;
+
+use crate::error::Result;
+
+/// The stack that any operation of an algorithm may take, with room for a signal's handler.
+///
+/// `cargo xtask openssl` tries each on threads of every size.
+#[derive(Clone, Copy)]
+pub(crate) struct Need(usize);
+
+impl Need {
+    /// With any curve.
+    pub(crate) const ML_KEM: Self = Self::when_optimised(64 * 1024);
+    pub(crate) const ML_DSA: Self = Self::when_optimised(192 * 1024);
+    /// HQC overwrites 384 KiB.
+    pub(crate) const MOST: Self = Self(512 * 1024);
+
+    const fn when_optimised(bytes: usize) -> Self {
+        match cfg!(optimised) {
+            true => Self(bytes),
+            false => Self::MOST,
+        }
+    }
+}
+
+pub(crate) fn run<T>(Need(need): Need, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let room = cfg_select! {
+        target_os = "linux" => own::room(),
+        _ => 0,
+    };
+    match room >= need {
+        true => in_own_frame(work),
+        false => spare::run(work),
+    }
+}
+
+/// Inlined, the work's variables would lie on the caller's stack even when that is too small.
+#[inline(never)]
+fn in_own_frame<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
