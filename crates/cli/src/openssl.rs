@@ -119,7 +119,10 @@ fn doctor(program: &Path, conf: Option<PathBuf>) -> anyhow::Result<()> {
     let checkup = examine(&openssl, &conf)?;
     row("As a client", &checkup.client)?;
     row("As a server", &checkup.server)?;
-    verdict(checkup.fault, "in use")
+    match checkup.does_harm {
+        true => verdict(checkup.fault, "safe to use here"),
+        false => verdict(checkup.fault, "in use"),
+    }
 }
 
 fn processes(pid: u32) -> anyhow::Result<()> {

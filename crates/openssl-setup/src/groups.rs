@@ -61,8 +61,31 @@ pub(crate) fn understands(version: Version, list: &str) -> bool {
         let name = item.trim().trim_start_matches('?');
         name.contains(['*', '/']) || name.starts_with('-') || name == "DEFAULT"
     };
-    version.has_mlkem()
-        || !(list.split(':').any(from_3_5) || (version < Version(3, 3) && list.contains('?')))
+    // Before 3.3, the provider answers to `?NAME` for its own groups.
+    let from_3_3 = |item: &str| {
+        let name = item.trim().strip_prefix('?');
+        name.is_some_and(|name| !is_post_quantum(name))
+    };
+    let is_too_new = |item| from_3_5(item) || (version < Version(3, 3) && from_3_3(item));
+    version.has_mlkem() || !list.split(':').any(is_too_new)
+}
+
+/// Whether OpenSSL lacks the group without the module, even from 3.5.
+pub(crate) fn is_ours_alone(name: &str) -> bool {
+    Group::by_name(name).is_ok_and(|group| group.is_post_quantum() && !group.is_standard())
+}
+
+/// Marks the groups that `may_be_missing`. From 3.4, an unknown one with no mark stops all TLS.
+pub(crate) fn with_optional(list: &str, may_be_missing: fn(&str) -> bool) -> String {
+    let mark = |item: &str| {
+        let (gap, marked) = item.split_at(item.len() - item.trim_start().len());
+        let name = marked.trim_start_matches(['*', '-']);
+        match may_be_missing(name.trim_end_matches([':', '/']).trim_end()) {
+            true => format!("{gap}?{marked}"),
+            false => item.into(),
+        }
+    };
+    list.split_inclusive([':', '/']).map(mark).collect()
 }
 
 /// The groups of a list in any syntax, once each. Optional ones that may not exist are left out.

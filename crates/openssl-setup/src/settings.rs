@@ -4,6 +4,10 @@ use crate::conf::{Conf, DEFAULT_SECTION, Entry};
 use crate::error::{Error, Result};
 use crate::openssl::Version;
 
+/// The line that leads to the settings, in every program but Node.
+pub(crate) const SHARED_ROOT: &str = "openssl_conf";
+pub(crate) const NODE_ROOT: &str = "nodejs_conf";
+
 /// Each `Option<&str>` is the name of a section, if something points to one.
 #[derive(Default)]
 pub(crate) struct Settings<'a> {
@@ -29,8 +33,12 @@ pub(crate) struct Provider<'a> {
 
 impl<'a> Settings<'a> {
     pub(crate) fn of(conf: &'a Conf, version: Version) -> Result<Self> {
+        Self::under(SHARED_ROOT, conf, version)
+    }
+
+    pub(crate) fn under(root: &str, conf: &'a Conf, version: Version) -> Result<Self> {
         let mut settings = Self::default();
-        let Some(init) = conf.get(DEFAULT_SECTION, "openssl_conf") else {
+        let Some(init) = conf.get(DEFAULT_SECTION, root) else {
             return Ok(settings);
         };
         settings.init = Some(&init.value);
@@ -94,7 +102,10 @@ impl<'a> Settings<'a> {
         self.ssl = Some(&pointer.value);
         self.tls = tls.map(|tls| tls.value.as_str());
         self.groups = commands.iter().filter(is_list).collect();
-        self.max_protocol = commands.iter().rfind(|entry| is(entry, "MaxProtocol"));
+        // The value tells which protocol a limit is for. A prefix such as `DTLS.` means nothing.
+        let limits_tls =
+            |entry: &&Entry| is(entry, "MaxProtocol") && !entry.value.starts_with("DTLS");
+        self.max_protocol = commands.iter().rfind(limits_tls);
         Ok(())
     }
 }

@@ -39,9 +39,11 @@ fn the_librarys_version_decides() {
     let old = installation("OpenSSL 3.5.1 1 Jul 2025 (Library: OpenSSL 3.0.2 15 Mar 2022)");
     let module = format!("module = {}/ours.so", old.path().display());
     let text = config(&old, "").succeeds();
-    assert_has(&text, &[BASE, &module, "Groups = X25519MLKEM768:X25519:"]);
+    assert_has(&text, &[BASE, &module, "Groups = ?X25519MLKEM768:X25519:"]);
     let new = installation("OpenSSL 4.0.0-dev");
-    assert!(!config(&new, "").succeeds().contains("Groups"));
+    let text = config(&new, "").succeeds();
+    let (shared, node) = text.split_once("nodejs_conf = ").unwrap();
+    assert!(!shared.contains("Groups") && node.contains("Groups"));
     for version in ["OpenSSL 1.1.1w  11 Sep 2023", "LibreSSL 3.3.6"] {
         config(&installation(version), "").fails(1, "is not OpenSSL 3.0 or later");
     }

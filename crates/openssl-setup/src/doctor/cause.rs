@@ -36,11 +36,22 @@ pub(super) fn find(
             check_loads(openssl, &settings, path)?;
             return Err(stopped_early(client));
         }
+        if client.withheld {
+            return Err(tls12_breaks());
+        }
         check_algorithms(openssl, &settings)?;
         check_groups(openssl, &settings, client, in_vain)?;
         Ok(last_cause(client, server))
     };
     Some(explain().unwrap_or_else(|cause| cause))
+}
+
+pub(super) fn tls12_breaks() -> Error {
+    Error::new(
+        "this libssl takes post-quantum groups for curves in TLS 1.2, and the module cannot stop \
+         it, so a server without TLS 1.3 would fail every client that offers one",
+        "upgrade to OpenSSL 3.0.11, 3.1.3 or later",
+    )
 }
 
 fn is_ours(code_point: &u16) -> bool {

@@ -32,6 +32,8 @@ pub(super) struct Outcome {
     pub(super) offered: Vec<u16>,
     /// Known if the provider loaded.
     pub(super) backend: Option<String>,
+    /// Whether the provider kept its groups from this libssl.
+    pub(super) withheld: bool,
     /// Whether the trace has this role's operation on the negotiated group.
     pub(super) ours: bool,
 }
@@ -49,6 +51,7 @@ impl Outcome {
             group,
             offered: Vec::new(),
             backend: trace.backend(),
+            withheld: trace.withheld_groups(),
             ours: group.is_some_and(|group| trace.has(event, group.name())),
         }
     }
@@ -103,12 +106,28 @@ impl<'a> Bench<'a> {
 
     /// OpenSSL is the server, and rustls leads with the group that it chose as a client.
     pub(super) fn server(&self, first: Option<&Group>) -> Result<Outcome> {
+        let (result, output, trace) = self.run_server(&[], first)?;
+        Ok(Outcome::new(result, &output, &trace, "encapsulate"))
+    }
+
+    /// The same with TLS 1.3 off in OpenSSL. A key of ours shows that it took our group for a curve.
+    pub(super) fn misuses_group_in_tls12(&self, first: Option<&Group>) -> Result<bool> {
+        let (_, _, trace) = self.run_server(&["-no_tls1_3"], first)?;
+        Ok(trace.has("keygen", leading(first).name()))
+    }
+
+    fn run_server(
+        &self,
+        flags: &[&str],
+        first: Option<&Group>,
+    ) -> Result<(Attempt<u16>, String, Trace)> {
         let mut file = NamedTempFile::new().map_err(Error::scratch)?;
         let pem = self.identity.signing_key.serialize_pem() + &self.identity.cert.pem();
         file.write_all(pem.as_bytes()).map_err(Error::scratch)?;
         let mut command = self.openssl.command(self.conf);
         command.args(["s_server", "-no-CAfile", "-www", "-naccept", "1"]);
         command
+            .args(flags)
             .args(["-accept", "127.0.0.1:0", "-cert"])
             .arg(file.path());
         let trace = Trace::of(&mut command)?;
@@ -118,12 +137,7 @@ impl<'a> Bench<'a> {
             Some(address) => self.connect(address, first),
             None => Err("s_server did not start".into()),
         };
-        Ok(Outcome::new(
-            result,
-            &child.finish()?,
-            &trace,
-            "encapsulate",
-        ))
+        Ok((result, child.finish()?, trace))
     }
 
     fn serve(&self, stream: TcpStream, offered: &mut Vec<u16>) -> Attempt<u16> {
@@ -156,9 +170,12 @@ impl<'a> Bench<'a> {
         let mut stream = patient(TcpStream::connect_timeout(&address, TIME_LIMIT)?)?;
         let mut roots = RootCertStore::empty();
         roots.add(self.identity.cert.der().clone())?;
-        let first = first.filter(|group| group.is_post_quantum());
-        let first = first.unwrap_or(&Group::X25519MLKEM768);
-        let groups = [first, &Group::X25519, &Group::SECP256R1, &Group::SECP384R1];
+        let groups = [
+            leading(first),
+            &Group::X25519,
+            &Group::SECP256R1,
+            &Group::SECP384R1,
+        ];
         let config = ClientConfig::builder_with_provider(provider(groups))
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
@@ -167,6 +184,11 @@ impl<'a> Bench<'a> {
         let done = connection.complete_io(&mut stream);
         negotiated(&connection, done)
     }
+}
+
+fn leading(first: Option<&Group>) -> &Group {
+    let first = first.filter(|group| group.is_post_quantum());
+    first.unwrap_or(&Group::X25519MLKEM768)
 }
 
 fn provider<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Arc<CryptoProvider> {

@@ -18,8 +18,10 @@ pub struct Checkup {
     pub client: String,
     /// How `openssl s_server` fared.
     pub server: String,
-    /// Why Kemlane did not run in both, if it did not.
+    /// Why Kemlane did not run in both, or what it would break.
     pub fault: Option<Error>,
+    /// Whether the fault is of the second kind.
+    pub does_harm: bool,
 }
 
 /// Runs `openssl` with `conf` in both roles, against rustls on loopback.
@@ -28,9 +30,11 @@ pub fn examine(openssl: &Openssl, conf: &Path) -> Result<Checkup> {
     let client = bench.client()?;
     let server = bench.server(client.group)?;
     let fault = cause::find(openssl, conf, &client, &server);
+    let does_harm = fault.is_none() && bench.misuses_group_in_tls12(client.group)?;
     Ok(Checkup {
         client: client.to_string(),
         server: server.to_string(),
-        fault,
+        fault: fault.or(does_harm.then(cause::tls12_breaks)),
+        does_harm,
     })
 }

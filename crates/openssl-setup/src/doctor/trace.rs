@@ -22,6 +22,10 @@ impl Trace {
         self.values("load", "backend").pop()
     }
 
+    pub(super) fn withheld_groups(&self) -> bool {
+        !self.values("no-groups", "pid").is_empty()
+    }
+
     pub(super) fn has(&self, event: &str, algorithm: &str) -> bool {
         let algorithms = self.values(event, "algorithm");
         algorithms.iter().any(|found| found == algorithm)

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::groups::{self, GroupName, HYBRID, OLD_DEFAULT};
 use crate::openssl::Version;
 use crate::properties;
-use crate::settings::Settings;
+use crate::settings::{NODE_ROOT, SHARED_ROOT, Settings};
 
 const HEADING: &str = "# Added by `kemlane openssl config`. These lines override those above.";
 #[rustfmt::skip]
@@ -22,6 +22,10 @@ const NEW_SECTIONS: [&str; 8] = [
     "init", "providers", "default_provider", "provider", "algorithms", "ssl", "tls", "no_extensions",
 ];
 
+/// A prefix lets a section repeat a command.
+const OUR_LIST: &str = "kemlane.Groups";
+
+#[derive(Clone, Copy)]
 pub(crate) struct Goal<'a> {
     pub(crate) version: Version,
     pub(crate) module: &'a str,
@@ -32,48 +36,84 @@ pub(crate) struct Goal<'a> {
 
 /// Returns the new text, and warnings about it.
 pub(crate) fn merge(base: &[u8], conf: &Conf, goal: &Goal) -> Result<(Vec<u8>, Vec<String>)> {
+    let (mut lines, mut warnings) = lines_under(SHARED_ROOT, conf, goal)?;
+    // Node has an OpenSSL of its own, of any version. It gets sections of its own too, since the
+    // shared ones may hold settings that it has never had.
+    let node_goal = Goal {
+        portable: true,
+        ..*goal
+    };
+    let shared = read_back(&appended(base, &lines), goal)?;
+    match lines_under(NODE_ROOT, &shared, &node_goal) {
+        Ok((more, mut about_node)) => {
+            lines += &more;
+            about_node.retain(|warning| !warnings.contains(warning));
+            warnings.extend(about_node.iter().map(|text| format!("for Node, {text}")));
+        }
+        Err(error) => warnings.push(format!("Node stays without Kemlane: {error}")),
+    }
+    let text = appended(base, &lines);
+    read_back(&text, goal)?;
+    Ok((text, warnings))
+}
+
+/// What the programs that start from `root` lack, and warnings about it.
+fn lines_under(root: &str, conf: &Conf, goal: &Goal) -> Result<(String, Vec<String>)> {
+    let stem = if root == NODE_ROOT {
+        "kemlane_node"
+    } else {
+        "kemlane"
+    };
     let mut merge = Merge {
-        settings: &Settings::of(conf, goal.version)?,
+        settings: &Settings::under(root, conf, goal.version)?,
+        root,
         goal,
-        new_names: &NEW_SECTIONS.map(|role| unused_name(conf, role)),
+        new_names: &NEW_SECTIONS.map(|role| unused_name(conf, &format!("{stem}_{role}"))),
         sections: Vec::new(),
         warnings: Vec::new(),
     };
     merge.providers();
     merge.properties()?;
     merge.groups();
-    if conf.get(DEFAULT_SECTION, "extensions").is_none() {
+    if root == SHARED_ROOT && conf.get(DEFAULT_SECTION, "extensions").is_none() {
         merge.no_extensions();
     }
+    Ok((merge.lines()?, merge.warnings))
+}
 
-    let mut text = base.to_vec();
-    if !merge.sections.is_empty() {
-        let crlf = base.windows(2).any(|pair| pair == b"\r\n");
-        let lines = merge.lines(base)?;
-        text.extend(
-            lines
-                .replace('\n', if crlf { "\r\n" } else { "\n" })
-                .bytes(),
-        );
-        // A section's name cannot be quoted, so an odd one may not read back.
-        let merged = Conf::parse(&text, Path::new("the merged configuration"))?;
-        Settings::of(&merged, goal.version)?;
-    }
-    Ok((text, merge.warnings))
+fn appended(base: &[u8], lines: &str) -> Vec<u8> {
+    // The blank line also ends a continuation that the base left open.
+    let gap = match base.last() {
+        _ if lines.is_empty() => return base.into(),
+        None => "",
+        Some(b'\n') => "\n",
+        Some(_) => "\n\n",
+    };
+    let crlf = base.windows(2).any(|pair| pair == b"\r\n");
+    let added = format!("{gap}{HEADING}\n{lines}").replace('\n', if crlf { "\r\n" } else { "\n" });
+    [base, added.as_bytes()].concat()
+}
+
+/// A section's name cannot be quoted, so an odd one may not read back.
+fn read_back(text: &[u8], goal: &Goal) -> Result<Conf> {
+    let conf = Conf::parse(text, Path::new("the merged configuration"))?;
+    Settings::of(&conf, goal.version)?;
+    Ok(conf)
 }
 
 /// Opening a section that an earlier merge left behind would bring its old lines back into force.
-fn unused_name(conf: &Conf, role: &str) -> String {
-    let (mut name, mut number) = (format!("kemlane_{role}"), 1);
+fn unused_name(conf: &Conf, stem: &str) -> String {
+    let (mut name, mut number) = (stem.to_owned(), 1);
     while conf.section(&name).is_some() {
         number += 1;
-        name = format!("kemlane_{role}_{number}");
+        name = format!("{stem}_{number}");
     }
     name
 }
 
 struct Merge<'a> {
     settings: &'a Settings<'a>,
+    root: &'a str,
     goal: &'a Goal<'a>,
     new_names: &'a [String; NEW_SECTIONS.len()],
     sections: Vec<(&'a str, Vec<(&'a str, String)>)>,
@@ -153,7 +193,7 @@ impl<'a> Merge<'a> {
             ));
         }
         if keeps_list {
-            return;
+            return self.mark_our_groups();
         }
         if let Some(name) = names.iter().find(|name| groups::known(name).is_none()) {
             self.warnings.push(format!(
@@ -161,23 +201,56 @@ impl<'a> Merge<'a> {
                  list, so check the result with `kemlane openssl doctor`"
             ));
         }
-        self.set_groups(&names.join(":"));
+        self.set_groups(&names);
     }
 
     /// Sets every list, since some versions read no further than one that they reject.
-    fn set_groups(&mut self, list: &str) {
+    ///
+    /// Before 3.3, a missing module makes OpenSSL reject a list that has our groups. One without
+    /// them goes first, so that its default does not come into force.
+    fn set_groups(&mut self, names: &[&str]) {
+        let list = groups::with_optional(&names.join(":"), groups::is_post_quantum);
+        let classical = names.iter().filter(|name| !groups::is_post_quantum(name));
+        let classical = classical.copied().collect::<Vec<_>>().join(":");
+        let has_two = !["", OLD_DEFAULT, &list].contains(&classical.as_str());
+
+        let present = self.settings.groups.iter();
+        let present = present.map(|entry| (entry.name.as_str(), entry.value.as_str()));
+        let mut wanted: Vec<_> = present.clone().map(|(name, _)| name).collect();
+        wanted.retain(|name| !has_two || *name != OUR_LIST);
+        if wanted.is_empty() {
+            wanted.push("Groups");
+        }
+        let first = if has_two { &classical } else { &list };
+        let wanted = wanted.into_iter().map(|name| (name, first.as_str()));
+        let wanted = wanted.chain(has_two.then_some((OUR_LIST, list.as_str())));
+        if !present.eq(wanted.clone()) {
+            let section = self.tls_section();
+            wanted.for_each(|(name, list)| self.set(section, name, list));
+        }
+    }
+
+    /// Leaves the lists as they are, but for what they need to outlive the module.
+    fn mark_our_groups(&mut self) {
+        let entries = &self.settings.groups;
+        let marked = |list: &str| groups::with_optional(list, groups::is_ours_alone);
+        // A line that is set again moves to the end, so those after it must follow.
+        for entry in entries
+            .iter()
+            .skip_while(|entry| marked(&entry.value) == entry.value)
+        {
+            let section = self.tls_section();
+            self.set(section, &entry.name, &marked(&entry.value));
+        }
+    }
+
+    fn tls_section(&mut self) -> &'a str {
         let settings = self.settings;
-        let section = settings.tls.unwrap_or_else(|| {
+        settings.tls.unwrap_or_else(|| {
             let ssl = settings.ssl;
             let ssl = ssl.unwrap_or_else(|| self.add_module("ssl_conf", "ssl"));
             self.add_section(ssl, "system_default", "tls")
-        });
-        if settings.groups.is_empty() {
-            self.set(section, "Groups", list);
-        }
-        for entry in settings.groups.iter().filter(|entry| entry.value != list) {
-            self.set(section, &entry.name, list);
-        }
+        })
     }
 
     /// OpenSSL 4.0's `x509` would take the `openssl_conf` that we add for an X.509 extension.
@@ -190,8 +263,7 @@ impl<'a> Merge<'a> {
 
     fn add_module(&mut self, module: &'a str, role: &str) -> &'a str {
         let init = self.settings.init;
-        let init =
-            init.unwrap_or_else(|| self.add_section(DEFAULT_SECTION, "openssl_conf", "init"));
+        let init = init.unwrap_or_else(|| self.add_section(DEFAULT_SECTION, self.root, "init"));
         self.add_section(init, module, role)
     }
 
@@ -215,14 +287,8 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn lines(&self, base: &[u8]) -> Result<String> {
-        // The blank line also ends a continuation that the base left open.
-        let gap = match base.last() {
-            None => "",
-            Some(b'\n') => "\n",
-            Some(_) => "\n\n",
-        };
-        let mut text = format!("{gap}{HEADING}\n");
+    fn lines(&self) -> Result<String> {
+        let mut text = String::new();
         for (section, entries) in &self.sections {
             text += &format!("\n[{section}]\n");
             for (name, value) in entries {

@@ -174,24 +174,30 @@ fn a_missing_section_is_refused() {
 fn before_3_5_the_hybrid_leads_the_existing_groups() {
     let old = &goal(OLD);
     for base in ["", "Groups ="] {
-        assert_eq!(lists(base, old), [format!("{HYBRID}:{OLD_DEFAULT}")]);
+        assert_eq!(lists(base, old), [format!("?{HYBRID}:{OLD_DEFAULT}")]);
     }
-    for (before, after) in [
+    for (before, first, classical) in [
         (
             "Curves = P-384:brainpoolP256r1",
-            "X25519MLKEM768:secp384r1:brainpoolP256r1",
+            HYBRID,
+            "secp384r1:brainpoolP256r1",
         ),
-        ("groups = X448:X25519MLKEM768", "X25519MLKEM768:X448"),
-        ("Groups = MLKEM1024:X448", "MLKEM1024:X448"),
+        ("groups = X448:X25519MLKEM768", HYBRID, "X448"),
+        ("Groups = MLKEM1024:X448", "MLKEM1024", "X448"),
+        ("kemlane.Groups = P-521\nGroups = X448", HYBRID, "X448"),
         (
             "Groups = *?x25519/?none:P-256:prime256v1:X448:-x448",
-            "X25519MLKEM768:X25519:secp256r1",
+            HYBRID,
+            "X25519:secp256r1",
         ),
     ] {
-        assert_eq!(lists(before, old), [after]);
+        assert_eq!(
+            lists(before, old),
+            [classical, &format!("?{first}:{classical}")]
+        );
     }
     let both = lists("Groups = X448\n2.Groups = *X25519", old);
-    assert_eq!(both, ["X25519MLKEM768:X448"; 2]);
+    assert_eq!(both, ["X448", "X448", "?X25519MLKEM768:X448"]);
 }
 
 #[test]
@@ -205,9 +211,71 @@ fn from_3_5_the_list_stays_unless_other_versions_read_it() {
     };
     assert_eq!(
         lists(&format!("Groups = {tiers}"), portable),
-        ["X25519MLKEM768:X25519"]
+        ["X25519", "?X25519MLKEM768:X25519"]
     );
     assert_eq!(lists("", portable), lists("", &goal(OLD)));
+}
+
+#[test]
+fn from_3_5_a_group_that_only_we_have_becomes_optional() {
+    let base = "Groups = *p256_mlkem512 : MLKEM768 / hqc1:?*hqc3:X25519\nCurves = X448";
+    let marked = "?*p256_mlkem512 : MLKEM768 / ?hqc1:?*hqc3:X25519";
+    assert_eq!(lists(base, &goal(NEW)), [marked, "X448"]);
+}
+
+#[test]
+fn node_gets_kemlane_and_none_of_the_shared_settings() {
+    let base = format!(
+        "{INIT}providers = p\nssl_conf = s\n[p]\ndefault = on\nlegacy = on\n[on]\nactivate = 1\n\
+         [s]\nsystem_default = t\n[t]\nMaxProtocol = TLSv1.2\nGroups = X448"
+    );
+    for version in [OLD, NEW] {
+        let (conf, _) = merged(&base, &goal(version));
+        let node = Settings::under(NODE_ROOT, &conf, version).unwrap();
+        assert!(node.is_active(PROVIDER) && node.is_active("default") && !node.is_active("legacy"));
+        assert_eq!(node.properties.unwrap().value, properties::PREFERENCE);
+        assert_eq!(node.groups[0].value, format!("?{HYBRID}:{OLD_DEFAULT}"));
+        assert!(node.max_protocol.is_none());
+    }
+}
+
+#[test]
+fn nodes_own_settings_stay() {
+    let base = "nodejs_conf = n\n[n]\nssl_conf = s\n[s]\nsystem_default = t\n[t]\nGroups = X448";
+    for base in [base.into(), format!("openssl_conf = n\n{base}")] {
+        let (conf, _) = merged(base, &goal(NEW));
+        let node = Settings::under(NODE_ROOT, &conf, NEW).unwrap();
+        assert!(node.is_active(PROVIDER) && node.init == Some("n"));
+        assert_eq!(node.groups.last().unwrap().value, "?X25519MLKEM768:X448");
+    }
+    let fips = "nodejs_conf = n\n[n]\nalg_section = a\n[a]\ndefault_properties = fips=yes";
+    let (conf, warnings) = merged(fips, &goal(NEW));
+    assert!(
+        !Settings::under(NODE_ROOT, &conf, NEW)
+            .unwrap()
+            .is_active(PROVIDER)
+    );
+    assert!(warnings[0].starts_with("Node stays without Kemlane"));
+}
+
+#[test]
+fn a_limit_on_dtls_is_none_on_tls() {
+    for (lines, limit) in [
+        (
+            "TLS.MaxProtocol = TLSv1.3\nDTLS.MaxProtocol = DTLSv1.2",
+            Some("TLSv1.3"),
+        ),
+        (
+            "TLS.MaxProtocol = TLSv1.2\nDTLS.MaxProtocol = DTLSv1.2",
+            Some("TLSv1.2"),
+        ),
+        ("MaxProtocol = DTLSv1", None),
+    ] {
+        let base = format!("{INIT}ssl_conf = s\n[s]\nsystem_default = t\n[t]\n{lines}");
+        let conf = parse(base.as_bytes());
+        let found = Settings::of(&conf, OLD).unwrap().max_protocol;
+        assert_eq!(found.map(|entry| entry.value.as_str()), limit);
+    }
 }
 
 #[test]
@@ -218,7 +286,16 @@ fn chosen_groups_override() {
             groups,
             ..goal(version)
         };
-        assert_eq!(lists("Groups = X448", &chosen), ["MLKEM768:secp256r1"]);
+        assert_eq!(
+            lists("Groups = X448", &chosen),
+            ["secp256r1", "?MLKEM768:secp256r1"]
+        );
+        let post_quantum = Goal {
+            groups: &groups[..1],
+            ..chosen
+        };
+        let earlier = "Groups = X448\nkemlane.Groups = ?MLKEM512:X448";
+        assert_eq!(lists(earlier, &post_quantum), ["?MLKEM768"; 2]);
     }
     let classical = Goal {
         groups: &groups[1..2],
