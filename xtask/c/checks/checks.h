@@ -98,6 +98,7 @@ void unload_under_threads(char **arguments);
 void fork_workers(char **arguments);
 void run_async(char **arguments);
 void overflow_async_stack(char **arguments);
+void try_stack_sizes(char **arguments);
 void check_reusable_key(char **arguments);
 void check_key_against_stock(char **arguments);
 void check_single_use_key(char **arguments);

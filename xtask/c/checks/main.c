@@ -13,6 +13,7 @@ static const struct {
     {"fork", 1, fork_workers},
     {"async", 2, run_async},
     {"overflow", 0, overflow_async_stack},
+    {"stacks", 2, try_stack_sizes},
     {"reusable-key", 1, check_reusable_key},
     {"key-against-stock", 1, check_key_against_stock},
     {"single-use-key", 2, check_single_use_key},

@@ -8,7 +8,8 @@ use super::installation::Installation;
 const ACCEPTED: &[&str] = &["alert=0 reason=none"];
 const ILLEGAL_PARAMETER: &[&str] = &["alert=47 reason=ours"];
 /// libssl sends `internal_error` whenever a decapsulation fails, and a provider cannot choose.
-const REFUSED_BY_CLIENT: &[&str] = &["alert=47 reason=ours", "alert=80 reason=ours"];
+/// Early releases do so for an encapsulation too, which is where a point of small order shows.
+const REFUSED_BY_KEM: &[&str] = &["alert=47 reason=ours", "alert=80 reason=ours"];
 
 struct Case {
     what: &'static str,
@@ -17,8 +18,9 @@ struct Case {
 }
 
 pub(super) fn check(openssl: &Installation) -> Result<String> {
+    let is_early = ["3.0.2", "3.5.0"].contains(&openssl.version.as_str());
     let cases: Vec<_> = (GROUPS.into_iter())
-        .flat_map(|group| [true, false].map(|to_server| cases(group, to_server)))
+        .flat_map(|group| [true, false].map(|to_server| cases(group, to_server, is_early)))
         .flatten()
         .collect();
     let requests: Vec<_> = cases.iter().map(|case| case.request.as_str()).collect();
@@ -30,17 +32,17 @@ pub(super) fn check(openssl: &Installation) -> Result<String> {
     ensure!(wrong.is_empty(), "\n{}", wrong.join("\n"));
     let count = |alert| answers.iter().filter(|line| line.contains(alert)).count();
     Ok(format!(
-        "{} illegal_parameter, {} internal_error from clients, {} controls accepted",
+        "{} illegal_parameter, {} internal_error, {} controls accepted",
         count("=47 "),
         count("=80 "),
         count("=0 ")
     ))
 }
 
-fn cases(group: Group, to_server: bool) -> Vec<Case> {
+fn cases(group: Group, to_server: bool, is_early: bool) -> Vec<Case> {
     let (receiver, refused) = match to_server {
         true => ("server", ILLEGAL_PARAMETER),
-        false => ("client", REFUSED_BY_CLIENT),
+        false => ("client", REFUSED_BY_KEM),
     };
     let rank = group.level / 256;
     let kem_len = match (to_server, rank) {
@@ -82,6 +84,10 @@ fn cases(group: Group, to_server: bool) -> Vec<Case> {
         add("coefficients of 4095", 0, kem_at + 384, "FFFFFF", refused);
     }
     if let Some(curve) = group.curve {
+        let refused = match is_early && !curve.is_nist() {
+            true => REFUSED_BY_KEM,
+            false => refused,
+        };
         let zeroes = "00".repeat(curve_len - 1);
         add(
             "a point of zeroes",

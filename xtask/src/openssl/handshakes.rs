@@ -129,20 +129,20 @@ pub(super) fn others(openssl: &Installation) -> Result<String> {
     Ok(groups.join(", "))
 }
 
-fn request(client: &End, server: &End, identity: &str) -> Result<Output> {
+pub(super) fn request(client: &End, server: &End, identity: &str) -> Result<Output> {
     let (_running, address) = server.serve(identity)?;
     client.get(address, &server.certificate(identity))
 }
 
 /// An `s_client` or an `s_server`.
-struct End<'a> {
-    folder: Folder<'a>,
+pub(super) struct End<'a> {
+    pub(super) folder: Folder<'a>,
     setup: Setup,
     flags: String,
 }
 
 impl<'a> End<'a> {
-    fn new(openssl: &'a Installation, setup: Setup, flags: &str) -> Result<Self> {
+    pub(super) fn new(openssl: &'a Installation, setup: Setup, flags: &str) -> Result<Self> {
         Ok(Self {
             folder: openssl.folder()?,
             setup,

@@ -22,10 +22,13 @@ pub(super) enum Setup {
     Kemlane,
     /// The hybrids in `xtask/c/composed`.
     Composed,
+    /// What [`Folder::configure`] wrote.
+    Written,
 }
 
 pub(super) struct Installation {
     prefix: PathBuf,
+    kemlane: PathBuf,
     pub(super) version: String,
     major_and_minor: (u32, u32),
     /// Holds the modules, the configurations, the C program and the certificates.
@@ -41,14 +44,26 @@ impl Installation {
         let openssl = Self {
             major_and_minor: (number(0).zip(number(1))).context("its version is unreadable")?,
             prefix,
+            kemlane: build.kemlane.clone(),
             version,
             home: TempDir::new()?,
         };
         symlink(&build.module, openssl.file("kemlane.so"))?;
-        for setup in [Setup::Stock, Setup::Kemlane, Setup::Composed] {
-            fs::write(openssl.configuration(setup), configuration(setup))?;
+        for (setup, provider, preference) in [
+            (Setup::Stock, "", ""),
+            (
+                Setup::Kemlane,
+                "kemlane = on",
+                "default_properties = ?provider=kemlane",
+            ),
+            (Setup::Composed, "composed = on", ""),
+        ] {
+            fs::write(
+                openssl.configuration(setup),
+                configuration(provider, preference),
+            )?;
         }
-        openssl.compile("checks", "checks", &["-pthread", "-lssl"])?;
+        openssl.compile("checks", &["-pthread", "-rdynamic", "-lssl"])?;
         openssl.make_identity("P-256", "ec -pkeyopt ec_paramgen_curve:P-256")?;
         for name in ML_DSA.iter().filter(|_| openssl.has_ml_kem()) {
             openssl.make_identity(name, name)?;
@@ -57,10 +72,12 @@ impl Installation {
     }
 
     pub(super) fn build_composed_provider(&self) -> Result<()> {
-        self.compile("composed", "composed.so", &["-shared", "-fPIC"])
+        let module = self.compile("composed", &["-shared", "-fPIC"])?;
+        Ok(fs::rename(module, self.file("composed.so"))?)
     }
 
-    fn compile(&self, sources: &str, output: &str, flags: &[&str]) -> Result<()> {
+    /// Builds a folder of `xtask/c`, and returns the result's path.
+    pub(super) fn compile(&self, sources: &str, flags: &[&str]) -> Result<PathBuf> {
         let mut cc = Command::new("cc");
         cc.args([
             "-std=c11",
@@ -70,7 +87,7 @@ impl Installation {
             "-Werror",
             "-o",
         ]);
-        cc.arg(self.file(output));
+        cc.arg(self.file(sources));
         cc.arg("-I").arg(self.prefix.join("include"));
         for entry in workspace::root().join("xtask/c").join(sources).read_dir()? {
             let path = entry?.path();
@@ -84,7 +101,8 @@ impl Installation {
             cc.arg("-L").arg(&libraries);
             cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&libraries);
         }
-        process::run(cc.args(flags).arg("-lcrypto")).map(drop)
+        process::run(cc.args(flags).arg("-lcrypto"))?;
+        Ok(self.file(sources))
     }
 
     /// Writes `NAME.pem`, with a key and its self-signed certificate, and the latter to `NAME.crt`.
@@ -117,10 +135,13 @@ impl Installation {
     }
 
     fn configuration(&self, setup: Setup) -> PathBuf {
-        self.file(&format!("{setup:?}.cnf"))
+        match setup {
+            Setup::Written => "written.cnf".into(),
+            _ => self.file(&format!("{setup:?}.cnf")),
+        }
     }
 
-    fn command(&self, program: PathBuf, setup: Setup) -> Command {
+    pub(super) fn command(&self, program: PathBuf, setup: Setup) -> Command {
         let mut command = Command::new(program);
         command
             .env("OPENSSL_MODULES", self.home.path())
@@ -159,12 +180,7 @@ impl Installation {
 }
 
 /// Without `extensions`, the `x509` of OpenSSL 4.0.1 takes the first lines for extensions.
-fn configuration(setup: Setup) -> String {
-    let (provider, preference) = match setup {
-        Setup::Stock => ("", ""),
-        Setup::Kemlane => ("kemlane = on", "default_properties = ?provider=kemlane"),
-        Setup::Composed => ("composed = on", ""),
-    };
+fn configuration(provider: &str, preference: &str) -> String {
     format!(
         "config_diagnostics = 1\nopenssl_conf = init\nextensions = extensions\n\
          [extensions]\nsubjectKeyIdentifier = hash\n\
@@ -183,12 +199,34 @@ pub(super) struct Folder<'a> {
 
 impl Folder<'_> {
     pub(super) fn command(&self, setup: Setup, arguments: &str) -> Command {
-        let mut command = (self.openssl).command(self.openssl.prefix.join("bin/openssl"), setup);
+        let mut command = self.program(self.openssl.prefix.join("bin/openssl"), setup);
+        command.args(arguments.split_whitespace());
         command
-            .args(arguments.split_whitespace())
+    }
+
+    pub(super) fn program(&self, program: impl Into<PathBuf>, setup: Setup) -> Command {
+        let mut command = self.openssl.command(program.into(), setup);
+        command
             .env("KEMLANE_OPENSSL_TRACE", self.file("trace"))
             .current_dir(&self.dir);
         command
+    }
+
+    /// `kemlane openssl ARGUMENTS`, for the installation `target`.
+    pub(super) fn kemlane(&self, target: &Installation, arguments: &str) -> Command {
+        let (action, rest) = arguments.split_once(' ').unwrap_or((arguments, ""));
+        let mut command = self.program(&target.kemlane, Setup::Written);
+        command.args(["openssl", action, "--openssl"]);
+        command.arg(target.prefix.join("bin/openssl"));
+        command.args(rest.split_whitespace());
+        command
+    }
+
+    /// Adds Kemlane to `author`'s own configuration, as `module.so` in this folder.
+    pub(super) fn configure(&self, author: &Installation, flags: &str) -> Result<()> {
+        symlink(author.file("kemlane.so"), self.file("module.so"))?;
+        let config = format!("config --module module.so --out written.cnf {flags}");
+        process::run(self.kemlane(author, &config).env_remove("OPENSSL_CONF")).map(drop)
     }
 
     pub(super) fn run(&self, setup: Setup, arguments: &str) -> Result<Output> {

@@ -1,4 +1,4 @@
-//! Memory, threads, forks and async jobs.
+//! Memory, threads, forks, and the stacks of threads and async jobs.
 
 use std::collections::HashSet;
 use std::os::unix::process::ExitStatusExt;
@@ -7,11 +7,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::groups::{self, GROUPS};
-use super::installation::{Installation, ML_DSA};
+use super::installation::{Installation, ML_DSA, Setup};
 use crate::process::{self, Process};
 
 /// A sixth of a byte for each handshake. The allocator's caches account for some.
 const MOST_GROWTH: i64 = 16 * 1024;
+/// For a signal's handler, and for code that another CPU would run.
+const LEAST_SPARE_STACK: u32 = 16 * 1024;
 const SIGSEGV: i32 = 11;
 
 /// A quarter each: completed, abandoned, refused by the server and refused by the client.
@@ -95,4 +97,26 @@ pub(super) fn async_jobs(openssl: &Installation) -> Result<String> {
         true => "on 32 KiB, with a guard that caught a planted overflow".into(),
         false => "on OpenSSL's own stacks".into(),
     })
+}
+
+pub(super) fn stack_sizes(openssl: &Installation) -> Result<String> {
+    let mut cases = vec![("P-256", groups::names())];
+    let signers = ML_DSA.into_iter().filter(|_| openssl.has_ml_kem());
+    cases.extend(signers.map(|name| (name, vec!["MLKEM512"])));
+    let mut least = u32::MAX;
+    for (identity, groups) in cases {
+        let output = process::run(openssl.checks().args(["stacks", identity]).args(groups))?;
+        least = least.min(output.stdout.trim().parse()?);
+        ensure!(least >= LEAST_SPARE_STACK, "too little is left: {output}");
+    }
+    Ok(format!("at least {least} bytes were left"))
+}
+
+/// The provider keeps to the first stack, and leaves the second.
+pub(super) fn collector(openssl: &Installation) -> Result<String> {
+    let program = openssl.compile("collector", &["-pthread", "-lgc"])?;
+    for kib in ["8192", "64"] {
+        process::run(openssl.command(program.clone(), Setup::Kemlane).arg(kib))?;
+    }
+    Ok("on threads of 8 MiB and of 64 KiB".into())
 }

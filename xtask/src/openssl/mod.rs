@@ -4,11 +4,13 @@ mod acvp;
 mod alerts;
 mod commands;
 mod comparison;
+mod configured;
 mod groups;
 mod handshakes;
 mod installation;
 mod lifecycle;
 mod module;
+mod node;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -48,7 +50,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         .map(prepare)
         .collect::<Result<_>>()?;
     let find = |new| (installations.iter()).find(|openssl| openssl.has_ml_kem() == new);
-    let (Some(_), Some(peer)) = (find(false), find(true)) else {
+    let (Some(old), Some(peer)) = (find(false), find(true)) else {
         bail!("give one --prefix with OpenSSL below 3.5, and one with 3.5 or later");
     };
     peer.build_composed_provider()?;
@@ -59,6 +61,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     checks.add(peer, "the module's libraries and symbols", |_| {
         module::linkage(&build.module)
     });
+    checks.add(peer, "threads of every size", lifecycle::stack_sizes);
     for openssl in &installations {
         checks.add(openssl, "loading, and the code points", module::loading);
         checks.add(openssl, "each group and role, against OpenSSL", |openssl| {
@@ -71,6 +74,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             handshakes::hqc(openssl, &build.kemlane)
         });
         checks.add(openssl, "other groups, and TLS 1.2", handshakes::others);
+        checks.add(openssl, "a server without TLS 1.3", |openssl| {
+            configured::tls12_server(openssl, peer)
+        });
+        checks.add(openssl, "a missing module", move |openssl| {
+            configured::missing_module(openssl, [old, peer])
+        });
+        checks.add(openssl, "Node, under `config` and `exec`", node::check);
+        checks.add(openssl, "Boehm's collector", lifecycle::collector);
         checks.add(openssl, "alerts for damaged shares", alerts::check);
         checks.add(openssl, "64 threads, and unloading", lifecycle::threads);
         checks.add(openssl, "forked workers", lifecycle::forks);

@@ -49,6 +49,8 @@ const ON_ANY: &[Mistake] = &[
     ("?provider=kemlane", "fips=yes", "FIPS-validated"),
     ("X25519MLKEM768:", "", "loaded but not offered"),
     ("[tls]", "[tls]\nMaxProtocol = TLSv1.2", "need TLS 1.3"),
+    ("Groups = X25519MLKEM768:", "DTLS.MaxProtocol = DTLSv1.2\nGroups = ", "loaded but not offered"),
+    ("[tls]", "[tls]\nTLS.MaxProtocol = TLSv1.2\nDTLS.MaxProtocol = DTLSv1.2", "line 19: post-quantum groups need TLS 1.3"),
     ("[tls]", "[tls]\nSignatureAlgorithms = ed25519", "handshake fails"),
 ];
 
