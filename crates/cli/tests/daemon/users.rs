@@ -86,11 +86,11 @@ fn a_daemon_that_root_runs_leaves_the_files_to_their_owner() {
     chown(home.path("keys/store"), None, Some(GUEST)).unwrap();
     let _daemon = home.start();
     home.connect().logged_in().generate(Server, DAY);
-    for name in ["keys/store", "keys/tries"] {
+    for (name, mode) in [("keys/store", 0o755), ("keys/tries", 0o600)] {
         let file = fs::metadata(home.path(name)).unwrap();
         assert_eq!(
             (file.uid(), file.gid(), file.mode() & 0o777),
-            (DAEMON, GUEST, 0o755)
+            (DAEMON, GUEST, mode)
         );
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use kemlane_xmss::disk::Draft;
 use rustix::fs::{Mode, OFlags};
 
 use crate::daemon::Error;
@@ -13,16 +14,6 @@ pub(super) const CURRENT: &str = "store";
 /// It has one name, so that the next start can remove what a crash has left.
 pub(super) const NEXT: &str = "store.new";
 pub(super) const TRIES: &str = "tries";
-
-pub(super) type WriteStep = fn(&Folder, &[u8]) -> io::Result<()>;
-
-/// A crash before the rename leaves the old file, and one after it the new.
-pub(super) const WRITE_STEPS: [WriteStep; 4] = [
-    |folder, _| folder.remove_unfinished(),
-    |folder, bytes| (folder.write_unnamed(bytes)).or_else(|_| folder.write_named(bytes)),
-    |folder, _| fs::rename(folder.path.join(NEXT), folder.path.join(CURRENT)),
-    |folder, _| folder.locked.sync_all(),
-];
 
 pub(super) struct Folder {
     path: PathBuf,
@@ -67,9 +58,22 @@ impl Folder {
         Ok(bytes)
     }
 
+    /// A crash before the rename leaves the old file, and one after it the new.
     pub(super) fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        let written = WRITE_STEPS.iter().try_for_each(|step| step(self, bytes));
-        written.inspect_err(|_| drop(self.remove_unfinished()))
+        let draft = self.draft()?;
+        match self.path.join(CURRENT).canonicalize() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            old => draft.inherit(&old?)?,
+        }
+        draft.file().write_all(bytes)?;
+        draft.file().sync_all()?;
+        draft.replace(&self.path.join(CURRENT))?;
+        self.locked.sync_all()
+    }
+
+    fn draft(&self) -> io::Result<Draft> {
+        self.remove_unfinished()?;
+        Draft::new(self.path.join(NEXT), 0o600)
     }
 
     pub(super) fn remove_unfinished(&self) -> io::Result<()> {
@@ -92,71 +96,28 @@ impl Folder {
 
     /// In place, so that a full disk takes it.
     pub(super) fn write_tries(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut file = self.open_tries(OFlags::WRONLY | OFlags::CREATE)?;
-        if file.metadata()?.len() == 0 {
-            // If root runs the daemon once, the store's own user must still be able to.
-            let _ = self.make_like_store(&file);
-            self.locked.sync_all()?;
-        }
+        let mut file = match self.open_tries(OFlags::WRONLY) {
+            Err(error) if error.kind() == ErrorKind::NotFound => self.create_tries()?,
+            file => file?,
+        };
         file.write_all(bytes)?;
         file.set_len(bytes.len() as u64)?;
         file.sync_data()
     }
 
+    fn create_tries(&self) -> io::Result<File> {
+        let draft = self.draft()?;
+        // If root runs the daemon once, the store's own user must still be able to. Any other user
+        // may be unable to give it away, and then keeps it.
+        let _ = draft.inherit_owner(&self.path.join(CURRENT).canonicalize()?);
+        draft.create(&self.path.join(TRIES))?;
+        self.locked.sync_all()?;
+        self.open_tries(OFlags::WRONLY)
+    }
+
     fn open_tries(&self, access: OFlags) -> io::Result<File> {
         let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        Ok(rustix::fs::openat(&self.locked, TRIES, flags, Mode::RUSR | Mode::WUSR)?.into())
-    }
-
-    /// The file has no name until it is whole and synced, so a kill meanwhile leaves nothing.
-    #[cfg(target_os = "linux")]
-    fn write_unnamed(&self, bytes: &[u8]) -> io::Result<()> {
-        use std::os::fd::AsRawFd;
-
-        use rustix::fs::{AtFlags, CWD, linkat, openat};
-
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(openat(&self.locked, ".", flags, Mode::RUSR | Mode::WUSR)?);
-        self.fill(&file, bytes)?;
-        let link = format!("/proc/self/fd/{}", file.as_raw_fd());
-        Ok(linkat(
-            CWD,
-            link,
-            &self.locked,
-            NEXT,
-            AtFlags::SYMLINK_FOLLOW,
-        )?)
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn write_unnamed(&self, _: &[u8]) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
-    }
-
-    /// For a file system that has no files without a name.
-    fn write_named(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut options = File::options();
-        let options = options.write(true).create_new(true).mode(0o600);
-        self.fill(&options.open(self.path.join(NEXT))?, bytes)
-    }
-
-    fn fill(&self, mut file: &File, bytes: &[u8]) -> io::Result<()> {
-        self.make_like_store(file)?;
-        file.write_all(bytes).and_then(|()| file.sync_all())
-    }
-
-    /// Gives `file` the owner, group and mode of the store, if there is one yet.
-    fn make_like_store(&self, file: &File) -> io::Result<()> {
-        let store = match fs::metadata(self.path.join(CURRENT)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            store => store?,
-        };
-        fchown(file, Some(store.uid()), Some(store.gid())).map_err(|cause| {
-            io::Error::other(format!(
-                "cannot keep its owner and group: {cause}; give it to the daemon's user and group"
-            ))
-        })?;
-        file.set_permissions(store.permissions())
+        Ok(rustix::fs::openat(&self.locked, TRIES, flags, Mode::empty())?.into())
     }
 }
 

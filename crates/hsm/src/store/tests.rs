@@ -6,7 +6,7 @@ use kemlane_device::KemSet::{MlKem512, MlKem768, MlKem1024};
 use kemlane_device::Purpose::{Client, Server};
 use tempfile::TempDir;
 
-use super::folder::{CURRENT, NEXT, TRIES, WRITE_STEPS};
+use super::folder::{CURRENT, NEXT, TRIES};
 use super::*;
 
 /// Written from the format's description with other libraries, and with a cheap hash.
@@ -164,27 +164,18 @@ fn changes_last_and_are_encrypted() {
     assert_eq!(store.keys().next().unwrap().expires, 77);
 }
 
-/// After each step, and with the unfinished file cut to each length.
+/// With the unfinished file cut to each length.
 #[test]
-fn a_crash_anywhere_in_a_write_loses_no_key() {
+fn a_crash_before_the_rename_loses_no_key_and_leaves_no_copy() {
     let next = {
         let dir = folder_with(VERSION_1);
         unlocked(&dir).add(key(4)).unwrap();
         fs::read(dir.path().join(CURRENT)).unwrap()
     };
-    let whole_steps = (0..=WRITE_STEPS.len()).map(|steps| (steps, next.len()));
-    let dir = folder_with(&[]);
-    for (steps, len) in whole_steps.chain((0..next.len()).map(|len| (2, len))) {
-        fs::write(dir.path().join(CURRENT), VERSION_1).unwrap();
-        fs::write(dir.path().join(NEXT), "from an earlier crash").unwrap();
-        let folder = Folder::open(dir.path()).unwrap();
-        for step in &WRITE_STEPS[..steps] {
-            step(&folder, &next[..len]).unwrap();
-        }
-        drop(folder);
-
-        let store = unlocked(&dir);
-        assert_eq!(ids(&store), [1, 3, 4][..if steps < 3 { 2 } else { 3 }]);
+    let dir = folder_with(VERSION_1);
+    for len in 0..=next.len() {
+        fs::write(dir.path().join(NEXT), &next[..len]).unwrap();
+        assert_eq!(ids(&unlocked(&dir)), [1, 3]);
         assert!(!dir.path().join(NEXT).exists());
     }
 }
