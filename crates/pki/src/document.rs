@@ -109,8 +109,14 @@ impl Kind {
     /// Why a part with another kind's label cannot be passed over, if it may hold one of this kind.
     fn hidden_in(&self, label: &str, part: &Part<'_>) -> Option<Problem> {
         let (true_label, ..) = binary::first(&part.der()?)?;
+        let is_bundle = match true_label {
+            PKCS7 => self.accepts(CERTIFICATE).or(self.accepts(CRL)).is_some(),
+            // Explicit curve parameters have the same shape.
+            PKCS12 => label == PKCS12,
+            _ => false,
+        };
         match true_label {
-            PKCS7 | PKCS12 => Some(Problem::PassedOver(describe(true_label))),
+            _ if is_bundle => Some(Problem::PassedOver(describe(true_label))),
             _ if self.accepts(true_label).is_none() => None,
             _ if label == TRUSTED_CERTIFICATE => Some(Problem::PassedOver(describe(label))),
             _ => Some(Problem::Mislabelled(label.into(), true_label)),

@@ -117,8 +117,8 @@ fn certificates_and_keys_are_held_to_the_same() {
         site.cert(verify).fails(1, message);
     }
 
-    let parameters =
-        "-----BEGIN DH PARAMETERS-----\nMAkCARcCAQICAQM=\n-----END DH PARAMETERS-----\n";
+    let parameters = "-----BEGIN DH PARAMETERS-----\nMAkCARcCAQICAQM=\n-----END DH PARAMETERS-----\n\
+        -----BEGIN EC PARAMETERS-----\nMAUCAQEwAA==\n-----END EC PARAMETERS-----\n";
     let comments = "# Сертификат, も。ą 2027-0\n0\n".as_bytes();
     let whole = [comments, &pair, comments, parameters.as_bytes()].concat();
     for file in [utf16(&whole), whole] {
