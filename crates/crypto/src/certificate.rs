@@ -1,8 +1,10 @@
 //! What a handshake needs of certificates, with no knowledge of X.509.
 
 use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use sha2::{Digest as _, Sha256};
@@ -23,6 +25,18 @@ pub struct Identity<K> {
     key: K,
     fingerprint: [u8; 32],
     is_for: Option<NameTest>,
+    merits: Option<Merits>,
+}
+
+/// What ranks a chain among others that a peer could use.
+#[derive(Clone, Debug)]
+pub struct Merits {
+    /// When it is valid, since the Unix epoch.
+    pub validity: RangeInclusive<Duration>,
+    /// For each signature in it, the schemes that stand for its algorithm.
+    pub signatures: Vec<Vec<Scheme>>,
+    /// The leaf's DNS names, as written.
+    pub exact_names: Vec<String>,
 }
 
 impl<K> Identity<K> {
@@ -36,6 +50,7 @@ impl<K> Identity<K> {
             key,
             fingerprint,
             is_for: None,
+            merits: None,
         }
     }
 
@@ -43,6 +58,19 @@ impl<K> Identity<K> {
     pub fn for_names(self, is_for: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
         let is_for = Some(Box::new(is_for) as _);
         Self { is_for, ..self }
+    }
+
+    /// The same, with what is known of the chain.
+    #[doc(hidden)]
+    pub fn with_merits(self, merits: Merits) -> Self {
+        let merits = Some(merits);
+        Self { merits, ..self }
+    }
+
+    /// What is known of the chain.
+    #[doc(hidden)]
+    pub fn merits(&self) -> Option<&Merits> {
+        self.merits.as_ref()
     }
 
     /// The same chain, with its key in another form.
@@ -53,6 +81,7 @@ impl<K> Identity<K> {
             key: convert(self.key),
             fingerprint: self.fingerprint,
             is_for: self.is_for,
+            merits: self.merits,
         }
     }
 

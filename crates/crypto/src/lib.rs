@@ -57,7 +57,10 @@ pub use vault::Vault;
 // Internal: the steps between the engine and its vaults. A device takes them with no allocator.
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
-pub use vault::{Advanced, Later};
+pub use {
+    certificate::Merits,
+    vault::{Advanced, Later},
+};
 #[doc(hidden)]
 pub use {
     hash::{Digest, Hash, Hasher},

@@ -110,8 +110,8 @@ pub struct ClientConfig<V: Vault> {
     pub vault: V,
     /// Protocols, algorithms and limits.
     pub settings: Settings,
-    /// A server that asks gets the first that it accepts: a KEM key in KEMTLS, and otherwise a
-    /// signature key. In PDK the first KEM key's certificate is sent unasked.
+    /// A server that asks gets one that it accepts, preferring those in date: a KEM key in KEMTLS,
+    /// and otherwise a signature key. In PDK a KEM key's certificate is sent unasked.
     pub identities: Vec<Identity<V::Key>>,
     /// It judges the server's chain.
     pub roots: Option<Arc<dyn Verifier>>,
@@ -176,7 +176,8 @@ pub struct ServerConfig<V: Vault> {
     pub vault: V,
     /// Protocols, algorithms and limits.
     pub settings: Settings,
-    /// A client gets the first that it can use, preferring those for the name that it asks for.
+    /// A client gets one whose key it can use. It is for the name asked, in date, signed with
+    /// algorithms that the client lists and no wildcard, as far as can be and in that order.
     pub identities: Vec<Identity<V::Key>>,
     /// If set, every client on every protocol must have a certificate that it accepts.
     pub client_roots: Option<Arc<dyn Verifier>>,

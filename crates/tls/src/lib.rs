@@ -48,6 +48,7 @@ mod negotiated;
 mod output;
 mod server;
 mod traffic;
+mod wishes;
 
 pub use config::{ClientConfig, Config, Pin, ServerConfig, Settings};
 pub use connection::Connection;
@@ -59,4 +60,7 @@ pub use message::decode_as_any;
 pub use negotiated::{Authentication, Negotiated};
 pub use rand_core;
 #[doc(hidden)]
-pub use server::{Offer, choose_group};
+pub use {
+    server::{Offer, choose_group},
+    wishes::Wishes,
+};

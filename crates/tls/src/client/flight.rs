@@ -8,6 +8,7 @@ use super::hello::indicated_name;
 use super::reply::{self, ExpectEncapsulation, ExpectFirstFinished, Request};
 use super::{Cx, Expect, Next};
 use crate::Error;
+use crate::Wishes;
 use crate::authentication::{Certified, Proof, usable_scheme};
 use crate::error::require;
 use crate::message::extension::UNSOLICITED;
@@ -111,12 +112,20 @@ impl<V: Vault> ExpectCertificate<V> {
 
 fn choose_identity<V: Vault>(cx: &Cx<'_, V>, request: CertificateRequest<'_>) -> Request {
     let protocol = cx.link.negotiated.protocol;
-    let usable = |(identity, candidate)| {
-        let scheme = usable_scheme(candidate, protocol, Side::Client, &request.schemes)?;
-        Some(Request::Met { identity, scheme })
+    let wishes = Wishes {
+        name: None,
+        schemes: &request.schemes,
+        certificate_schemes: &request.certificate_schemes,
+        curves: None,
+        now: cx.link.now,
     };
-    let mut identities = cx.config.identities.iter().enumerate();
-    identities.find_map(usable).unwrap_or(Request::Unmet)
+    let chosen = wishes.choose(&cx.config.identities, |own| {
+        usable_scheme(own, protocol, Side::Client, &request.schemes)
+    });
+    chosen.map_or(Request::Unmet, |(identity, scheme)| Request::Met {
+        identity,
+        scheme,
+    })
 }
 
 /// Applies the pin or the roots.

@@ -3,11 +3,13 @@
 use alloc::vec;
 use alloc::vec::Vec;
 use core::net::IpAddr;
+use core::time::Duration;
 
 use kemlane_crypto::record::MAX_CONTENT_LEN;
 use kemlane_crypto::{Context, Group, Protocol, Scheme, Side, Step, Vault};
 
 use super::Cx;
+use crate::Wishes;
 use crate::authentication::{Proof, scheme_lists};
 use crate::message::{Body, Certificate, ClientHello, StoredKey, TLS_1_3};
 use crate::{ClientConfig, Error, Settings};
@@ -114,7 +116,7 @@ impl<V: Vault> Hello<V> {
         let server = cx.certify(&pin.verifier, &pin.chain)?;
         let challenge = cx.challenge(&server).await?;
         self.ciphertext = challenge.ciphertext;
-        let certificate = EarlyCertificate::choose(cx.config)?;
+        let certificate = EarlyCertificate::choose(cx.config, cx.link.now)?;
         self.write(cx, cookie, certificate.as_ref())?;
 
         let mut transcript = cx.link.transcript.clone();
@@ -203,19 +205,28 @@ impl<V: Vault> Hello<V> {
 }
 
 impl EarlyCertificate {
-    fn choose<V: Vault>(config: &ClientConfig<V>) -> Result<Option<Self>, Error> {
-        for (index, identity) in config.identities.iter().enumerate() {
-            if let Some(&scheme) = identity.schemes().iter().find(|it| it.is_kem()) {
-                let mut bytes = Vec::new();
-                Certificate(identity.chain().into()).encode(&mut bytes)?;
-                return Ok(Some(Self {
-                    identity: index,
-                    scheme,
-                    bytes,
-                }));
-            }
-        }
-        Ok(None)
+    fn choose<V: Vault>(config: &ClientConfig<V>, now: Duration) -> Result<Option<Self>, Error> {
+        // The server has said nothing yet.
+        let wishes = Wishes {
+            name: None,
+            schemes: &[],
+            certificate_schemes: &[],
+            curves: None,
+            now,
+        };
+        let chosen = wishes.choose(&config.identities, |own| {
+            own.schemes().iter().copied().find(|it| it.is_kem())
+        });
+        let Some((identity, scheme)) = chosen else {
+            return Ok(None);
+        };
+        let mut bytes = Vec::new();
+        Certificate(config.identities[identity].chain().into()).encode(&mut bytes)?;
+        Ok(Some(Self {
+            identity,
+            scheme,
+            bytes,
+        }))
     }
 }
 

@@ -1,14 +1,15 @@
 //! Choosing from what a client offers.
 
 use alloc::vec::Vec;
+use core::time::Duration;
 
-use kemlane_crypto::{Alert, CipherSuite, Group, Protocol, Scheme, Side, Vault};
+use kemlane_crypto::{Alert, CipherSuite, Group, Identity, Protocol, Scheme, Side, Vault};
 
 use super::Offer;
 use crate::authentication::usable_scheme;
 use crate::error::{missing, require};
 use crate::message::{ClientHello, TLS_1_3};
-use crate::{Error, ServerConfig};
+use crate::{Error, ServerConfig, Wishes};
 
 /// The server's answer to a hello. That to a second hello must be the same.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,10 +42,11 @@ pub fn choose_group(
 }
 
 /// The first of the client's protocols that can work, preferring one whose certificate is for the
-/// name asked; or why the first that we have cannot work.
+/// name asked and in date; or why the first that we have cannot work.
 pub(super) fn choose<V: Vault>(
     config: &ServerConfig<V>,
     hello: &ClientHello<'_>,
+    now: Duration,
 ) -> Result<Choice, Error> {
     if !hello.versions.contains(&TLS_1_3) {
         return Err(Error::OldVersion);
@@ -68,18 +70,24 @@ pub(super) fn choose<V: Vault>(
             common.push(protocol);
         }
     }
-    let within = |&protocol: &Protocol| choose_within(config, hello, &offer, protocol);
+    let wishes = Wishes {
+        name: hello.server_name,
+        schemes: &hello.schemes,
+        certificate_schemes: &hello.certificate_schemes,
+        curves: None,
+        now,
+    };
+    let within = |&protocol: &Protocol| choose_within(config, hello, &offer, &wishes, protocol);
     if let [only] = &common[..] {
         return within(only);
     }
-    let is_named = |choice: &Choice| {
-        let identity = &config.identities[choice.identity];
-        choice.is_stored || hello.server_name.is_none_or(|name| identity.is_for(name))
-    };
     let rank = |answer: &Result<Choice, Error>| match answer {
-        Ok(choice) if is_named(choice) => 0,
-        Ok(_) => 1,
-        Err(_) => 2,
+        Ok(choice) if choice.is_stored => (false, false, false),
+        Ok(choice) => {
+            let faults = wishes.faults(&config.identities[choice.identity], choice.scheme);
+            (false, faults.has_other_name, faults.is_out_of_date)
+        }
+        Err(_) => (true, true, true),
     };
     let best = common.iter().map(within).min_by_key(rank);
     best.unwrap_or(Err(Error::NoCommonProtocol(
@@ -91,6 +99,7 @@ fn choose_within<V: Vault>(
     config: &ServerConfig<V>,
     hello: &ClientHello<'_>,
     offer: &Offer,
+    wishes: &Wishes<'_>,
     protocol: Protocol,
 ) -> Result<Choice, Error> {
     let settings = &config.settings;
@@ -133,7 +142,7 @@ fn choose_within<V: Vault>(
         ));
     }
     let (identity, scheme) =
-        choose_identity(config, hello, protocol, stored.map(|it| it.fingerprint))?;
+        choose_identity(config, wishes, protocol, stored.map(|it| it.fingerprint))?;
     if is_pdk && config.client_roots.is_some() && hello.early_auth.is_none() {
         return Err(Error::NoClientCertificate);
     }
@@ -158,30 +167,21 @@ fn choose_within<V: Vault>(
 
 fn choose_identity<V: Vault>(
     config: &ServerConfig<V>,
-    hello: &ClientHello<'_>,
+    wishes: &Wishes<'_>,
     protocol: Protocol,
     fingerprint: Option<&[u8]>,
 ) -> Result<(usize, Scheme), Error> {
-    let identities = &config.identities;
-    let is_wanted =
-        |&index: &usize| fingerprint.is_none_or(|it| it == identities[index].fingerprint());
-    let wanted = (0..identities.len()).filter(is_wanted);
-    if wanted.clone().next().is_none() {
+    let is_wanted = |own: &Identity<V::Key>| fingerprint.is_none_or(|it| it == own.fingerprint());
+    if !config.identities.iter().any(is_wanted) {
         return Err(Error::Incompatible(
             Alert::UNKNOWN_PSK_IDENTITY,
             "the client has pinned a certificate that is not ours",
         ));
     }
-    let mut usable = wanted.filter_map(|index| {
-        let scheme = usable_scheme(&identities[index], protocol, Side::Server, &hello.schemes)?;
-        Some((index, scheme))
+    let chosen = wishes.choose(&config.identities, |own| {
+        usable_scheme(own, protocol, Side::Server, wishes.schemes).filter(|_| is_wanted(own))
     });
-    let first = usable.clone().next();
-    let named = hello
-        .server_name
-        .filter(|_| usable.clone().nth(1).is_some());
-    let named = named.and_then(|name| usable.find(|&(index, _)| identities[index].is_for(name)));
-    (named.or(first)).ok_or(failure(
+    chosen.ok_or(failure(
         "the client accepts the key of none of our certificates",
     ))
 }

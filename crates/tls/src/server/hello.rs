@@ -32,7 +32,7 @@ impl ExpectClientHello {
             None => note_first(cx, &hello),
             Some((choice, session_id)) => check_second(cx, &hello, choice, session_id)?,
         }
-        let choice = choose(cx.config, &hello)?;
+        let choice = choose(cx.config, &hello, cx.link.now)?;
         require(
             self.first
                 .as_ref()

@@ -18,6 +18,8 @@ pub struct Offer {
     pub groups: Vec<u16>,
     /// Those for which it sent a key share.
     pub shares: Vec<u16>,
+    /// Its `signature_algorithms_cert`.
+    pub certificate_schemes: Vec<u16>,
 }
 
 impl Offer {
@@ -41,6 +43,7 @@ impl Offer {
         };
         Self {
             protocols,
+            certificate_schemes: hello.certificate_schemes.clone(),
             groups: hello.groups.clone(),
             shares: hello
                 .shares
