@@ -1,15 +1,18 @@
 //! What `serve` and `tunnel` share: the address, the metrics, the limits and the signals.
 
+use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZero;
 
 use anyhow::anyhow;
-use kemlane_net::{Limits, Reloader, Server, ServerOptions, Service};
-use tokio::sync::mpsc;
+use kemlane_net::{Limits, Listener, Server, ServerOptions, Service};
+use tokio::runtime::Runtime;
 
 use crate::args::duration;
 use crate::log::Log;
-use crate::signals::{Request, Signals};
+use crate::reload::{Reloads, SERVING};
+use crate::signals::{Hangups, Stops};
+use crate::systemd::{self, News, Port};
 use crate::terminal::print;
 
 pub(crate) const SIGNALS: &str = "SIGHUP reloads the certificates and CRLs. \
@@ -19,16 +22,21 @@ pub(crate) const SIGNALS: &str = "SIGHUP reloads the certificates and CRLs. \
 const SPARE_DESCRIPTORS: u64 = 64;
 
 #[derive(clap::Args)]
-pub(crate) struct MetricsArgs {
+pub(crate) struct OperatorArgs {
     /// Serve Prometheus's /metrics, and /health, in plain HTTP on IP:PORT or a port on 127.0.0.1
     #[arg(long, value_name = "ADDR", value_parser = address)]
     metrics: Option<SocketAddr>,
+
+    /// Unix socket at which `kemlane reload` can ask for a reload, and learn whether it worked
+    #[cfg(unix)]
+    #[arg(long, value_name = "PATH", env = "KEMLANE_RELOAD_SOCKET")]
+    reload_socket: Option<std::path::PathBuf>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitArgs {
-    /// Open connections; one more is closed at once
+    /// Open connections; one more displaces a quiet one, or is closed at once
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.connections)]
     max_connections: NonZero<usize>,
 
@@ -42,33 +50,19 @@ pub(crate) struct LimitArgs {
     #[arg(default_value_t = Limits::DEFAULT.upstream_connect.into())]
     upstream_timeout: humantime::Duration,
 
-    /// For a connection on which nothing moves either way
+    /// For a connection on which nothing moves either way [default: none; 5m for the status page]
     #[arg(long, value_name = "TIME", value_parser = duration)]
-    #[arg(default_value_t = Limits::DEFAULT.idle.into())]
-    idle_timeout: humantime::Duration,
+    idle_timeout: Option<humantime::Duration>,
 
     /// After SIGTERM, keep accepting this long while /health fails, so that a balancer can turn
     /// away first [default: none]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     drain_delay: Option<humantime::Duration>,
 
-    /// For open connections to finish once SIGTERM has closed the port
+    /// For open connections to finish after SIGTERM and --drain-delay
     #[arg(long, value_name = "TIME", value_parser = duration)]
     #[arg(default_value_t = Limits::DEFAULT.drain.into())]
     drain_timeout: humantime::Duration,
-}
-
-impl MetricsArgs {
-    /// Returns what to add to the banner.
-    fn bind(&self, server: &mut Server) -> anyhow::Result<String> {
-        let Some(address) = self.metrics else {
-            return Ok(String::new());
-        };
-        let address = server.bind_metrics(address).map_err(|cause| {
-            anyhow!("cannot listen on {address}: {cause}; choose another address with --metrics")
-        })?;
-        Ok(format!("Metrics are at http://{address}/metrics\n"))
-    }
 }
 
 impl LimitArgs {
@@ -77,7 +71,7 @@ impl LimitArgs {
         limits.connections = self.max_connections;
         limits.handshake = *self.handshake_timeout;
         limits.upstream_connect = *self.upstream_timeout;
-        limits.idle = *self.idle_timeout;
+        limits.idle = self.idle_timeout.map(Into::into);
         limits.drain_delay = self.drain_delay.map(Into::into).unwrap_or_default();
         limits.drain = *self.drain_timeout;
         limits
@@ -96,71 +90,81 @@ pub(crate) fn banner(address: SocketAddr, job: &str, backend: &str) -> String {
     format!("Listening on {address}, {job} (ML-KEM backend: {backend}).\n")
 }
 
-/// Listens, prints the `banner` for the real address, and serves until told to stop.
-pub(crate) fn run(
-    service: Service,
-    options: ServerOptions,
-    metrics: &MetricsArgs,
-    banner: impl FnOnce(SocketAddr) -> String,
-) -> anyhow::Result<()> {
-    let _log = Log::start(options.lost_log_lines.clone())?;
-    // The usual soft limit of 1024 descriptors would stop a proxy near 500 connections.
+pub(crate) fn cannot_listen(address: SocketAddr, flag: &str, cause: io::Error) -> anyhow::Error {
+    anyhow!("cannot listen on {address}: {cause}; choose another address with --{flag}")
+}
+
+/// A server's process, from before it asks for a PIN or reads a file.
+pub(crate) struct Process {
+    port: Port,
+    runtime: Runtime,
+    hangups: Hangups,
+}
+
+impl Process {
+    /// From now on a SIGHUP waits for the server. Other signals still end a start that hangs.
+    pub(crate) fn start() -> anyhow::Result<Self> {
+        let (port, runtime) = (Port::inherit()?, Runtime::new()?);
+        let hangups = runtime.block_on(async { Hangups::install() })?;
+        Ok(Self {
+            port,
+            runtime,
+            hangups,
+        })
+    }
+
+    /// Listens, prints the `banner` for the real address, and serves until told to stop.
+    pub(crate) fn run(
+        self,
+        service: Service,
+        options: ServerOptions,
+        (address, operator): (SocketAddr, &OperatorArgs),
+        banner: impl FnOnce(SocketAddr) -> String,
+    ) -> anyhow::Result<()> {
+        let _log = Log::start(options.lost_log_lines.clone())?;
+        claim_descriptors(&service, &options.limits);
+        let mut hangups = self.hangups;
+        let result = self.runtime.block_on(async {
+            let server = Server::new(service, options)?;
+            let (mut stops, reloads) = (Stops::install()?, Reloads::start(server.reloader())?);
+            let listener = self.port.open(address)?;
+            let bind = |it| Listener::bind(it).map_err(|cause| cannot_listen(it, "metrics", cause));
+            let monitor = operator.metrics.map(bind).transpose()?;
+            #[cfg(unix)]
+            if let Some(path) = &operator.reload_socket {
+                crate::reload_socket::listen(path, reloads.clone())?;
+            }
+            let line = |it: &Listener| format!("Metrics are at http://{}/metrics\n", it.address());
+            print(&(banner(listener.address()) + &monitor.as_ref().map(line).unwrap_or_default()))?;
+            systemd::tell(News::Ready(SERVING));
+
+            let reload_until_stopped = async || {
+                loop {
+                    tokio::select! {
+                        () = hangups.next() => reloads.request(None),
+                        () = stops.next() => return systemd::tell(News::Stopping),
+                    }
+                }
+            };
+            server.run(listener, monitor, reload_until_stopped).await;
+            Ok(())
+        });
+        // A name lookup or a reload that hangs must not hold up the exit.
+        self.runtime.shutdown_background();
+        result
+    }
+}
+
+/// The usual soft limit of 1024 would stop a proxy near 500 connections.
+fn claim_descriptors(service: &Service, limits: &Limits) {
     let descriptors = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(u64::MAX);
-    let each = if matches!(service, Service::StatusPage(_)) {
-        1
-    } else {
-        2
-    };
+    let each = 1 + u64::from(!matches!(service, Service::StatusPage(_)));
     let room = descriptors.saturating_sub(SPARE_DESCRIPTORS) / each;
-    let is_short = room < options.limits.connections.get() as u64;
-
-    let runtime = tokio::runtime::Runtime::new()?;
-    let result = runtime.block_on(async {
-        let signals = Signals::install()?;
-        let mut server = Server::bind(service, options)?;
-        let metrics = metrics.bind(&mut server)?;
-        if is_short {
-            tracing::warn!(
-                descriptors,
-                connections = room,
-                "descriptors will run out first; raise `ulimit -Hn`, or lower --max-connections"
-            );
-        }
-        print(&(banner(server.address()) + &metrics))?;
-        serve(server, signals).await;
-        Ok(())
-    });
-    // A name lookup or a reload that hangs must not hold up the exit.
-    runtime.shutdown_background();
-    result
-}
-
-async fn serve(server: Server, mut signals: Signals) {
-    // Reloads run in turn. One that is waiting will read the newest files, so one is enough.
-    let (reload, mut reloads) = mpsc::channel(1);
-    let reloader = server.reloader();
-    std::thread::spawn(move || {
-        while reloads.blocking_recv().is_some() {
-            reload_and_log(&reloader);
-        }
-    });
-
-    let reload_until_stopped = async || {
-        while signals.next().await == Request::Reload {
-            reload.try_send(()).ok();
-        }
-    };
-    server.run(reload_until_stopped).await;
-}
-
-fn reload_and_log(reloader: &Reloader) {
-    match reloader.reload() {
-        Ok(()) => tracing::info!("reloaded the certificates"),
-        Err(error) => {
-            tracing::error!(
-                reason = error.to_string(),
-                "reload failed; keeping the old certificates"
-            );
-        }
+    if room < limits.connections.get() as u64 {
+        tracing::warn!(
+            descriptors,
+            connections = room,
+            "descriptors will run out first; raise `ulimit -Hn`, or lower --max-connections"
+        );
     }
 }

@@ -13,11 +13,15 @@ mod log;
 mod manuals;
 #[cfg(target_os = "linux")]
 mod openssl;
+mod reload;
+#[cfg(unix)]
+mod reload_socket;
 mod serve;
 mod signals;
 #[cfg(all(test, target_os = "linux"))]
 mod snapshot;
 mod speed;
+mod systemd;
 mod terminal;
 mod tls_args;
 mod tunnel;
@@ -47,6 +51,9 @@ enum Command {
     Connect(connect::Args),
     /// Carry plain TCP connections to a TLS, KEMTLS or pqlim server
     Tunnel(tunnel::Args),
+    /// Have a running server read its files again, and tell whether it could
+    #[cfg(unix)]
+    Reload(reload_socket::Args),
     /// Make and check certificates, or run a private CA
     #[command(subcommand)]
     Cert(cert::Command),
@@ -85,6 +92,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(args) => serve::run(args, backend),
         Command::Connect(args) => connect::run(args, backend),
         Command::Tunnel(args) => tunnel::run(args, backend),
+        #[cfg(unix)]
+        Command::Reload(args) => reload_socket::run(&args),
         Command::Cert(command) => cert::run(command),
         Command::Kem(command) => kem::run(command),
         #[cfg(target_os = "linux")]

@@ -12,7 +12,7 @@ use kemlane_net::{
 use kemlane_pki::{Localhost, Name, default_state_dir};
 
 use crate::hsm::Login;
-use crate::listen::{self, LimitArgs, MetricsArgs, address};
+use crate::listen::{self, LimitArgs, OperatorArgs, Process, address};
 use crate::tls_args::TlsArgs;
 
 #[derive(clap::Args)]
@@ -39,9 +39,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
 
-    /// Refuse clients that this CRL revokes; give one for each CA on the path, and at least one
+    /// Refuse clients that this CRL revokes; every CA on the path then needs one
     #[arg(long, value_name = "FILE", requires = "client_ca")]
     crl: Vec<PathBuf>,
+
+    /// Let this CA do without a CRL: its subject, or its common name; repeat for several
+    #[arg(long, value_name = "CA", requires = "crl")]
+    crl_exempt: Vec<String>,
 
     /// Admit only client certificates with this DNS name, IP address, URI, email address or
     /// CN=NAME; repeat for several
@@ -67,7 +71,7 @@ pub(crate) struct Args {
     accept_proxy_from: Vec<IpNet>,
 
     #[command(flatten)]
-    metrics: MetricsArgs,
+    operator: OperatorArgs,
 
     #[command(flatten)]
     tls: TlsArgs,
@@ -119,7 +123,8 @@ impl Args {
             .hsm
             .token_pin(&self.key, self.state_dir.as_deref())?;
         let auth = |ca| ClientAuth::new(ca, self.allow_client.clone()).with_crls(self.crl.clone());
-        options.client_auth = self.client_ca.clone().map(auth);
+        let auth = self.client_ca.clone().map(auth);
+        options.client_auth = auth.map(|auth| auth.with_crl_exemptions(self.crl_exempt.clone()));
         Ok(options)
     }
 
@@ -137,6 +142,7 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
+    let process = Process::start()?;
     let tls = args.options()?;
     let hsm = args.tls.hsm.log_in(&tls.tls)?;
     let is_open =
@@ -159,9 +165,9 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
         None => ("serving the status page".into(), Service::StatusPage(tls)),
     };
     let job = job + &hsm.as_ref().map(Login::clause).unwrap_or_default();
-    let mut options = ServerOptions::new(args.listen, args.limits.resolve());
+    let mut options = ServerOptions::new(args.limits.resolve());
     options.trusted_proxies = args.accept_proxy_from;
-    listen::run(service, options, &args.metrics, |address| {
+    process.run(service, options, (args.listen, &args.operator), |address| {
         let invitation = ca_file.and_then(|ca_file| invitation(address, &ca_file, is_page));
         listen::banner(address, &job, backend) + &invitation.unwrap_or_default()
     })

@@ -1,40 +1,42 @@
-//! The signals that steer a server.
+//! The signals that steer a long run. Each is made inside the runtime.
 
-pub(crate) use platform::Signals;
-
-#[derive(PartialEq)]
-pub(crate) enum Request {
-    #[cfg_attr(not(unix), expect(dead_code))]
-    Reload,
-    Stop,
-}
+pub(crate) use platform::{Hangups, Stops};
 
 #[cfg(unix)]
 mod platform {
     use tokio::signal::unix::{Signal, SignalKind, signal};
 
-    use super::Request;
+    pub(crate) struct Hangups(Signal);
 
-    pub(crate) struct Signals {
-        hangup: Signal,
+    impl Hangups {
+        pub(crate) fn install() -> std::io::Result<Self> {
+            signal(SignalKind::hangup()).map(Self)
+        }
+
+        pub(crate) async fn next(&mut self) {
+            self.0.recv().await;
+        }
+    }
+
+    pub(crate) struct Stops {
         interrupt: Signal,
         terminate: Signal,
     }
 
-    impl Signals {
+    impl Stops {
+        /// SIGHUP then ends the process no more.
         pub(crate) fn install() -> std::io::Result<Self> {
+            Hangups::install()?;
             Ok(Self {
-                hangup: signal(SignalKind::hangup())?,
                 interrupt: signal(SignalKind::interrupt())?,
                 terminate: signal(SignalKind::terminate())?,
             })
         }
 
-        pub(crate) async fn next(&mut self) -> Request {
+        pub(crate) async fn next(&mut self) {
             tokio::select! {
-                _ = self.hangup.recv() => Request::Reload,
-                _ = self.interrupt.recv() => Request::Stop,
-                _ = self.terminate.recv() => Request::Stop,
+                _ = self.interrupt.recv() => {}
+                _ = self.terminate.recv() => {}
             }
         }
     }
@@ -44,18 +46,27 @@ mod platform {
 mod platform {
     use tokio::signal::windows::{CtrlC, ctrl_c};
 
-    use super::Request;
+    pub(crate) struct Hangups;
 
-    pub(crate) struct Signals(CtrlC);
+    impl Hangups {
+        pub(crate) fn install() -> std::io::Result<Self> {
+            Ok(Self)
+        }
 
-    impl Signals {
+        pub(crate) async fn next(&mut self) {
+            std::future::pending().await
+        }
+    }
+
+    pub(crate) struct Stops(CtrlC);
+
+    impl Stops {
         pub(crate) fn install() -> std::io::Result<Self> {
             ctrl_c().map(Self)
         }
 
-        pub(crate) async fn next(&mut self) -> Request {
+        pub(crate) async fn next(&mut self) {
             self.0.recv().await;
-            Request::Stop
         }
     }
 }

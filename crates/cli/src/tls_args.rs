@@ -26,7 +26,7 @@ pub(crate) struct TlsArgs {
     engine: Option<Engine>,
 
     #[command(flatten)]
-    groups: GroupArgs,
+    pub(crate) groups: GroupArgs,
 
     /// Largest handshake message to take from a peer, such as 1MiB; selects the native engine
     /// [default there: 512KiB]
@@ -75,9 +75,13 @@ pub(crate) struct ClientArgs {
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
 
-    /// Refuse a server that this CRL revokes; give one for each CA on the path, and at least one
+    /// Refuse a server that this CRL revokes; every CA on the path then needs one
     #[arg(long, value_name = "FILE")]
     crl: Vec<PathBuf>,
+
+    /// Let this CA do without a CRL: its subject, or its common name; repeat for several
+    #[arg(long, value_name = "CA", requires = "crl")]
+    crl_exempt: Vec<String>,
 
     /// Accept only this certificate from the server; kemtls-pdk needs it
     ///
@@ -121,6 +125,7 @@ impl ClientArgs {
         options.tls = self.tls.resolve(self.alpn.clone())?;
         options.ca_file = self.ca.clone();
         options.crl_files = self.crl.clone();
+        options.crl_exempt = self.crl_exempt.clone();
         options.server_cert = self.server_cert.clone();
         options.wait_for_server = self.wait_for_server;
         options.small_hello = self.small_hello;

@@ -2,10 +2,10 @@
 
 use std::net::SocketAddr;
 
-use kemlane_net::{Endpoint, ServerOptions, Service};
+use kemlane_net::{Endpoint, Groups, ServerOptions, Service};
 
 use crate::hsm::Login;
-use crate::listen::{self, LimitArgs, MetricsArgs};
+use crate::listen::{self, LimitArgs, OperatorArgs, Process};
 use crate::terminal::warn;
 use crate::tls_args::ClientArgs;
 
@@ -21,10 +21,15 @@ pub(crate) struct Args {
     listen: SocketAddr,
 
     #[command(flatten)]
-    metrics: MetricsArgs,
+    operator: OperatorArgs,
 
     #[command(flatten)]
     client: ClientArgs,
+
+    /// Accept a key exchange that is not post-quantum, and TLS 1.2; naming such a group in --groups
+    /// does that too
+    #[arg(long, conflicts_with = "require_pq")]
+    allow_classical: bool,
 
     #[command(flatten)]
     limits: LimitArgs,
@@ -36,14 +41,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
-    let tls = args.client.resolve()?;
+    let process = Process::start()?;
+    let mut tls = args.client.resolve()?;
+    if args.client.tls.groups.is_default() && !args.allow_classical {
+        let post_quantum = tls.tls.groups.iter().filter(|it| it.is_post_quantum());
+        tls.tls.groups = Groups::new(&Vec::from_iter(post_quantum), true)?;
+    }
     let hsm = args.client.tls.hsm.log_in(&tls.tls)?;
     let mut limits = args.limits.resolve();
     if let Some(timeout) = args.timeout {
         (limits.upstream_connect, limits.handshake) = (*timeout, *timeout);
-    }
-    if !args.listen.ip().is_loopback() {
-        warn("whoever reaches --listen uses this tunnel and its certificate, in plain TCP");
     }
     let protocols: Vec<_> = tls.tls.protocols.iter().map(|it| it.name()).collect();
     let job = format!(
@@ -57,8 +64,11 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
         server: args.server,
         server_name: args.client.servername,
     };
-    let options = ServerOptions::new(args.listen, limits);
-    listen::run(service, options, &args.metrics, |address| {
+    let options = ServerOptions::new(limits);
+    process.run(service, options, (args.listen, &args.operator), |address| {
+        if !address.ip().is_loopback() {
+            warn("whoever reaches --listen uses this tunnel and its certificate, in plain TCP");
+        }
         listen::banner(address, &job, backend)
     })
 }

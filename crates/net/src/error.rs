@@ -1,7 +1,6 @@
 //! Why TLS could not be set up, or a handshake or a probe failed.
 
 use std::io;
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use crate::Endpoint;
@@ -15,6 +14,30 @@ impl Error {
     /// Whether the options contradict each other, whatever their files hold.
     pub fn is_usage(&self) -> bool {
         matches!(self.0, Cause::Usage(_))
+    }
+
+    /// Whether a reload may work later, with the same files.
+    #[doc(hidden)]
+    pub fn may_pass(&self) -> bool {
+        self.0.may_pass()
+    }
+}
+
+impl Cause {
+    pub(crate) fn all(mut causes: Vec<Self>) -> Result<(), Self> {
+        match causes.len() {
+            0 | 1 => causes.pop().map_or(Ok(()), Err),
+            _ => Err(Self::Several(causes)),
+        }
+    }
+
+    fn may_pass(&self) -> bool {
+        match self {
+            Self::File(error) => error.may_pass(),
+            Self::Device(_) | Self::KeyLog(..) => true,
+            Self::Several(causes) => causes.iter().any(Self::may_pass),
+            _ => false,
+        }
     }
 }
 
@@ -39,6 +62,11 @@ pub(crate) enum Cause {
     #[error("cannot write the key log {}: {}; change or unset SSLKEYLOGFILE", .0.display(), .1)]
     KeyLog(PathBuf, io::Error),
 
+    #[error("{}", Vec::from_iter(.0.iter().map(Self::to_string)).join(". "))]
+    Several(Vec<Self>),
+    #[error("the peer's chain is refused: {0}")]
+    Revoked(kemlane_pki::Refusal),
+
     #[error("{0}")]
     Usage(String),
     #[error("{0}")]
@@ -48,8 +76,6 @@ pub(crate) enum Cause {
     #[error("rustls cannot use the group {0}")]
     UnsupportedGroup(&'static str),
 
-    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
-    Listen(SocketAddr, io::Error),
     #[error("cannot connect to {0}: {1}")]
     Connect(Endpoint, String),
     #[error("the handshake with {0} failed: {1}")]

@@ -5,8 +5,14 @@ use std::time::Duration;
 /// Why a connection did not end well.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("the limit of {0} connections is reached (--max-connections)")]
-    Overloaded(usize),
+    #[error("{0}")]
+    Overloaded(String),
+    #[error("it was quiet, its address had the most connections, and a newcomer needed its place")]
+    Displaced,
+    #[error("a reload has revoked its peer: {0}")]
+    Revoked(kemlane_pki::Refusal),
+    #[error("the {0} left without close_notify, as many do; all that it sent was delivered")]
+    NoCloseNotify(&'static str),
     #[error("the client left without sending anything")]
     Silent,
     #[error("the PROXY header {0}")]
@@ -31,9 +37,12 @@ pub(crate) enum Failure {
 
 impl Failure {
     /// Every [outcome](Self::outcome), and that of a connection that ends well.
-    pub(crate) const OUTCOMES: [&str; 11] = [
+    pub(crate) const OUTCOMES: [&str; 14] = [
         "ok",
+        "no-close-notify",
         "overloaded",
+        "displaced",
+        "revoked",
         "no-hello",
         "bad-proxy-header",
         "refused",
@@ -49,6 +58,9 @@ impl Failure {
     pub(crate) fn outcome(&self) -> &'static str {
         match self {
             Self::Overloaded(_) => "overloaded",
+            Self::Displaced => "displaced",
+            Self::Revoked(_) => "revoked",
+            Self::NoCloseNotify(_) => "no-close-notify",
             Self::Silent => "no-hello",
             Self::ProxyHeader(_) => "bad-proxy-header",
             Self::Refused(_) => "refused",

@@ -1,13 +1,16 @@
 //! Keeping connections' secrets in an HSM: what it rules out, and where certificates' keys are.
 
+use std::sync::Arc;
+use std::time::SystemTime;
+
 use kemlane_crypto::Side;
-use kemlane_hsm::{CertificateKey, Device, DeviceKey};
-use kemlane_pki::{Certificate, Chain, IdentityFiles};
+use kemlane_hsm::{Device, DeviceKey};
+use kemlane_pki::{Certificate, IdentityFiles};
 use kemlane_suite::Group;
 
 use crate::TlsOptions;
 use crate::error::Cause;
-use crate::identities::Loaded;
+use crate::identities::{Key, Own};
 
 /// Refuses what a device cannot do.
 pub(crate) fn check(tls: &TlsOptions) -> Result<(), Cause> {
@@ -28,22 +31,18 @@ pub(crate) fn check(tls: &TlsOptions) -> Result<(), Cause> {
 }
 
 /// What follows `hsm:`, if that stands in place of the key's file.
-fn key_name(files: &IdentityFiles) -> Option<&str> {
+pub(crate) fn key_name(files: &IdentityFiles) -> Option<&str> {
     files.key_file().to_str()?.strip_prefix("hsm:")
 }
 
 /// A KEM's key must be in the device, and a signature key cannot be.
-pub(crate) fn read_identity(
+pub(crate) fn find_key(
     device: &Device,
+    name: &str,
     files: &IdentityFiles,
+    leaf: &Certificate,
     side: Side,
-) -> Result<Loaded<CertificateKey>, Cause> {
-    let Some(name) = key_name(files) else {
-        return read_signer(files);
-    };
-    let unfit = |why| Cause::Unfit(files.chain_file().into(), why);
-    let chain = Chain::read(files.chain_file())?;
-    let leaf = chain.leaf().certificate().clone();
+) -> Result<Key, Cause> {
     let keys = match (name, name.parse()) {
         ("", _) => device.keys()?,
         (_, Ok(id)) => vec![device.key(id)?],
@@ -52,24 +51,26 @@ pub(crate) fn read_identity(
             return Err(Cause::Usage(why.into()));
         }
     };
-    let key = CertificateKey::Device(find(&keys, &leaf, side).map_err(unfit)?);
-    let identity = chain.identity(key).map_err(|why| unfit(why.to_string()))?;
-    Ok(Loaded { identity, leaf })
+    let key =
+        find(&keys, leaf, side).map_err(|why| Cause::Unfit(files.chain_file().into(), why))?;
+    Ok(Key::Device(
+        key.id,
+        SystemTime::now().checked_add(key.time_left),
+    ))
 }
 
-fn read_signer(files: &IdentityFiles) -> Result<Loaded<CertificateKey>, Cause> {
-    let Loaded { identity, leaf } = Loaded::read(files)?;
-    if leaf.kem().is_some() {
-        let why = "with --hsm a KEM key must be in the HSM, which imports none; make one there \
-            with `kemlane hsm keygen`, and have `kemlane cert issue` certify it";
-        return Err(Cause::Unfit(files.key_file().into(), why.into()));
-    }
-    let identity = identity.map_key(CertificateKey::Signer);
-    Ok(Loaded { identity, leaf })
+pub(crate) fn imports_no_key(files: &IdentityFiles) -> Cause {
+    let why = "with --hsm a KEM key must be in the HSM, which imports none; make one there with \
+        `kemlane hsm keygen`, and have `kemlane cert issue` certify it";
+    Cause::Unfit(files.key_file().into(), why.into())
 }
 
-/// The id of the certificate's key, if the device would use it for `side`.
-fn find(keys: &[DeviceKey], leaf: &Certificate, side: Side) -> Result<u32, String> {
+/// The certificate's key, if the device would use it for `side`.
+fn find<'a>(
+    keys: &'a [DeviceKey],
+    leaf: &Certificate,
+    side: Side,
+) -> Result<&'a DeviceKey, String> {
     let Some(kem) = leaf.kem() else {
         let algorithm = leaf.key_algorithm();
         return Err(format!(
@@ -81,7 +82,7 @@ fn find(keys: &[DeviceKey], leaf: &Certificate, side: Side) -> Result<u32, Strin
         None => "its key is not the one named, or not one of this user's in the HSM".into(),
         Some(key) if key.time_left.is_zero() => format!("its key, hsm:{}, has expired", key.id),
         Some(key) if key.side != side => format!("its key, hsm:{}, is a {}'s", key.id, key.side),
-        Some(key) => return Ok(key.id),
+        Some(key) => return Ok(key),
     };
     Err(format!(
         "{why}; see `kemlane hsm keys`, or certify a new one from `kemlane hsm keygen --purpose \
@@ -90,7 +91,7 @@ fn find(keys: &[DeviceKey], leaf: &Certificate, side: Side) -> Result<u32, Strin
 }
 
 /// A warning for each key that a user might think is in the device.
-pub(crate) fn keys_on_host(files: &[IdentityFiles]) -> Vec<String> {
+pub(crate) fn keys_on_host(own: &[Arc<Own>]) -> Vec<String> {
     let warning = |files: &IdentityFiles| {
         format!(
             "an HSM does not sign, so the signature key in {} stays on this host, where malware \
@@ -98,6 +99,7 @@ pub(crate) fn keys_on_host(files: &[IdentityFiles]) -> Vec<String> {
             files.key_file().display()
         )
     };
-    let on_host = files.iter().filter(|files| key_name(files).is_none());
+    let files = own.iter().map(|own| &own.files);
+    let on_host = files.filter(|files| key_name(files).is_none());
     on_host.map(warning).collect()
 }

@@ -62,11 +62,13 @@ mod endpoint;
 mod error;
 mod explain;
 mod failure;
+mod files;
 mod groups;
 mod hsm;
 mod identities;
 mod key_log;
 mod live;
+mod material;
 mod meter;
 mod negotiated;
 mod options;
@@ -79,6 +81,7 @@ mod slow_signer;
 mod stream;
 mod token;
 mod trust;
+mod turns;
 
 pub use acceptor::{Acceptor, AcceptorOptions, ClientAuth, Identities};
 pub use alpn::Alpn;
@@ -104,5 +107,5 @@ pub use {
     endpoint::{Endpoint, Target},
     meter::Traffic,
     probe::{ProbeOptions, Report, Response, probe},
-    server::{Limits, ProxyProtocol, Reloader, Server, ServerOptions, Service},
+    server::{Limits, Listener, ProxyProtocol, Reloader, Server, ServerOptions, Service},
 };

@@ -1,51 +1,90 @@
 //! A configuration that can be swapped while connections use it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use kemlane_pki::Refusal;
 use tokio::sync::watch;
 
+use crate::Negotiated;
 use crate::error::Cause;
+use crate::material::{Material, Sources};
 
 /// What is made from options that name files.
 pub(crate) trait Load: Sized {
     type Options: Clone;
 
-    fn load(options: &Self::Options) -> Result<Self, Cause>;
+    /// Fails on options that contradict each other.
+    fn sources(options: &Self::Options) -> Result<Sources<'_>, Cause>;
+
+    /// Reads nothing.
+    fn assemble(options: &Self::Options, material: &Material) -> Result<Self, Cause>;
 }
 
 pub(crate) struct Live<T: Load> {
     /// Locked throughout a reload, so that an earlier one cannot finish last.
     options: Mutex<Option<T::Options>>,
-    current: watch::Sender<Arc<T>>,
+    current: watch::Sender<Arc<Edition<T>>>,
+}
+
+/// Everything that a reload replaces.
+pub(crate) struct Edition<T> {
+    pub(crate) setup: T,
+    pub(crate) material: Arc<Material>,
+    /// No other in this process has it, and none has 0.
+    pub(crate) number: u64,
+}
+
+impl<T> Edition<T> {
+    fn new(setup: T, material: Material) -> Arc<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Arc::new(Self {
+            setup,
+            material: material.into(),
+            number: NEXT.fetch_add(1, Ordering::Relaxed),
+        })
+    }
 }
 
 impl<T: Load> Live<T> {
     pub(crate) fn load(options: T::Options) -> Result<Arc<Self>, Cause> {
-        Ok(Self::new(T::load(&options)?, Some(options)))
+        let material = Material::read(&T::sources(&options)?)?;
+        let setup = T::assemble(&options, &material)?;
+        Ok(Self::new(Edition::new(setup, material), Some(options)))
     }
 
     /// One without files, which a reload leaves as it is.
-    pub(crate) fn fixed(value: T) -> Arc<Self> {
-        Self::new(value, None)
+    pub(crate) fn fixed(setup: T) -> Arc<Self> {
+        Self::new(Edition::new(setup, Material::default()), None)
     }
 
-    fn new(value: T, options: Option<T::Options>) -> Arc<Self> {
+    fn new(edition: Arc<Edition<T>>, options: Option<T::Options>) -> Arc<Self> {
         Arc::new(Self {
             options: Mutex::new(options),
-            current: watch::Sender::new(Arc::new(value)),
+            current: watch::Sender::new(edition),
         })
     }
 
-    pub(crate) fn current(&self) -> Arc<T> {
+    pub(crate) fn current(&self) -> Arc<Edition<T>> {
         self.current.borrow().clone()
     }
 
+    /// The CRLs take effect first, so that no key or device can hold them back.
     pub(crate) fn reload(&self) -> Result<(), Cause> {
         self.with_options(|options| {
-            if let Some(options) = options {
-                self.current.send_replace(Arc::new(T::load(options)?));
+            let Some(options) = options else {
+                return Ok(());
+            };
+            let (sources, mut errors) = (T::sources(options)?, Vec::new());
+            for renew in [Material::renew_trust, Material::renew_rest] {
+                let mut material = Material::clone(&self.current().material);
+                renew(&mut material, &sources, &mut errors);
+                match T::assemble(options, &material) {
+                    Ok(setup) => drop(self.current.send_replace(Edition::new(setup, material))),
+                    Err(error) => errors.push(error),
+                }
             }
-            Ok(())
+            Cause::all(errors)
         })
     }
 
@@ -55,6 +94,21 @@ impl<T: Load> Live<T> {
             *options = theirs;
             self.current.send_replace(value);
         });
+    }
+
+    /// Completes once an edition other than the handshake's own revokes the peer.
+    pub(crate) async fn revoked(&self, tls: &Negotiated) -> Refusal {
+        let mut editions = self.current.subscribe();
+        loop {
+            let edition = editions.borrow_and_update().clone();
+            if edition.number != tls.edition
+                && let Some(refusal) = edition.material.revokes(tls)
+            {
+                return refusal;
+            }
+            drop(edition);
+            (editions.changed().await).expect("`self` holds the sender");
+        }
     }
 
     fn with_options<R>(&self, work: impl FnOnce(&mut Option<T::Options>) -> R) -> R {

@@ -11,7 +11,7 @@ use prometheus::IntCounter;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-use crate::records::CHANGE_CIPHER_SPEC_LEN;
+use crate::records::{CHANGE_CIPHER_SPEC_LEN, Framing};
 
 /// Bytes of TCP payload, so with TLS's framing and without TCP's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +45,7 @@ struct Reading {
     flight: usize,
     last_activity: Instant,
     input_is_activity: bool,
+    framing: Option<Framing>,
 }
 
 impl Meter {
@@ -66,15 +67,24 @@ impl Meter {
     pub(crate) async fn idle_for<T: PartialEq>(&self, limit: Duration, queues: impl Fn() -> T) {
         let mut sample = queues();
         loop {
-            let idle = self.reading().last_activity.elapsed();
+            let idle = self.quiet_for();
             if idle >= limit {
                 return;
             }
             tokio::time::sleep((limit - idle).min(limit / 4)).await;
             if mem::replace(&mut sample, queues()) != sample {
-                self.reading().last_activity = Instant::now();
+                self.restart_quiet();
             }
         }
+    }
+
+    /// The time since a byte was last read or written.
+    pub(crate) fn quiet_for(&self) -> Duration {
+        self.reading().last_activity.elapsed()
+    }
+
+    pub(crate) fn restart_quiet(&self) {
+        self.reading().last_activity = Instant::now();
     }
 
     /// From now on, bytes from the peer are counted but do not keep it from being idle.
@@ -82,8 +92,21 @@ impl Meter {
         self.reading().input_is_activity = false;
     }
 
-    fn count(&self, sent: usize, received: usize) {
+    /// The peer's next byte begins a TLS record.
+    pub(crate) fn expect_records(&self) {
+        self.reading().framing = Some(Framing::default());
+    }
+
+    pub(crate) fn is_between_records(&self) -> bool {
+        (self.reading().framing.as_ref()).is_some_and(Framing::is_between_records)
+    }
+
+    fn count(&self, sent: usize, received: &[u8]) {
         let mut reading = self.reading();
+        if let Some(framing) = &mut reading.framing {
+            framing.follow(received);
+        }
+        let received = received.len();
         reading.traffic.sent += sent as u64;
         reading.traffic.received += received as u64;
         if let Some(totals) = &reading.totals {
@@ -132,6 +155,7 @@ impl Metered {
             flight: 0,
             last_activity: Instant::now(),
             input_is_activity: true,
+            framing: None,
         };
         let meter = Meter(Arc::new(Mutex::new(reading)));
         let tcp = Arc::new(Mutex::new(tcp));
@@ -157,7 +181,7 @@ impl AsyncRead for Metered {
     ) -> Poll<io::Result<()>> {
         let before = buf.filled().len();
         ready!(Pin::new(&mut *self.tcp()).poll_read(cx, buf))?;
-        self.meter.count(0, buf.filled().len() - before);
+        self.meter.count(0, &buf.filled()[before..]);
         Poll::Ready(Ok(()))
     }
 }
@@ -177,7 +201,7 @@ impl AsyncWrite for Metered {
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let len = ready!(Pin::new(&mut *self.tcp()).poll_write_vectored(cx, bufs))?;
-        self.meter.count(len, 0);
+        self.meter.count(len, &[]);
         Poll::Ready(Ok(len))
     }
 

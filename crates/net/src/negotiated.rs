@@ -24,6 +24,8 @@ pub struct Negotiated {
     pub(crate) peer_certificate: Option<Certificate>,
     pub(crate) peer_chain: Vec<Vec<u8>>,
     pub(crate) fell_back: bool,
+    /// The number of the configuration that verified the peer.
+    pub(crate) edition: u64,
 }
 
 impl Negotiated {
@@ -51,6 +53,7 @@ impl Negotiated {
             peer_certificate: chain.first().and_then(|der| Certificate::from_der(der)),
             peer_chain: chain.iter().map(|der| der.to_vec()).collect(),
             fell_back: false,
+            edition: 0,
         }
     }
 
@@ -71,6 +74,7 @@ impl Negotiated {
             peer_certificate: leaf.and_then(|der| Certificate::from_der(der)),
             peer_chain: tls.peer_chain.clone(),
             fell_back: tls.fell_back,
+            edition: 0,
         }
     }
 

@@ -180,13 +180,13 @@ impl TlsOptions {
     pub(crate) fn key_log(&self) -> Result<Option<Arc<KeyLog>>, Cause> {
         self.key_log_file.as_deref().map(KeyLog::open).transpose()
     }
+}
 
-    pub(crate) fn vault(&self) -> Result<HostVault, Cause> {
-        let vault = HostVault::new(Host);
-        Ok(match self.key_log()? {
-            Some(key_log) => vault.with_key_log(key_log),
-            None => vault,
-        })
+pub(crate) fn host_vault(key_log: Option<Arc<KeyLog>>) -> HostVault {
+    let vault = HostVault::new(Host);
+    match key_log {
+        Some(key_log) => vault.with_key_log(key_log),
+        None => vault,
     }
 }
 

@@ -10,16 +10,18 @@ use std::pin::pin;
 use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::thread::available_parallelism;
+use std::time::Instant;
 
 use kemlane_crypto::{Error, Pending, PrivateKey, Scheme, ready};
 use kemlane_suite::Signature;
 use tokio::runtime::{Handle, RuntimeFlavor};
-use tokio::sync::Semaphore;
 use tokio::task::{block_in_place, spawn_blocking};
 
+use crate::turns::{Busy, Turns};
+
 /// One signer for each core. The rest wait without a thread, under their handshake's timeout.
-static TURNS: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, NonZero::get)));
+static TURNS: LazyLock<Turns> =
+    LazyLock::new(|| Turns::new(available_parallelism().map_or(1, NonZero::get)));
 
 /// SLH-DSA takes from tens of milliseconds to a second. The others take a few at most.
 pub(crate) fn is_slow(algorithm: Option<&Signature>) -> bool {
@@ -37,11 +39,13 @@ impl PrivateKey for OffThread {
     fn sign<'a>(&'a self, scheme: Scheme, content: &'a [u8]) -> Pending<'a, Vec<u8>> {
         let (key, content) = (self.0.clone(), content.to_vec());
         Box::pin(async move {
-            let turn = TURNS.acquire().await;
+            let turn = TURNS.take().await.map_err(Error::other)?;
             // The turn lasts as long as the work, even if the connection ends first.
             let signing = spawn_blocking(move || {
-                let _turn = turn;
-                ready(key.sign(scheme, &content))
+                let start = Instant::now();
+                let signature = ready(key.sign(scheme, &content));
+                turn.signed_in(start.elapsed());
+                signature
             });
             let signature = signing.await.map_err(Error::other)?;
             signature.unwrap_or(Err(Error::Unsupported("a slow key that also waits")))
@@ -51,19 +55,25 @@ impl PrivateKey for OffThread {
 
 /// Runs `handshake`, taking a turn for each poll until it `has_signed`. No turn is held while it
 /// waits for the client.
-pub(crate) async fn run<F: Future>(handshake: F, has_signed: impl Fn() -> bool) -> F::Output {
+pub(crate) async fn run<F: Future>(
+    handshake: F,
+    has_signed: impl Fn() -> bool,
+) -> Result<F::Output, Busy> {
     let mut handshake = pin!(handshake);
     let has_threads = Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
     while has_threads && !has_signed() {
-        let turn = TURNS.acquire().await;
+        let (turn, start) = (TURNS.take().await?, Instant::now());
         let polled = poll_fn(|cx| Poll::Ready(block_in_place(|| handshake.as_mut().poll(cx))));
         if let Poll::Ready(output) = polled.await {
-            return output;
+            return Ok(output);
         }
-        drop(turn);
+        match has_signed() {
+            true => turn.signed_in(start.elapsed()),
+            false => drop(turn),
+        }
         next_wake().await;
     }
-    handshake.await
+    Ok(handshake.await)
 }
 
 /// Waits for a waker that the task has already handed out.

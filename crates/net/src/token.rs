@@ -2,43 +2,42 @@
 
 use std::sync::Arc;
 
-use kemlane_crypto::PrivateKey;
 use kemlane_hsm::{Pin, TokenKey, TokenUri};
-use kemlane_pki::{Chain, IdentityFiles};
+use kemlane_pki::{Certificate, IdentityFiles};
 
 use crate::error::Cause;
-use crate::identities::Loaded;
+use crate::identities::Key;
 
-pub(crate) fn is_named(files: &IdentityFiles) -> bool {
-    TokenUri::in_place_of(files.key_file()).is_some()
+pub(crate) fn uri(files: &IdentityFiles) -> Result<Option<TokenUri>, Cause> {
+    Ok(TokenUri::in_place_of(files.key_file()).transpose()?)
 }
 
-/// Reads the key from where `files` says that it is: a token or a file.
-pub(crate) fn read_identity(
-    files: &IdentityFiles,
+pub(crate) fn open(
+    uri: &TokenUri,
     pin: Option<&Pin>,
-) -> Result<Loaded<Arc<dyn PrivateKey>>, Cause> {
-    let Some(uri) = TokenUri::in_place_of(files.key_file()).transpose()? else {
-        return Loaded::read(files);
-    };
-    let unfit = |why| Cause::Unfit(files.chain_file().into(), why);
-    let chain = Chain::read(files.chain_file())?;
-    let leaf = chain.leaf().certificate().clone();
+    files: &IdentityFiles,
+    leaf: &Certificate,
+) -> Result<Key, Cause> {
     let Some(kem) = leaf.kem() else {
-        return Err(unfit(format!(
+        let why = format!(
             "its key is {}, and only an ML-KEM key can be in a token; give the key's file with --key",
             leaf.key_algorithm()
-        )));
+        );
+        return Err(Cause::Unfit(files.chain_file().into(), why));
     };
     let pin = pin.ok_or_else(|| Cause::Usage("a key in a token needs the token's PIN".into()))?;
-    let key: Arc<dyn PrivateKey> = Arc::new(TokenKey::open(&uri, pin, kem, leaf.public_key())?);
-    let identity = chain.identity(key).map_err(|why| unfit(why.to_string()))?;
-    Ok(Loaded { identity, leaf })
+    Ok(Key::Token(Arc::new(TokenKey::open(
+        uri,
+        pin,
+        kem,
+        leaf.public_key(),
+    )?)))
 }
 
 /// For a client, and for a server with an HSM.
 pub(crate) fn refuse(files: &[IdentityFiles]) -> Result<(), Cause> {
     let why = "a pkcs11: URI can name only the key of a server without --hsm; give a key's file";
+    let is_named = |files: &IdentityFiles| TokenUri::in_place_of(files.key_file()).is_some();
     match files.iter().any(is_named) {
         true => Err(Cause::Usage(why.into())),
         false => Ok(()),

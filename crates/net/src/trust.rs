@@ -1,11 +1,11 @@
 //! One verifier for both engines and both ends.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, PeerKey, Presented, Rejection, Scheme, Verifier};
-use kemlane_pki::{Chain, Demand, Peer, Policy, Roots};
+use kemlane_pki::{Chain, Demand, Peer, Policy};
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, OtherError};
@@ -15,25 +15,21 @@ use crate::authorize::Gate;
 /// A policy, whom it admits, and the handshake signatures that rustls accepts under its roots.
 #[derive(Debug)]
 pub(crate) struct Trust {
-    policy: Policy,
+    pub(crate) policy: Policy,
+    /// The system's roots have none.
+    pub(crate) ca_file: Option<PathBuf>,
     gate: Gate,
     pub(crate) algorithms: WebPkiSupportedAlgorithms,
-    missing_crl: Once,
 }
 
 impl Trust {
-    pub(crate) fn new(
-        roots: Roots,
-        crl_files: &[PathBuf],
-        gate: Gate,
-    ) -> Result<Self, kemlane_pki::Error> {
-        let policy = Policy::new(roots, crl_files)?;
-        Ok(Self {
+    pub(crate) fn new(policy: Policy, ca_file: Option<PathBuf>, gate: Gate) -> Self {
+        Self {
             algorithms: policy.algorithms(),
             policy,
+            ca_file,
             gate,
-            missing_crl: Once::new(),
-        })
+        }
     }
 
     /// [`Verifier::verify_chain`], in rustls's types.
@@ -55,20 +51,8 @@ impl Trust {
     pub(crate) fn check_pin(&self, chain: &Chain, now: Duration) -> Result<(), Rejection> {
         let mut demand = Demand::at(UNIX_EPOCH + now);
         demand.peer = Some(Peer::Server);
-        let verified = self.policy.verify(chain, &demand)?;
-        self.warn_of_missing_crl(verified.issuer_without_crl());
+        self.policy.verify(chain, &demand)?;
         Ok(())
-    }
-
-    fn warn_of_missing_crl(&self, issuer: Option<String>) {
-        if let Some(issuer) = issuer {
-            self.missing_crl.call_once(|| {
-                tracing::warn!(
-                    issuer,
-                    "no --crl is from this CA, so what it revoked is accepted"
-                );
-            });
-        }
     }
 }
 
@@ -82,10 +66,7 @@ impl Verifier for Trust {
     }
 
     fn verify_chain(&self, peer: &Presented<'_>) -> Result<PeerKey, Rejection> {
-        let (key, without_crl) = self
-            .policy
-            .check_peer(peer.chain, peer.server_name, peer.now)?;
-        self.warn_of_missing_crl(without_crl);
+        let key = self.policy.verify_chain(peer)?;
         self.gate.admit(peer.chain)?;
         Ok(key)
     }

@@ -15,6 +15,32 @@ pub struct Error {
     problem: Problem,
 }
 
+impl Error {
+    /// Whether the same file may do later: the process was short of something, or its time has not
+    /// come.
+    #[doc(hidden)]
+    pub fn may_pass(&self) -> bool {
+        /// ENFILE and EMFILE, on every Unix. `io::ErrorKind` has neither.
+        const NO_DESCRIPTORS: [i32; 2] = [23, 24];
+        match &self.problem {
+            Problem::Read(cause) | Problem::Write(cause) => {
+                cause.kind() == io::ErrorKind::OutOfMemory
+                    || (cause.raw_os_error()).is_some_and(|code| NO_DESCRIPTORS.contains(&code))
+            }
+            Problem::NoSystemRoots => true,
+            Problem::Refused(refusal) => refusal.is_early(),
+            Problem::UnfitCrl { is_early, .. } => *is_early,
+            _ => false,
+        }
+    }
+
+    /// Whether the file gave no byte at all.
+    #[doc(hidden)]
+    pub fn is_empty(&self) -> bool {
+        matches!(self.problem, Problem::Empty)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Problem {
     #[error("cannot be read: {0}")]
@@ -96,6 +122,19 @@ pub(crate) enum Problem {
     LongChain(usize, usize),
     #[error("the CRL {0}; give a complete one, signed by the certificates' own issuer")]
     UnusableCrl(&'static str),
+    #[error("the CRL of {issuer} {fault}")]
+    UnfitCrl {
+        issuer: String,
+        fault: String,
+        is_early: bool,
+    },
+    #[error(
+        "no CRL is from its CA {0}, so all that it issued would be refused; add one with --crl, or \
+         give --crl-exempt"
+    )]
+    CaWithoutCrl(String),
+    #[error("lacks the certificate of its issuer, {0}, which the chain in use has; append it")]
+    LostIssuer(String),
     #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),
     #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]

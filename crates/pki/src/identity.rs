@@ -10,7 +10,7 @@ use rustls::sign::CertifiedKey;
 
 use crate::error::{Error, Problem};
 use crate::private_key::{PrivateHalf, PublicHalf, Signer};
-use crate::{Certificate, Chain, input};
+use crate::{Certificate, Chain, Contents, input};
 
 /// Where a certificate chain and its private key are. One file may hold both.
 #[derive(Clone, Debug)]
@@ -19,14 +19,15 @@ pub struct IdentityFiles {
     key: PathBuf,
 }
 
-/// A chain and a key that belong together, and can sign a handshake.
-#[derive(Debug)]
+/// A chain and a key that belong together.
 #[non_exhaustive]
 pub struct Identity {
     /// The key's certificate, and then each issuer after what it issued.
     pub chain: Chain,
-    /// The same with the key, for rustls.
-    pub key: CertifiedKey,
+    /// The key, for Kemlane's own engine.
+    pub key: Arc<dyn PrivateKey>,
+    /// Both, for rustls, unless the key is a KEM's.
+    pub for_rustls: Option<CertifiedKey>,
 }
 
 impl IdentityFiles {
@@ -48,24 +49,15 @@ impl IdentityFiles {
         &self.key
     }
 
-    /// [Reads](Self::read) both files, for a caller that needs only rustls's form.
+    /// Reads both files for rustls, and checks that they belong together.
     #[doc(hidden)]
     pub fn load(&self, provider: &CryptoProvider) -> Result<CertifiedKey, Error> {
-        Ok(self.read(provider)?.key)
-    }
-
-    /// Reads both files, checks that they belong together, and puts the chain in order.
-    #[doc(hidden)]
-    pub fn read(&self, provider: &CryptoProvider) -> Result<Identity, Error> {
-        let chain = self.read_chain()?;
+        let chain = self.parse_chain(&Contents::read(&self.chain)?)?;
         if let Some(kem) = chain.leaf().certificate().kem() {
             return Err(Problem::KemCannotSign(kem).at(&self.chain));
         }
         let key = input::read(&self.key, |file| Signer::parse(file, provider))?;
-        let chain = self.lead_by_signer(chain, &key)?;
-        let ders = chain.links().map(|link| link.certificate().der().clone());
-        let key = CertifiedKey::new(ders.collect(), key.0);
-        Ok(Identity { chain, key })
+        Ok(certified(&self.lead_by_signer(chain, &key)?, &key))
     }
 
     /// Reads both files for Kemlane's own engine, checks that they belong together, and puts the
@@ -73,19 +65,42 @@ impl IdentityFiles {
     pub fn read_for_engine(
         &self,
     ) -> Result<(Chain, kemlane_crypto::Identity<Arc<dyn PrivateKey>>), Error> {
-        let chain = self.read_chain()?;
-        let key = input::read(&self.key, PrivateHalf::parse)?;
-        let (chain, key): (_, Arc<dyn PrivateKey>) = match key {
-            PrivateHalf::Kem(key) => {
-                let public = PublicHalf::Kem(key.public_key().clone());
-                let chain = self.lead(chain, |certificate| Ok(public.is_in(certificate)))?;
-                (chain, Arc::new(key.key))
-            }
-            PrivateHalf::Signer(key) => (self.lead_by_signer(chain, &key)?, Arc::new(key)),
-        };
+        let Identity { chain, key, .. } = self.read_with(Contents::read)?;
         let identity = chain.identity(key);
         let identity = identity.map_err(|refusal| Problem::Refused(refusal).at(&self.chain))?;
         Ok((chain, identity))
+    }
+
+    /// The same for either engine, with the files as `read` gives them.
+    #[doc(hidden)]
+    pub fn read_with(
+        &self,
+        mut read: impl FnMut(&Path) -> Result<Contents, Error>,
+    ) -> Result<Identity, Error> {
+        let contents = read(&self.chain)?;
+        let chain = self.parse_chain(&contents)?;
+        let contents = match self.key == self.chain {
+            true => contents,
+            false => read(&self.key)?,
+        };
+        Ok(match contents.parse(PrivateHalf::parse)? {
+            PrivateHalf::Kem(key) => {
+                let public = PublicHalf::Kem(key.public_key().clone());
+                Identity {
+                    chain: self.lead(chain, |certificate| Ok(public.is_in(certificate)))?,
+                    key: Arc::new(key.key),
+                    for_rustls: None,
+                }
+            }
+            PrivateHalf::Signer(key) => {
+                let chain = self.lead_by_signer(chain, &key)?;
+                Identity {
+                    for_rustls: Some(certified(&chain, &key)),
+                    key: Arc::new(key),
+                    chain,
+                }
+            }
+        })
     }
 
     /// The chain, if the key belongs to it. The key may be of any algorithm, a KEM included.
@@ -96,8 +111,8 @@ impl IdentityFiles {
         self.lead(chain, |certificate| Ok(public.is_in(certificate)))
     }
 
-    fn read_chain(&self) -> Result<Chain, Error> {
-        let chain = Chain::read(&self.chain)?;
+    fn parse_chain(&self, contents: &Contents) -> Result<Chain, Error> {
+        let chain = Chain::parse(contents)?;
         let leaf = chain.leaf().certificate();
         if leaf.signer().is_some_and(|row| row.code_point().is_none()) {
             return Err(Problem::NoHandshakeKey(leaf.key_algorithm()).at(&self.chain));
@@ -136,4 +151,9 @@ impl IdentityFiles {
     fn mismatch(&self) -> Error {
         Problem::KeyMismatch(self.chain.clone()).at(&self.key)
     }
+}
+
+fn certified(chain: &Chain, Signer(key): &Signer) -> CertifiedKey {
+    let ders = chain.links().map(|link| link.certificate().der().clone());
+    CertifiedKey::new(ders.collect(), key.clone())
 }

@@ -1,8 +1,9 @@
 //! Reading a file of bounded size.
 
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
@@ -15,27 +16,56 @@ const MAX_FILE_LEN: u64 = MAX_FILE_MIB << 20;
 /// Room for any private key, so that growing the buffer leaves no copy of one behind.
 const INITIAL_CAPACITY: usize = 64 << 10;
 
-/// Reads the file or pipe at `path` and parses it, naming the file in any error.
+/// The bytes of a file, which are wiped when its last clone goes, and its name for errors.
+#[derive(Clone)]
+pub struct Contents {
+    path: PathBuf,
+    bytes: Arc<Zeroizing<Vec<u8>>>,
+}
+
+impl Contents {
+    /// Reads the file or pipe at `path`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::read_with(path, |path| File::open(path))
+    }
+
+    /// The same, through a reader of the caller's.
+    pub fn read_with<R: Read>(
+        path: &Path,
+        open: impl FnOnce(&Path) -> io::Result<R>,
+    ) -> Result<Self, Error> {
+        if path.is_dir() {
+            return Err(Problem::Directory.at(path));
+        }
+        let mut bytes = Zeroizing::new(Vec::with_capacity(INITIAL_CAPACITY));
+        let len = open(path).and_then(|file| file.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes));
+        match len.map_err(|cause| Problem::Read(cause).at(path))? as u64 {
+            0 => Err(Problem::Empty.at(path)),
+            1..=MAX_FILE_LEN => Ok(Self {
+                path: path.into(),
+                bytes: bytes.into(),
+            }),
+            _ => Err(Problem::TooLarge.at(path)),
+        }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Names the file in any error.
+    pub(crate) fn parse<T>(
+        &self,
+        parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
+    ) -> Result<T, Error> {
+        parse(&self.bytes).map_err(|problem| problem.at(&self.path))
+    }
+}
+
+/// Reads the file or pipe at `path` and parses it.
 pub(crate) fn read<T>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
 ) -> Result<T, Error> {
-    contents(path)
-        .and_then(|bytes| parse(&bytes))
-        .map_err(|problem| problem.at(path))
-}
-
-fn contents(path: &Path) -> Result<Zeroizing<Vec<u8>>, Problem> {
-    if path.is_dir() {
-        return Err(Problem::Directory);
-    }
-    let mut bytes = Zeroizing::new(Vec::with_capacity(INITIAL_CAPACITY));
-    let len = File::open(path)
-        .and_then(|file| file.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes))
-        .map_err(Problem::Read)?;
-    match len as u64 {
-        0 => Err(Problem::Empty),
-        1..=MAX_FILE_LEN => Ok(bytes),
-        _ => Err(Problem::TooLarge),
-    }
+    Contents::read(path)?.parse(parse)
 }

@@ -10,6 +10,7 @@ mod algorithm_id;
 #[doc(hidden)]
 pub mod ca;
 mod certificate;
+mod distinguished_name;
 mod document;
 mod error;
 mod escape;
@@ -42,9 +43,10 @@ pub use {
     escape::escape,
     flight::{Flight, Overflow},
     identity::Identity,
+    input::Contents,
     inspection::Inspection,
     kem::{KemPrivateKey, KemPublicKey, kem_public_key_pem, write_kem_key_pair},
     localhost::default_state_dir,
     output::{Existing, Output, check_outputs, write_files},
-    verify::Ground,
+    verify::{CrlInUse, Ground},
 };

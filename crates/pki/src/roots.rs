@@ -6,11 +6,10 @@ use std::time::SystemTime;
 
 use rustls::pki_types::CertificateDer;
 use rustls::{DistinguishedName, RootCertStore};
-use x509_cert::name::Name;
 
 use crate::certificate::Certificate;
 use crate::error::{Error, Problem};
-use crate::input;
+use crate::input::Contents;
 
 /// Well below the 64 KiB of an extension, and the limits that clients put on a message.
 const MAX_ISSUERS_LEN: usize = 16 << 10;
@@ -27,7 +26,13 @@ impl Roots {
     /// Trusts every certificate in the file, and nothing else. Experimental algorithms are accepted
     /// under them.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let certificates = input::read(path, Certificate::parse_all)?;
+        Self::parse(&Contents::read(path)?)
+    }
+
+    /// The same for a file that has been read.
+    #[doc(hidden)]
+    pub fn parse(contents: &Contents) -> Result<Self, Error> {
+        let (path, certificates) = (contents.path(), contents.parse(Certificate::parse_all)?);
         for certificate in &certificates {
             let added = RootCertStore::empty().add(certificate.der().clone());
             added.map_err(|cause| Problem::UnusableCertificate(cause).at(path))?;
@@ -99,9 +104,10 @@ impl Roots {
         self.certificates.contains(certificate)
     }
 
-    pub(crate) fn named(&self, name: &Name) -> impl Iterator<Item = &Certificate> {
-        let all = self.certificates.iter();
-        all.filter(move |root| root.tbs().subject() == name)
+    /// All of them.
+    #[doc(hidden)]
+    pub fn certificates(&self) -> &[Certificate] {
+        &self.certificates
     }
 
     /// Those with the name of `child`'s issuer, the likeliest first.

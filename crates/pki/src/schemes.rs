@@ -4,7 +4,7 @@ use kemlane_crypto::{PeerKey, Scheme};
 use kemlane_suite::Kem;
 
 use crate::Certificate;
-use crate::signed::{Algorithm, Algorithms};
+use crate::signed::{Algorithm, Algorithms, Signed};
 
 /// The schemes that a verifier accepts.
 #[derive(Debug)]
@@ -48,6 +48,15 @@ impl Schemes {
         let rows = self.signatures.iter();
         let rows = rows.filter(|(_, algorithm)| *algorithm.public_key_alg_id() == *key_id);
         rows.map(|&(scheme, _)| scheme).collect()
+    }
+
+    /// Those by which a peer may ask for the signature that `certificate` bears.
+    pub(crate) fn of_signature(certificate: &Certificate) -> Vec<Scheme> {
+        let id = Signed::split(certificate.der()).map(|signed| signed.algorithm.value());
+        let is_it = |row: &Algorithm| id.as_ref().is_ok_and(|id| *row.signature_alg_id() == **id);
+        let mapping = Algorithms::new(true).0.mapping.iter();
+        let named = mapping.filter(|(_, rows)| rows.iter().any(is_it));
+        named.map(|&(scheme, _)| Scheme(scheme.into())).collect()
     }
 
     pub(crate) fn verify(

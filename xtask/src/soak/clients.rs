@@ -94,6 +94,7 @@ fn outcome(stage: Stage, ending: Ending) -> &'static str {
     match (ending, is_open) {
         (Ending::Stall, true) => "outcome=idle-timeout",
         (Ending::Stall, false) => "outcome=handshake-timeout",
+        (Ending::Close, _) if stage == Stage::Established => "outcome=no-close-notify",
         (_, true) => "outcome=client-error",
         _ if stage == Stage::Silent => "outcome=no-hello",
         _ => "outcome=handshake-failed",

@@ -30,9 +30,13 @@ pub(crate) struct Args {
     #[arg(long, value_enum, ignore_case = true)]
     purpose: Option<Purpose>,
 
-    /// Refuse a chain that this CRL revokes; give one for each CA on the path, and at least one
+    /// Refuse a chain that this CRL revokes; every CA on the path then needs one
     #[arg(long, value_name = "FILE")]
     crl: Vec<PathBuf>,
+
+    /// Let this CA do without a CRL: its subject, or its common name; repeat for several
+    #[arg(long, value_name = "CA", requires = "crl")]
+    crl_exempt: Vec<String>,
 
     /// Require that this private key is the certificate's
     #[arg(long, value_name = "KEY")]
@@ -72,7 +76,7 @@ fn time(text: &str) -> Result<SystemTime, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    let policy = Policy::new(Roots::read(&args.ca)?, &args.crl)?;
+    let policy = Policy::new(Roots::read(&args.ca)?, &args.crl)?.exempting(&args.crl_exempt);
     let chain = match &args.key {
         Some(key) => IdentityFiles::new(&args.file, key).matching_chain()?,
         None => Chain::read(&args.file)?,

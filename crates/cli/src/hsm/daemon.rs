@@ -6,7 +6,7 @@ use kemlane_hsm::daemon::{self, Daemon, Memory, Swapping};
 use kemlane_mlkem::Countermeasure;
 
 use super::pin::PinArgs;
-use crate::signals::{Request, Signals};
+use crate::signals::Stops;
 use crate::terminal::{print, warn};
 
 /// Whoever has a copy of the store can guess with no delay.
@@ -62,7 +62,7 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<()> {
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().build()?.block_on(async {
-        let mut signals = Signals::install()?;
+        let mut stops = Stops::install()?;
         let (users, countermeasure) = (&args.allow_user, args.countermeasure);
         let mut daemon = Daemon::bind(&memory, &args.store, &args.socket, users, countermeasure)?;
         if args.allow_swap {
@@ -74,7 +74,7 @@ pub(crate) fn run(args: RunArgs) -> anyhow::Result<()> {
         ))?;
         tokio::select! {
             () = daemon.serve() => {}
-            () = async { while signals.next().await != Request::Stop {} } => {}
+            () = stops.next() => {}
         }
         Ok(())
     })

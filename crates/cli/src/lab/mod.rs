@@ -15,7 +15,7 @@ pub(crate) use args::Args;
 use progress::Progress;
 
 use crate::args::UsageError;
-use crate::signals::{Request, Signals};
+use crate::signals::Stops;
 use crate::terminal::{self, escape_json};
 
 const DEFAULT_OUT: &str = "lab-report";
@@ -101,9 +101,9 @@ fn exit_on_signal() -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_io()
         .build()?;
-    let mut signals = runtime.block_on(async { Signals::install() })?;
+    let mut stops = runtime.block_on(async { Stops::install() })?;
     thread::Builder::new().spawn(move || {
-        while runtime.block_on(signals.next()) != Request::Stop {}
+        runtime.block_on(stops.next());
         writeln!(
             io::stderr(),
             "\ninterrupted; the same command with --resume goes on from here"

@@ -78,3 +78,32 @@ fn an_idle_visitor_does_not_delay_stopping() {
     server.logs_connection(&["outcome=ok"]);
     server.exits();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_newcomer_displaces_the_quietest_connection_of_the_address_with_the_most() {
+    use socket2::{Domain, Socket, Type};
+    use std::net::SocketAddr;
+
+    let server = Server::start("--max-connections 4");
+    let client = Client::new(&server);
+    let from = |host: u8| {
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+        (socket.bind(&SocketAddr::from(([127, 0, 0, host], 0)).into())).unwrap();
+        socket.connect(&server.address.into()).unwrap();
+        let mut stream = client.over(socket.into());
+        io::Write::flush(&mut stream).unwrap();
+        stream
+    };
+    let [mut oldest, quietest, mut second, mut third] = [2, 3, 3, 3].map(|host| {
+        std::thread::sleep(std::time::Duration::from_millis(400));
+        from(host)
+    });
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let mut newcomer = from(4);
+    let peer = format!("peer={}", quietest.sock.local_addr().unwrap());
+    server.logs_connection(&["outcome=displaced", &peer]);
+    for stream in [&mut oldest, &mut second, &mut third, &mut newcomer] {
+        get(stream, "GET / HTTP/1.1").unwrap();
+    }
+}

@@ -5,6 +5,7 @@
 mod bad_clients;
 mod certificates;
 mod checking;
+mod choosing;
 mod connect;
 mod engines;
 mod files;
@@ -23,7 +24,9 @@ mod pins;
 mod post_quantum;
 mod protocols;
 mod proxy;
+mod reloading;
 mod revocation;
+mod service;
 mod slow_peers;
 mod stored_formats;
 mod support;

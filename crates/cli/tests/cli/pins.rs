@@ -81,8 +81,13 @@ fn no_fallback_gets_round_a_stale_pin_but_the_one_that_was_asked_for() {
 fn a_pin_is_held_to_the_crls() {
     let server = serve_all("");
     let revoke = "cert revoke --ca k/intermediate.pem --ca-key k/intermediate.key --crl k.crl";
-    let args = "--protocol kemtls-pdk --server-cert k/server.pem --crl k.crl";
+    let args = "--protocol kemtls-pdk --server-cert k/server.pem --crl k.crl --crl root.crl";
     kemlane(&server.dir, revoke).succeeds();
+    kemlane(
+        &server.dir,
+        "cert revoke --ca k/root.pem --ca-key k/root.key --crl root.crl",
+    )
+    .succeeds();
     server.connect(args).succeeds();
     kemlane(&server.dir, &format!("{revoke} --cert k/server.pem")).succeeds();
     server.connect(args).fails(1, "was revoked");

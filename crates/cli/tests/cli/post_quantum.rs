@@ -91,7 +91,7 @@ fn the_systems_roots_admit_nothing_experimental() {
 #[test]
 fn a_kem_certificate_or_the_wrong_key_is_refused_at_the_start() {
     for (dir, files, message) in [
-        (chain("KKDD"), SERVER, "TLS 1.3 needs a signature key"),
+        (chain("KKDD"), SERVER, "needs a signature key"),
         (
             chain("KDDD"),
             "--cert c/server.pem --key c/client.key",

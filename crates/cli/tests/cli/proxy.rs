@@ -6,9 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::process::Signal;
-use socket2::{Domain, SockRef, Socket, Type};
+use socket2::SockRef;
 
-use crate::support::{Client, Run, Server, Tls, accept, assert_reset, listener};
+use crate::support::{Client, Run, Server, Tls, accept, assert_reset, bound, listener};
 
 fn start(args: &str) -> (Server, TcpListener) {
     let (upstream, address) = listener();
@@ -76,7 +76,67 @@ fn a_truncated_stream_resets_the_upstream() {
     let (server, client, mut upstream) = relayed("");
     client.sock.shutdown(Shutdown::Write).unwrap();
     assert_reset(&mut upstream);
-    server.logs_connection(&["outcome=client-error", "without closing TLS"]);
+    server.logs_connection(&["outcome=no-close-notify"]);
+}
+
+#[test]
+fn a_client_that_leaves_our_close_notify_unread_has_done_no_harm() {
+    let (server, client, upstream) = relayed("");
+    upstream.shutdown(Shutdown::Write).unwrap();
+    client.sock.peek(&mut [0]).unwrap();
+    drop(client);
+    server.logs_connection(&["outcome=no-close-notify"]);
+}
+
+#[test]
+fn a_client_that_only_sends_has_nothing_unread_and_one_that_reads_can_resume() {
+    let (server, upstream) = start("");
+    let client = Client::new(&server);
+    let mut sender = client.handshake(&server);
+    let mut collector = accept(&upstream);
+    pass(b"line", &mut sender, &mut collector);
+    sender.sock.set_nonblocking(true).unwrap();
+    let unread = sender.sock.peek(&mut [0]).unwrap_err();
+    assert_eq!(unread.kind(), io::ErrorKind::WouldBlock);
+    sender.sock.set_nonblocking(false).unwrap();
+
+    pass(b"answer", &mut collector, &mut sender);
+    let again = client.handshake(&server);
+    assert_eq!(
+        again.conn.handshake_kind(),
+        Some(rustls::HandshakeKind::Resumed)
+    );
+}
+
+/// The timer's kind is 2 for keepalive (proc_net_tcp in the kernel's documentation).
+#[cfg(target_os = "linux")]
+#[test]
+fn both_of_the_proxys_sockets_are_kept_alive() {
+    let (server, client, upstream) = relayed("");
+    let own_ends = [
+        (server.address, client.sock.local_addr().unwrap()),
+        (
+            upstream.peer_addr().unwrap(),
+            upstream.local_addr().unwrap(),
+        ),
+    ];
+    for (own, peer) in own_ends {
+        let ends = format!("{:04X} 0100007F:{:04X} ", own.port(), peer.port());
+        crate::support::eventually(|| {
+            let table = std::fs::read_to_string("/proc/net/tcp").unwrap();
+            let row = table.lines().find(|row| row.contains(&ends));
+            row.is_some_and(|row| row.split_whitespace().nth(5).unwrap().starts_with("02:"))
+        });
+    }
+}
+
+#[test]
+fn a_client_that_dies_after_its_close_notify_frees_its_place() {
+    let (server, mut client, upstream) = relayed("");
+    half_close(&mut client);
+    assert_eq!(io::read_to_string(&upstream).unwrap(), "");
+    reset(client.sock);
+    server.logs_connection(&["outcome=client-error"]);
 }
 
 #[test]
@@ -145,16 +205,6 @@ fn the_upstream_hears_nothing_before_the_clients_finished() {
         upstream.accept().unwrap_err().kind(),
         io::ErrorKind::WouldBlock
     );
-}
-
-/// A port that is ours, with no listener yet.
-fn bound() -> (Socket, std::net::SocketAddr) {
-    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
-    socket
-        .bind(&std::net::SocketAddr::from(([127, 0, 0, 1], 0)).into())
-        .unwrap();
-    let address = socket.local_addr().unwrap().as_socket().unwrap();
-    (socket, address)
 }
 
 #[test]
@@ -248,4 +298,33 @@ fn a_gibibyte_passes_each_way_intact_in_flat_memory() {
     assert_eq!(io::read_to_string(upstream).unwrap(), "");
     assert_eq!(io::read_to_string(client).unwrap(), "");
     server.logs_connection(&["outcome=ok"]);
+}
+
+#[test]
+fn data_that_arrives_with_a_bad_record_is_delivered_first() {
+    for engine in ["rustls", "native"] {
+        let (_server, mut client, mut upstream) = relayed(&format!("--engine {engine}"));
+        let mut records = Vec::new();
+        client.conn.writer().write_all(b"last words").unwrap();
+        client.conn.write_tls(&mut records).unwrap();
+        records.extend([&[23, 3, 3, 0, 32], &[0; 32][..]].concat());
+        client.sock.write_all(&records).unwrap();
+        let mut received = Vec::new();
+        let error = upstream.read_to_end(&mut received).unwrap_err();
+        assert_eq!(
+            (&received[..], error.kind()),
+            (&b"last words"[..], io::ErrorKind::ConnectionReset)
+        );
+    }
+}
+
+#[test]
+fn a_stream_that_stops_within_a_record_is_an_error() {
+    for part in [&[23, 3][..], &[23, 3, 3, 0, 32, 0]] {
+        let (server, mut client, mut upstream) = relayed("");
+        client.sock.write_all(part).unwrap();
+        drop(client);
+        assert_reset(&mut upstream);
+        server.logs_connection(&["outcome=client-error", "without closing TLS"]);
+    }
 }

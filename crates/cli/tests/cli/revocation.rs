@@ -1,11 +1,15 @@
-//! `--crl` in `serve`, `connect` and `cert verify`.
+//! `--crl` in `serve`, `connect`, `tunnel` and `cert verify`.
 
 use std::fs;
 
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::support::{Ca, Client, Run, Server, assert_has, kemlane};
+use crate::proxy::pass;
+use crate::support::pki::{self, CLIENTS, WEB, two_tiers};
+use crate::support::{
+    Ca, Client, Run, Server, accept, assert_has, assert_reset, kemlane, listener,
+};
 
 const SERVER: &str = "--cert server.pem --key server.key";
 
@@ -65,21 +69,79 @@ fn connect_and_verify_refuse_a_revoked_server() {
 }
 
 #[test]
-fn verify_says_which_ca_has_no_crl() {
-    let dir = TempDir::new().unwrap();
-    let sub = Ca::new(&dir, "ca").delegate("sub", Vec::new());
-    sub.issue("leaf", "localhost");
-    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
-    fs::write(
-        dir.path().join("chain"),
-        read("leaf.pem") + &read("sub.pem"),
-    )
-    .unwrap();
-    revoke(&dir, "");
-    let report = kemlane(&dir, "cert verify --ca ca.pem --crl ca.crl chain").succeeds();
+fn every_ca_on_the_path_needs_a_crl_or_an_exemption() {
+    for engine in ["rustls", "native"] {
+        let args = format!("{WEB} --engine {engine} --client-ca ca.pem --crl ca.crl");
+        let server = Server::start_in(two_tiers(), &args);
+        assert!(!server.admits("alice"));
+        server.logs_connection(&["no CRL covers it", "its issuer, CN=Sub"]);
+        let server = Server::start_in(two_tiers(), &format!("{args} --crl-exempt CN=Sub"));
+        assert!(server.admits("alice"));
+
+        let client = format!("--engine {engine} --cert alice.pem --key alice.key");
+        let connect = |args| server.connect(&format!("{client} {args}"));
+        connect("--crl ca.crl").fails(1, "its issuer, CN=Sub");
+        connect("--crl sub.crl").fails(1, "no CRL is from its CA CN=ca");
+        connect("--crl sub.crl --crl-exempt ca").succeeds();
+    }
+    let dir = two_tiers();
+    let verify = |args| {
+        kemlane(
+            &dir,
+            &format!("cert verify --ca ca.pem --crl ca.crl {args} web.pem"),
+        )
+    };
+    verify("").fails(1, "its issuer, CN=Sub");
+    verify("--crl-exempt other").fails(1, "its issuer, CN=Sub");
+    let report = verify("--crl-exempt sub").succeeds();
     assert_has(
         &report,
-        &["(CN=leaf) was not checked for revocation", "issuer, CN=sub"],
+        &["was not checked for revocation", "issuer, CN=Sub"],
     );
-    kemlane(&dir, "serve --crl ca.crl").fails(2, "--client-ca");
+
+    let serve = |args| kemlane(&dir, &format!("serve --listen 0 {WEB} {args}"));
+    serve("--client-ca ca.pem --crl sub.crl").fails(1, "ca.pem: no CRL is from its CA CN=ca");
+    serve("--crl ca.crl").fails(2, "--client-ca");
+}
+
+#[test]
+fn a_reload_closes_the_connections_of_a_revoked_client_and_no_others() {
+    for (engine, revoked_ca) in [("rustls", false), ("native", false), ("rustls", true)] {
+        let (upstream, address) = listener();
+        let args = format!("{WEB} {CLIENTS} --engine {engine} --upstream {address}");
+        let server = Server::start_in(two_tiers(), &args);
+        let [mut alice, mut bob] = ["alice", "bob"].map(|name| {
+            let client = Client::new(&server).with_identity(&server, name);
+            (client.handshake(&server), accept(&upstream))
+        });
+        match revoked_ca {
+            true => pki::revoke(&server.dir, "ca", "--cert sub.pem"),
+            false => pki::revoke(&server.dir, "sub", "--cert alice.pem"),
+        }
+        server.signal(Signal::HUP);
+        server.logs_connection(&["outcome=revoked", "was revoked"]);
+        assert_reset(&mut alice.0);
+        assert_reset(&mut alice.1);
+        match revoked_ca {
+            true => assert_reset(&mut bob.0),
+            false => pass(b"still here", &mut bob.0, &mut bob.1),
+        }
+    }
+}
+
+#[test]
+fn a_reload_closes_a_tunnel_to_a_revoked_server() {
+    for pin in ["", "--server-cert web.pem"] {
+        let (upstream, address) = listener();
+        let server = Server::start_in(two_tiers(), &format!("{WEB} --upstream {address}"));
+        let tunnel = server.tunnel(&format!("--crl ca.crl --crl sub.crl {pin}"));
+        let (mut program, mut upstream) = (tunnel.tcp(), accept(&upstream));
+        pass(b"hello", &mut program, &mut upstream);
+        tunnel.reload();
+        pass(b"again", &mut program, &mut upstream);
+        pki::revoke(&server.dir, "sub", "--cert web.pem");
+        tunnel.signal(Signal::HUP);
+        tunnel.logs_connection(&["outcome=revoked"]);
+        assert_reset(&mut program);
+    }
 }

@@ -111,7 +111,7 @@ fn what_came_before_a_failure_arrives_before_the_reset() {
     let error = upstream.read_to_end(&mut received).unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::ConnectionReset);
     assert_eq!(received.len(), MESSAGE_LEN);
-    server.logs_connection(&["outcome=client-error"]);
+    server.logs_connection(&["outcome=no-close-notify"]);
 }
 
 #[test]

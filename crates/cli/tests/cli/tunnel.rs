@@ -268,3 +268,20 @@ fn a_client_certificate_and_its_root_are_rotated_under_load() {
     (server.connect("--protocol kemtls --cert k/client.pem --key k/client.key"))
         .fails(1, "does not trust the issuer");
 }
+
+#[test]
+fn a_classical_server_is_refused_unless_the_tunnel_is_told_otherwise() {
+    let (upstream, address) = crate::support::listener();
+    let server = Server::start(&format!("--groups X25519 --upstream {address}"));
+    let strict = server.tunnel("");
+    crate::support::assert_reset(&mut strict.tcp());
+    strict.logs_connection(&["outcome=handshake-failed", "--allow-classical"]);
+    for args in ["--allow-classical", "--groups X25519MLKEM768,X25519"] {
+        let tunnel = server.tunnel(args);
+        crate::proxy::pass(
+            b"hello",
+            &mut tunnel.tcp(),
+            &mut crate::support::accept(&upstream),
+        );
+    }
+}

@@ -1,79 +1,80 @@
-//! Loading the server's certificates, and choosing one for a client.
+//! The server's certificates on rustls, and which of them a client can use.
 
 use std::sync::Arc;
 
-use kemlane_crypto::Protocol;
-use kemlane_pki::{Flight, Identity, IdentityFiles};
+use kemlane_crypto::{Identity, Protocol, Scheme};
 use kemlane_suite::Signature;
-use rustls::SignatureScheme;
-use rustls::client::verify_server_name;
-use rustls::pki_types::ServerName;
-use rustls::server::{ClientHello, ParsedCertificate};
+use kemlane_tls::{Offer, Wishes};
+use rustls::server::ClientHello;
 use rustls::sign::CertifiedKey;
+use rustls::{SignatureScheme, SupportedCipherSuite};
 
-use super::setup::warn_of_dates;
+use super::hello::has_tls13;
 use crate::error::Cause;
-use crate::{identities, slow_signer};
+use crate::identities::{self, Own};
+use crate::slow_signer;
+use crate::stream::now;
 
-/// The server's certificates, most preferred first.
-#[derive(Debug)]
-pub(super) struct Certificates(Vec<Entry>);
+/// Most preferred first. Never empty.
+pub(super) struct Certificates {
+    identities: Vec<Identity<Entry>>,
+    tls12_suites: Vec<SupportedCipherSuite>,
+}
 
-#[derive(Debug)]
 pub(super) struct Entry {
     pub(super) key: Arc<CertifiedKey>,
     algorithm: Option<&'static Signature>,
 }
 
 impl Certificates {
-    /// `extra` is what the server's flight holds besides what [`Flight::of_server`] counts.
-    /// The inner error tells of a flight that is too large for rustls.
-    pub(super) fn load(
-        files: &[IdentityFiles],
-        extra: usize,
-    ) -> Result<Result<Self, String>, Cause> {
-        if files.is_empty() {
+    /// Those of `all` that can sign.
+    pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Cause> {
+        let identity = |own: &Arc<Own>| {
+            let (key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
+            Some(own.identity(Entry { key, algorithm }))
+        };
+        let identities: Vec<_> = all.iter().filter_map(identity).collect::<Result<_, _>>()?;
+        if identities.is_empty() {
             return Err(identities::missing(Protocol::Tls13));
         }
-        let provider = kemlane_rustls::provider();
-        let mut loaded = Vec::new();
-        for files in files {
-            let Identity { chain, key, .. } = files.read(&provider)?;
-            let flight = Flight::of_server(&chain, extra);
-            if let Some(reason) = identities::beyond_rustls(files, flight) {
-                return Ok(Err(reason));
-            }
-            let leaf = chain.leaf().certificate();
-            warn_of_dates(leaf);
-            loaded.push(Entry {
-                key: Arc::new(key),
-                algorithm: leaf.signer(),
-            });
-        }
-        Ok(Ok(Self(loaded)))
+        let mut tls12_suites = kemlane_rustls::provider().cipher_suites;
+        tls12_suites.retain(|suite| suite.tls13().is_none());
+        Ok(Self {
+            identities,
+            tls12_suites,
+        })
     }
 
-    /// The first whose signatures the client can verify, preferring those for its SNI name, and the
-    /// scheme that it will sign with. If there is no scheme, the handshake will fail.
+    /// The best for the client, and the scheme that it will sign with. If there is no scheme, the
+    /// handshake will fail.
     pub(super) fn choose(
         &self,
         hello: &ClientHello<'_>,
-        has_tls13: bool,
+        offer: &Offer,
     ) -> (&Entry, Option<SignatureScheme>) {
-        let scheme = |entry: &Entry| {
-            let signer = entry.key.key.choose_scheme(hello.signature_schemes())?;
-            (has_tls13 || !entry.is_post_quantum()).then(|| signer.scheme())
+        let schemes = hello.signature_schemes();
+        let scheme_of = |identity: &Identity<Entry>| {
+            let key = &identity.key().key.key;
+            // In TLS 1.2 a cipher suite names the kind of key.
+            let fits = |suite: &SupportedCipherSuite| {
+                hello.cipher_suites().contains(&suite.suite())
+                    && suite.usable_for_signature_algorithm(key.algorithm())
+            };
+            let signer = key.choose_scheme(schemes);
+            let signer = signer.filter(|_| has_tls13(offer) || self.tls12_suites.iter().any(fits));
+            Some(Scheme(signer?.scheme().into()))
         };
-        if let [only] = &self.0[..] {
-            return (only, scheme(only));
+        let wishes = Wishes {
+            name: hello.server_name(),
+            schemes: &Vec::from_iter(schemes.iter().map(|&it| u16::from(it))),
+            certificate_schemes: &offer.certificate_schemes,
+            curves: (!has_tls13(offer)).then_some(&offer.groups),
+            now: now(),
+        };
+        match wishes.choose(&self.identities, scheme_of) {
+            Some((index, scheme)) => (self.identities[index].key(), Some(scheme.0.into())),
+            None => (self.identities[0].key(), None),
         }
-        let name = hello.server_name().and_then(|name| name.try_into().ok());
-        let best = self.0.iter().min_by_key(|entry| {
-            let named = name.as_ref().is_some_and(|name| entry.is_for(name));
-            (scheme(entry).is_none(), !named)
-        });
-        let best = best.expect("`load` refuses an empty list");
-        (best, scheme(best))
     }
 }
 
@@ -84,26 +85,15 @@ impl Entry {
 
     /// Why a client that can use none of our certificates cannot use this one.
     pub(super) fn why_unusable(&self, has_tls13: bool) -> String {
-        let name = self.algorithm_name();
-        let cause = if self.is_post_quantum() && !has_tls13 {
-            "signs only in TLS 1.3, which the client does not offer"
-        } else {
-            "makes signatures that the client does not accept"
+        let name = self.algorithm.map_or("certificate's", Signature::name);
+        let cause = match (
+            has_tls13,
+            self.algorithm.is_some_and(Signature::is_post_quantum),
+        ) {
+            (false, true) => "signs only in TLS 1.3, which the client does not offer",
+            (false, false) => "fits none of the client's signatures and cipher suites",
+            (true, _) => "makes signatures that the client does not accept",
         };
         format!("our {name} key {cause}; add a --cert that it can use")
-    }
-
-    fn algorithm_name(&self) -> &'static str {
-        self.algorithm.map_or("certificate's", Signature::name)
-    }
-
-    fn is_post_quantum(&self) -> bool {
-        self.algorithm.is_some_and(Signature::is_post_quantum)
-    }
-
-    fn is_for(&self, name: &ServerName<'_>) -> bool {
-        let leaf = self.key.end_entity_cert();
-        let leaf = leaf.and_then(ParsedCertificate::try_from);
-        leaf.is_ok_and(|leaf| verify_server_name(&leaf, name).is_ok())
     }
 }

@@ -17,15 +17,15 @@ use kemlane_crypto::Vault;
 use kemlane_tls::ServerConfig;
 
 pub use self::options::{AcceptorOptions, ClientAuth, Identities};
-use self::setup::Setup;
+pub(crate) use self::setup::Setup;
 use crate::error::{Cause, Error};
 use crate::failure::Failure;
 use crate::live::Live;
-use crate::{Choice, Engine, TlsStream, Transport};
+use crate::{Choice, Engine, Negotiated, TlsStream, Transport};
 
 /// Accepts TLS connections. Clones share their configuration, and its reloads.
 #[derive(Clone)]
-pub struct Acceptor(Arc<Live<Setup>>);
+pub struct Acceptor(pub(crate) Arc<Live<Setup>>);
 
 /// What is known of a handshake, even if it fails.
 #[derive(Default)]
@@ -46,9 +46,17 @@ impl Acceptor {
     }
 
     /// Reads every key, certificate, root and CRL again, blocking while it does. New connections
-    /// use them, and no earlier session can be resumed. After an error, nothing has changed.
+    /// use them, and no earlier session can be resumed.
+    ///
+    /// A file that is unfit leaves the one before it in use, and holds back no other. The error
+    /// names each such file.
     pub fn reload(&self) -> Result<(), Error> {
         Ok(self.0.reload()?)
+    }
+
+    /// Completes when a reload has revoked the peer of an open stream, which should then be dropped.
+    pub async fn revoked(&self, negotiated: &Negotiated) -> Error {
+        Cause::Revoked(self.0.revoked(negotiated).await).into()
     }
 
     /// From now on, this acceptor and its clones work as `other` does at present.
@@ -58,7 +66,7 @@ impl Acceptor {
 
     /// Whether new connections may use the native engine, and why.
     pub fn choice(&self) -> Choice {
-        self.0.current().choice.clone()
+        self.0.current().setup.choice.clone()
     }
 
     /// Runs a handshake up to and including the client's Finished. It has no time limit of its own.
@@ -75,6 +83,9 @@ impl Acceptor {
         progress: &mut Progress,
     ) -> Result<TlsStream<S>, Failure> {
         let hello = hello::read(&mut transport).await?;
-        self.0.current().accept(hello, transport, progress).await
+        let edition = self.0.current();
+        let mut stream = edition.setup.accept(hello, transport, progress).await?;
+        stream.negotiated.edition = edition.number;
+        Ok(stream)
     }
 }

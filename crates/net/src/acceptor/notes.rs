@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use kemlane_crypto::Rejection;
 use rustls::SignatureScheme;
-use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::server::{ClientHello, ResolvesServerCert, StoresServerSessions};
 use rustls::sign::CertifiedKey;
 
 tokio::task_local! {
@@ -21,6 +21,7 @@ pub(super) struct Notes {
     pub(super) hellos: Cell<usize>,
     pub(super) client_scheme: OnceCell<SignatureScheme>,
     pub(super) rejection: OnceCell<Rejection>,
+    tickets_are_next: Cell<bool>,
 }
 
 impl Notes {
@@ -30,7 +31,13 @@ impl Notes {
             hellos: Cell::new(0),
             client_scheme: OnceCell::new(),
             rejection: OnceCell::new(),
+            tickets_are_next: Cell::new(false),
         }
+    }
+
+    /// Whether rustls has stored a session since the last call. In TLS 1.3 it then writes tickets.
+    pub(super) fn take_tickets_are_next() -> bool {
+        NOTES.try_with(|notes| notes.tickets_are_next.take()) == Ok(true)
     }
 }
 
@@ -45,5 +52,29 @@ impl ResolvesServerCert for Chosen {
             notes.identity.clone()
         };
         NOTES.try_with(resolve).ok()
+    }
+}
+
+/// A cache that notes when a session is stored.
+#[derive(Debug)]
+pub(super) struct Sessions(pub(super) Arc<dyn StoresServerSessions>);
+
+impl StoresServerSessions for Sessions {
+    fn put(&self, key: Vec<u8>, value: Vec<u8>) -> bool {
+        let is_stored = self.0.put(key, value);
+        (NOTES.try_with(|notes| notes.tickets_are_next.update(|it| it || is_stored))).ok();
+        is_stored
+    }
+
+    fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
+        self.0.get(key)
+    }
+
+    fn take(&self, key: &[u8]) -> Option<Vec<u8>> {
+        self.0.take(key)
+    }
+
+    fn can_cache(&self) -> bool {
+        self.0.can_cache()
     }
 }

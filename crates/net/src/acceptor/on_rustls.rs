@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kemlane_pki::IdentityFiles;
+use kemlane_pki::Flight;
 use kemlane_suite::Group;
 use kemlane_tls::Offer;
 use rustls::ServerConfig;
@@ -16,12 +16,13 @@ use tokio_rustls::StartHandshake;
 use super::certificates::Certificates;
 use super::client_auth;
 use super::hello::{Hello, has_tls13};
-use super::notes::{Chosen, NOTES, Notes};
+use super::notes::{Chosen, NOTES, Notes, Sessions};
 use crate::error::Cause;
 use crate::explain::{explain, explain_rejection};
 use crate::failure::Failure;
+use crate::material::Material;
 use crate::scheme_name::scheme_name;
-use crate::trust::Trust;
+use crate::stream::Held;
 use crate::{Groups, Negotiated, TlsOptions, TlsStream, Transport, slow_signer};
 
 /// The most recent sessions can be resumed.
@@ -39,27 +40,31 @@ pub(super) struct OnRustls {
 }
 
 impl OnRustls {
-    /// The inner error tells of a chain that is too large for rustls.
-    pub(super) fn load(
-        options: &TlsOptions,
-        files: &[IdentityFiles],
-        trust: Option<Arc<Trust>>,
-    ) -> Result<Result<Self, String>, Cause> {
+    /// Why rustls cannot carry one of our chains, if it cannot.
+    pub(super) fn too_large(options: &TlsOptions, material: &Material) -> Option<String> {
+        let verifier = client_auth::verifier(material.trust.clone());
+        // RFC 7301, section 3.1.
+        let alpn_len = (options
+            .alpn_names()
+            .iter()
+            .map(|name| 4 + 2 + 1 + name.len()))
+        .max();
+        let extra = alpn_len.unwrap_or(0) + client_auth::request_len(&*verifier);
+        let mut signers = material.own.iter().filter(|own| own.for_rustls().is_some());
+        signers.find_map(|own| own.beyond_rustls(Flight::of_server(&own.chain, extra)))
+    }
+
+    pub(super) fn new(options: &TlsOptions, material: &Material) -> Result<Self, Cause> {
+        let Material { trust, key_log, .. } = material;
         let verifier = client_auth::verifier(trust.clone());
         let alpn = options.alpn_names();
-        // RFC 7301, section 3.1.
-        let alpn_len = alpn.iter().map(|name| 4 + 2 + 1 + name.len()).max();
-        let extra = alpn_len.unwrap_or(0) + client_auth::request_len(&*verifier);
-        let certificates = match Certificates::load(files, extra)? {
-            Ok(certificates) => certificates,
-            Err(too_large) => return Ok(Err(too_large)),
-        };
-        let key_log = options.key_log()?;
         // A resumed session skips the client's certificate, and begets further sessions: it would
         // outlive that certificate's expiry or revocation.
         let sessions: Arc<dyn StoresServerSessions> = match trust {
             Some(_) => Arc::new(NoServerSessionStorage {}),
-            None => ServerSessionMemoryCache::new(RESUMABLE_SESSIONS * TICKETS_PER_SESSION),
+            None => Arc::new(Sessions(ServerSessionMemoryCache::new(
+                RESUMABLE_SESSIONS * TICKETS_PER_SESSION,
+            ))),
         };
 
         let config = |groups: &Groups| {
@@ -79,12 +84,12 @@ impl OnRustls {
         for group in options.groups.iter() {
             by_group.insert(group.code_point(), config(&Groups::only(group))?);
         }
-        Ok(Ok(Self {
+        Ok(Self {
             groups: options.groups.clone(),
-            certificates,
+            certificates: Certificates::new(&material.own)?,
             by_group,
             refusing: config(&options.groups)?,
-        }))
+        })
     }
 
     /// Completes the handshake, up to and including the client's Finished.
@@ -96,10 +101,15 @@ impl OnRustls {
     ) -> Result<TlsStream<S>, Failure> {
         let (accepted, offer) = hello.into_rustls(&mut socket).await?;
         *server_name = accepted.client_hello().server_name().map(Into::into);
-        let (identity, scheme) =
-            (self.certificates).choose(&accepted.client_hello(), has_tls13(&offer));
+        let (identity, scheme) = (self.certificates).choose(&accepted.client_hello(), &offer);
         let notes = Notes::new(identity.key.clone());
-        let start = StartHandshake::from_parts(accepted, socket);
+        let start = StartHandshake::from_parts(
+            accepted,
+            match has_tls13(&offer) {
+                true => Held::when(socket, Notes::take_tickets_are_next),
+                false => Held::never(socket),
+            },
+        );
         let Some(group) = self.choose(&offer) else {
             let refusal = async { start.into_stream(self.refusing.clone()).await.ok() };
             NOTES.scope(notes, refusal).await;
@@ -115,7 +125,8 @@ impl OnRustls {
             let result = if identity.signs_slowly() {
                 // rustls signs in the poll in which it answers the last hello.
                 let has_signed = || NOTES.with(|notes| notes.hellos.get() > retried.into());
-                Box::pin(slow_signer::run(handshake, has_signed)).await
+                let result = Box::pin(slow_signer::run(handshake, has_signed)).await;
+                result.map_err(|busy| Failure::Overloaded(busy.to_string()))?
             } else {
                 handshake.await
             };
@@ -165,18 +176,18 @@ impl OnRustls {
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use kemlane_pki::Localhost;
 
     use super::*;
+    use crate::acceptor::{AcceptorOptions, Identities, Setup};
+    use crate::live::Load;
 
     #[test]
     fn the_cache_holds_every_ticket_of_the_last_4096_sessions_and_no_more() {
         let dir = tempfile::tempdir().unwrap();
-        let files = Localhost::new(dir.path()).ensure(SystemTime::now());
-        let engine = OnRustls::load(&TlsOptions::default(), &[files.unwrap()], None);
-        let engine = engine.unwrap().unwrap();
+        let options = AcceptorOptions::new(Identities::Localhost(Localhost::new(dir.path())));
+        let material = Material::read(&Setup::sources(&options).unwrap()).unwrap();
+        let engine = OnRustls::new(&options.tls, &material).unwrap();
         let config = engine.by_group.values().next().unwrap();
         let cache = &config.session_storage;
         for ticket in 0..=4096 * config.send_tls13_tickets {

@@ -49,6 +49,7 @@ pub enum Identities {
 pub struct ClientAuth {
     pub(super) ca_file: PathBuf,
     pub(super) crl_files: Vec<PathBuf>,
+    pub(super) crl_exempt: Vec<String>,
     pub(super) allowed_names: Vec<Name>,
     pub(super) authorizer: Option<Authorizer>,
 }
@@ -60,14 +61,20 @@ impl ClientAuth {
         Self {
             ca_file,
             crl_files: Vec::new(),
+            crl_exempt: Vec::new(),
             allowed_names,
             authorizer: None,
         }
     }
 
-    /// Also enforces the CRLs in `crl_files`, and refuses a path that none of them covers.
+    /// Also enforces the CRLs in `crl_files`. Every CA on a path then needs one.
     pub fn with_crls(self, crl_files: Vec<PathBuf>) -> Self {
         Self { crl_files, ..self }
+    }
+
+    /// Lets these CAs [do without a CRL](kemlane_pki::Policy::exempting).
+    pub fn with_crl_exemptions(self, crl_exempt: Vec<String>) -> Self {
+        Self { crl_exempt, ..self }
     }
 
     /// Also asks `authorizer` about each client that the other rules admit.

@@ -3,23 +3,24 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use kemlane_crypto::{Alert, Protocol, Side, Vault};
-use kemlane_pki::{Certificate, IdentityFiles, Roots};
+use kemlane_crypto::{Alert, Identity, Protocol, Side, Vault};
+use kemlane_pki::IdentityFiles;
 use kemlane_tls::{Connection, Error, ServerConfig};
 use tokio::io::AsyncWriteExt;
 
 use super::hello::{self, Hello};
 use super::on_rustls::OnRustls;
-use super::{AcceptorOptions, ClientAuth, Identities, Progress};
+use super::{AcceptorOptions, Identities, Progress};
 use crate::authorize::Gate;
 use crate::error::Cause;
 use crate::explain::{explain, native_error};
 use crate::failure::Failure;
-use crate::identities::{self, Loaded};
+use crate::identities::{self, Own, serves};
 use crate::live::Load;
-use crate::options::protocol_list;
+use crate::material::{Material, Sources, TrustSources};
+use crate::options::{host_vault, protocol_list};
 use crate::stream::{Session, now};
-use crate::trust::Trust;
+use crate::turns::Busy;
 use crate::{Choice, Engine, TlsOptions, TlsStream, Transport, hsm, records, token};
 
 const ORDINARY_CLIENTS: &str = "ordinary TLS runs in the HSM too, so a client that offers no group \
@@ -27,8 +28,8 @@ const ORDINARY_CLIENTS: &str = "ordinary TLS runs in the HSM too, so a client th
 
 type Start = dyn Fn() -> Result<Box<dyn Session>, Error> + Send + Sync;
 
-/// Everything that a reload replaces. At least one engine is there.
-pub(super) struct Setup {
+/// At least one engine is there.
+pub(crate) struct Setup {
     protocols: Vec<Protocol>,
     rustls: Option<OnRustls>,
     native: Option<Box<Start>>,
@@ -38,78 +39,79 @@ pub(super) struct Setup {
 impl Load for Setup {
     type Options = AcceptorOptions;
 
-    fn load(options: &AcceptorOptions) -> Result<Self, Cause> {
-        let tls = &options.tls;
-        tls.consistent()?;
-        let mut choice = tls.choose(tls.beyond_rustls())?;
-        let files = options.identities.files(&tls.protocols)?;
-        // Both engines share it, so that no protocol can have other rules.
-        let trust = options.client_auth.as_ref().map(trust).transpose()?;
-        if let Some(device) = &tls.hsm {
-            token::refuse(&files)?;
-            let read = |files: &_| hsm::read_identity(device, files, Side::Server);
-            let loaded = Loaded::read_all(&files, &tls.protocols, Side::Server, read)?;
-            loaded.iter().for_each(|it| warn_of_dates(&it.leaf));
-            choice.warnings = hsm::keys_on_host(&files);
-            if tls.protocols.contains(&Protocol::Tls13) {
-                choice.warnings.push(ORDINARY_CLIENTS.into());
-            }
-            let native = Self::native(native_config(tls, device.clone(), loaded, trust)?)?;
-            return Ok(Self { choice, ..native });
+    fn sources(options: &AcceptorOptions) -> Result<Sources<'_>, Cause> {
+        options.tls.consistent()?;
+        options.tls.choose(options.tls.beyond_rustls())?;
+        if let (Some(_), Identities::Files(files)) = (&options.tls.hsm, &options.identities) {
+            token::refuse(files)?;
         }
-        let read_one = |files: &_| token::read_identity(files, options.token_pin.as_ref());
-        let read = || Loaded::read_all(&files, &tls.protocols, Side::Server, read_one);
-        let is_native = choice.engine() == Engine::Native || files.iter().any(token::is_named);
-        let mut loaded = is_native.then(read).transpose()?;
+        Ok(Sources {
+            side: Side::Server,
+            tls: &options.tls,
+            identities: options.identities.clone(),
+            token_pin: options.token_pin.as_ref(),
+            trust: options.client_auth.as_ref().map(|auth| TrustSources {
+                ca_file: Some(&auth.ca_file),
+                crl_files: &auth.crl_files,
+                crl_exempt: &auth.crl_exempt,
+                gate: Gate {
+                    allowed: auth.allowed_names.clone(),
+                    authorizer: auth.authorizer.clone(),
+                },
+            }),
+            pin_file: None,
+        })
+    }
 
-        let mut rustls = None;
-        if tls.protocols.contains(&Protocol::Tls13)
+    fn assemble(options: &AcceptorOptions, material: &Material) -> Result<Self, Cause> {
+        let tls = &options.tls;
+        let takes_ordinary = tls.protocols.contains(&Protocol::Tls13);
+        let may_use_rustls = takes_ordinary
             && tls.engine != Some(Engine::Native)
             && tls.max_handshake_size.is_none()
-        {
-            let mut signers = files.clone();
-            if let Some(loaded) = &loaded {
-                let mut signs = loaded.iter().map(|it| it.leaf.kem().is_none());
-                signers.retain(|_| signs.next() == Some(true));
+            && tls.hsm.is_none();
+        let too_large = may_use_rustls.then(|| OnRustls::too_large(tls, material));
+        let too_large = too_large.flatten();
+        let uses_rustls = may_use_rustls && too_large.is_none();
+        let mut choice = tls.choose(too_large.or(tls.beyond_rustls()))?;
+
+        let native = match (&tls.hsm, choice.engine()) {
+            (Some(device), _) => {
+                choice.warnings = hsm::keys_on_host(&material.own);
+                (choice.warnings).extend(takes_ordinary.then(|| ORDINARY_CLIENTS.into()));
+                Some(native_config(tls, device.clone(), material, Own::with_hsm).and_then(start)?)
             }
-            match OnRustls::load(tls, &signers, trust.clone())? {
-                Ok(engine) => rustls = Some(engine),
-                Err(too_large) => {
-                    choice = tls.choose(Some(too_large))?;
-                    loaded = Some(loaded.map_or_else(read, Ok)?);
-                }
+            (None, Engine::Native) => {
+                let vault = host_vault(material.key_log.clone());
+                Some(native_config(tls, vault, material, Own::on_host).and_then(start)?)
             }
-        }
-        let native = match loaded {
-            Some(loaded) => {
-                let on_rustls = |it: &&Loaded<_>| rustls.is_some() && it.leaf.kem().is_none();
-                (loaded.iter().filter(|it| !on_rustls(it))).for_each(|it| warn_of_dates(&it.leaf));
-                Self::native(native_config(tls, tls.vault()?, loaded, trust)?)?.native
-            }
-            None => None,
+            (None, _) => None,
         };
+        let rustls = uses_rustls.then(|| OnRustls::new(tls, material));
         Ok(Self {
             protocols: tls.protocols.clone(),
-            rustls,
+            rustls: rustls.transpose()?,
             native,
             choice,
         })
     }
 }
 
+fn start<V: Vault>(config: ServerConfig<V>) -> Result<Box<Start>, Cause> {
+    config.check()?;
+    let config = Arc::new(config);
+    Ok(Box::new(move || {
+        let connection = Connection::server(config.clone(), now(), &mut getrandom::SysRng)?;
+        Ok(Box::new(connection) as _)
+    }))
+}
+
 impl Setup {
     pub(super) fn native<V: Vault>(config: ServerConfig<V>) -> Result<Self, Cause> {
-        config.check()?;
-        let protocols = config.settings.protocols.clone();
-        let config = Arc::new(config);
-        let start = move || {
-            let connection = Connection::server(config.clone(), now(), &mut getrandom::SysRng)?;
-            Ok(Box::new(connection) as _)
-        };
         Ok(Self {
-            protocols,
+            protocols: config.settings.protocols.clone(),
             rustls: None,
-            native: Some(Box::new(start)),
+            native: Some(start(config)?),
             choice: Choice::NATIVE,
         })
     }
@@ -134,7 +136,7 @@ impl Setup {
             }
             (_, native) => {
                 progress.engine = Some(Engine::Native);
-                let start = native.as_ref().expect("`load` sets up an engine");
+                let start = native.as_ref().expect("`assemble` sets up an engine");
                 let session = start().map_err(|error| Failure::Handshake(error.to_string()))?;
                 let handshake = async {
                     let stream =
@@ -166,6 +168,9 @@ fn native_failure(error: std::io::Error) -> Failure {
     match native_error(&error) {
         Some(Error::OldVersion) => Failure::Refused(cause + "; that needs --engine rustls"),
         Some(Error::Incompatible { .. }) => Failure::Refused(cause),
+        Some(Error::Vault(kemlane_crypto::Error::Other(error))) if error.is::<Busy>() => {
+            Failure::Overloaded(cause)
+        }
         _ => Failure::Handshake(cause),
     }
 }
@@ -173,45 +178,28 @@ fn native_failure(error: std::io::Error) -> Failure {
 fn native_config<V: Vault>(
     tls: &TlsOptions,
     vault: V,
-    loaded: Vec<Loaded<V::Key>>,
-    trust: Option<Arc<Trust>>,
+    material: &Material,
+    identity: fn(&Own) -> Result<Identity<V::Key>, Cause>,
 ) -> Result<ServerConfig<V>, Cause> {
-    let is_served = |protocol| loaded.iter().any(|it| it.serves(protocol, Side::Server));
-    if let Some(&protocol) = tls.protocols.iter().find(|&&it| !is_served(it)) {
-        return Err(identities::missing(protocol));
-    }
     let mut config = ServerConfig::new(vault, tls.settings());
-    config.identities = loaded.into_iter().map(|it| it.identity).collect();
-    config.client_roots = trust.map(|trust| trust as _);
-    Ok(config)
-}
-
-fn trust(auth: &ClientAuth) -> Result<Arc<Trust>, Cause> {
-    let gate = Gate {
-        allowed: auth.allowed_names.clone(),
-        authorizer: auth.authorizer.clone(),
-    };
-    let roots = Roots::read(&auth.ca_file)?;
-    Ok(Arc::new(Trust::new(roots, &auth.crl_files, gate)?))
+    let identities = material.own.iter().map(|own| identity(own));
+    config.identities = identities.collect::<Result<_, _>>()?;
+    config.client_roots = material.trust.clone().map(|trust| trust as _);
+    let is_served =
+        |protocol| (config.identities.iter()).any(|it| serves(it, protocol, Side::Server));
+    match tls.protocols.iter().find(|&&it| !is_served(it)) {
+        Some(&protocol) => Err(identities::missing(protocol)),
+        None => Ok(config),
+    }
 }
 
 impl Identities {
-    fn files(&self, protocols: &[Protocol]) -> Result<Vec<IdentityFiles>, Cause> {
+    pub(crate) fn files(&self, protocols: &[Protocol]) -> Result<Vec<IdentityFiles>, Cause> {
         let needs_kem = |it: &&Protocol| matches!(it, Protocol::Kemtls | Protocol::KemtlsPdk);
         match (self, protocols.iter().find(needs_kem)) {
             (Self::Files(files), _) => Ok(files.clone()),
             (Self::Localhost(_), Some(&protocol)) => Err(identities::missing(protocol)),
             (Self::Localhost(kept), None) => Ok(vec![kept.ensure(SystemTime::now())?]),
         }
-    }
-}
-
-pub(super) fn warn_of_dates(leaf: &Certificate) {
-    if !leaf.validity().contains(&SystemTime::now()) {
-        tracing::warn!(
-            subject = leaf.subject(),
-            expiry = %leaf.expiry(),
-            "clients will refuse a certificate that has expired or is not valid yet"
-        );
     }
 }

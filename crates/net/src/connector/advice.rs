@@ -12,9 +12,12 @@ use crate::explain::{self, explain, is_tls, native_error, rustls_error};
 use crate::options::protocol_list;
 
 const STALE_PIN: &str = "; get its current certificate for --server-cert";
+const ONLY_POST_QUANTUM: &str =
+    "; only post-quantum groups were offered (a tunnel offers others with --allow-classical)";
 
 /// What a client offered, as far as that bears on a remedy.
-pub(super) struct Advice {
+#[derive(Clone)]
+pub(crate) struct Advice {
     protocols: Vec<Protocol>,
     is_all_post_quantum: bool,
     has_identity: bool,
@@ -53,7 +56,7 @@ impl Advice {
         }
     }
 
-    pub(super) fn on(&self, error: &io::Error) -> String {
+    pub(crate) fn on(&self, error: &io::Error) -> String {
         if !is_tls(error) && matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::Other)
         {
             return error.to_string();
@@ -104,9 +107,7 @@ impl Advice {
             (_, Some(Native::OldVersion)) if self.protocols.contains(&Protocol::Tls13) => {
                 "; TLS 1.2 needs --engine rustls"
             }
-            _ if rustls_error(error) == Some(&old_version) => {
-                "; only post-quantum groups were offered"
-            }
+            _ if rustls_error(error) == Some(&old_version) => ONLY_POST_QUANTUM,
             _ => "",
         }
     }
@@ -128,8 +129,8 @@ impl Advice {
                  to --protocol, and give --ca"
             }
             Alert::PROTOCOL_VERSION if has_tls13 && self.is_all_post_quantum => {
-                "; only post-quantum groups were offered, and so no TLS 1.2. If it is a `kemlane \
-                 serve`, give its --protocol here too"
+                "; only post-quantum groups were offered, and so no TLS 1.2 (a tunnel offers it \
+                 with --allow-classical). If it is a `kemlane serve`, give its --protocol here too"
             }
             Alert::PROTOCOL_VERSION if has_tls13 => {
                 "; if it is a `kemlane serve`, give its --protocol here too"
@@ -141,9 +142,7 @@ impl Advice {
                 "; with --hsm the server needs a group of ML-KEM alone, such as MLKEM768, and \
                  TLS_AES_256_GCM_SHA384"
             }
-            Alert::HANDSHAKE_FAILURE if has_tls13 && self.is_all_post_quantum => {
-                "; only post-quantum groups were offered"
-            }
+            Alert::HANDSHAKE_FAILURE if has_tls13 && self.is_all_post_quantum => ONLY_POST_QUANTUM,
             Alert::HANDSHAKE_FAILURE if has_tls13 && self.uses_system_roots => {
                 "; Falcon is offered only with --ca"
             }

@@ -17,11 +17,11 @@ pub use self::options::ConnectorOptions;
 pub(crate) use self::setup::{Setup, parse_name};
 use crate::error::{Cause, Error};
 use crate::live::Live;
-use crate::{Choice, TlsStream, Transport};
+use crate::{Choice, Negotiated, TlsStream, Transport};
 
 /// Makes TLS connections. Clones share their configuration, and its reloads.
 #[derive(Clone)]
-pub struct Connector(Arc<Live<Setup>>);
+pub struct Connector(pub(crate) Arc<Live<Setup>>);
 
 impl Connector {
     /// Reads the files that `options` name.
@@ -35,9 +35,17 @@ impl Connector {
     }
 
     /// Reads every key, certificate, root and CRL again, blocking while it does. New connections
-    /// use them. After an error, nothing has changed.
+    /// use them.
+    ///
+    /// A file that is unfit leaves the one before it in use, and holds back no other. The error
+    /// names each such file.
     pub fn reload(&self) -> Result<(), Error> {
         Ok(self.0.reload()?)
+    }
+
+    /// Completes when a reload has revoked the peer of an open stream, which should then be dropped.
+    pub async fn revoked(&self, negotiated: &Negotiated) -> Error {
+        Cause::Revoked(self.0.revoked(negotiated).await).into()
     }
 
     /// From now on, this connector and its clones work as `other` does at present.
@@ -47,7 +55,7 @@ impl Connector {
 
     /// The engine that new connections use, and why.
     pub fn choice(&self) -> Choice {
-        self.setup().choice.clone()
+        self.0.current().setup.choice.clone()
     }
 
     /// Runs a handshake with the server `name`, a DNS name or an IP address, until data may be sent.
@@ -61,11 +69,7 @@ impl Connector {
         name: &str,
         transport: S,
     ) -> Result<TlsStream<S>, Error> {
-        let stream = self.setup().connect(name, transport).await;
+        let stream = self.0.current().connect(name, transport).await;
         Ok(stream.map_err(Cause::Stream)?)
-    }
-
-    pub(crate) fn setup(&self) -> Arc<Setup> {
-        self.0.current()
     }
 }

@@ -2,39 +2,37 @@
 
 use std::sync::Arc;
 
-use kemlane_crypto::{Protocol, Side, Vault, Verifier};
-use kemlane_pki::{IdentityFiles, PinnedCertificate};
+use kemlane_crypto::{Identity, Protocol, Side, Vault, Verifier};
 use kemlane_tls::{ClientConfig, Pin};
 
 use super::ConnectorOptions;
 use super::pin::Pinned;
 use crate::error::Cause;
-use crate::identities::Loaded;
+use crate::identities::Own;
+use crate::material::Material;
 
-pub(super) fn load<V: Vault>(
+pub(super) fn config<V: Vault>(
     options: &ConnectorOptions,
     vault: V,
-    read: impl Fn(&IdentityFiles) -> Result<Loaded<V::Key>, Cause>,
+    material: &Material,
+    identity: fn(&Own) -> Result<Identity<V::Key>, Cause>,
 ) -> Result<ClientConfig<V>, Cause> {
-    let tls = &options.tls;
+    let (tls, trust) = (&options.tls, material.trust.clone());
     let mut config = ClientConfig::new(vault, tls.settings());
-    let identities = Loaded::read_all(&options.identities, &tls.protocols, Side::Client, read)?;
-    config.identities = identities.into_iter().map(|it| it.identity).collect();
+    let identities = material.own.iter().map(|own| identity(own));
+    config.identities = identities.collect::<Result<_, _>>()?;
     config.wait_for_server = options.wait_for_server;
     config.small_hello = options.small_hello;
+    // Roots let KEMTLS get round a stale pin, so the system's are never given beside one.
+    let has_roots = material.pin.is_none() || options.ca_file.is_some();
+    config.roots = trust.clone().filter(|_| has_roots).map(|trust| trust as _);
 
-    let Some(path) = &options.server_cert else {
-        config.roots = Some(Arc::new(options.trust()?));
+    let Some((path, certificate)) = &material.pin else {
         return Ok(config);
     };
-    let (has_ca, has_crl) = (options.ca_file.is_some(), !options.crl_files.is_empty());
-    let trust = (has_ca || has_crl).then(|| options.trust().map(Arc::new));
-    let trust = trust.transpose()?;
-    // Roots let KEMTLS get round a stale pin, so the system's are never given.
-    config.roots = trust.clone().filter(|_| has_ca).map(|trust| trust as _);
     let pinned = Pinned {
-        certificate: PinnedCertificate::read(path)?,
-        revocation: trust.filter(|_| has_crl),
+        certificate: certificate.clone(),
+        revocation: trust.filter(|_| !options.crl_files.is_empty()),
         gate: options.gate(),
     };
     let fits = |protocol: &Protocol| {

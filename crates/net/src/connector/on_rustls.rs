@@ -3,7 +3,6 @@
 use std::io;
 use std::sync::Arc;
 
-use kemlane_pki::{Flight, Identity};
 use kemlane_suite::Group;
 use rustls::ClientConfig;
 use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
@@ -15,8 +14,10 @@ use tokio_rustls::TlsConnector;
 use super::ConnectorOptions;
 use super::verifier::Verifier;
 use crate::error::Cause;
+use crate::material::Material;
+use crate::stream::Held;
 use crate::trust::Trust;
-use crate::{Negotiated, TlsStream, Transport, groups, identities};
+use crate::{Negotiated, TlsStream, Transport, groups};
 
 pub(super) struct OnRustls {
     config: ClientConfig,
@@ -24,19 +25,12 @@ pub(super) struct OnRustls {
 }
 
 impl OnRustls {
-    /// The inner error tells that our chain is too large for rustls.
-    pub(super) fn load(options: &ConnectorOptions) -> Result<Result<Self, String>, Cause> {
-        let identity = match options.identities.first() {
-            Some(files) => {
-                let Identity { chain, key, .. } = files.read(&kemlane_rustls::provider())?;
-                if let Some(reason) = identities::beyond_rustls(files, Flight::of_client(&chain)) {
-                    return Ok(Err(reason));
-                }
-                Some(key)
-            }
-            None => None,
-        };
-        let trust = Arc::new(options.trust()?);
+    pub(super) fn new(
+        options: &ConnectorOptions,
+        material: &Material,
+        trust: Arc<Trust>,
+    ) -> Result<Self, Cause> {
+        let identity = (material.own.first()).and_then(|own| own.for_rustls().cloned());
         let builder = (options.tls.groups)
             .configure(ClientConfig::builder_with_provider)?
             .dangerous()
@@ -49,10 +43,10 @@ impl OnRustls {
         config.kx_selector = &OneShareOfEachKind;
         // Every connection then shows a chain that is valid and unrevoked now.
         config.resumption = Resumption::disabled();
-        if let Some(key_log) = options.tls.key_log()? {
+        if let Some(key_log) = material.key_log.clone() {
             config.key_log = key_log;
         }
-        Ok(Ok(Self { config, trust }))
+        Ok(Self { config, trust })
     }
 
     pub(super) async fn connect<S: Transport>(
@@ -64,7 +58,7 @@ impl OnRustls {
         let mut config = self.config.clone();
         (config.dangerous()).set_certificate_verifier(verifier.clone());
         let server_name = Some(name.to_str().into());
-        let handshake = TlsConnector::from(Arc::new(config)).connect(name, transport);
+        let handshake = TlsConnector::from(Arc::new(config)).connect(name, Held::never(transport));
         let stream = handshake
             .await
             .map_err(|error| match verifier.rejection() {

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use kemlane_crypto::Protocol;
-use kemlane_pki::{IdentityFiles, Roots};
+use kemlane_pki::IdentityFiles;
 
 use crate::authorize::Gate;
 use crate::error::Cause;
-use crate::trust::Trust;
 use crate::{Authorizer, TlsOptions};
 
 /// How to make a [`Connector`](crate::Connector).
@@ -19,8 +18,11 @@ pub struct ConnectorOptions {
     pub tls: TlsOptions,
     /// The certificates to trust, if not the system's.
     pub ca_file: Option<PathBuf>,
-    /// The CRLs to enforce on the server's chain, even if it is pinned.
+    /// The CRLs to enforce on the server's chain, even if it is pinned. Every CA on its path then
+    /// needs one.
     pub crl_files: Vec<PathBuf>,
+    /// The CAs that may [do without a CRL](kemlane_pki::Policy::exempting).
+    pub crl_exempt: Vec<String>,
     /// The one certificate that the server may have, under any name. `kemtls-pdk` needs it.
     ///
     /// The only way round it is to list `kemtls` beside `kemtls-pdk` or `pqlim`, and to give a
@@ -63,11 +65,5 @@ impl ConnectorOptions {
             authorizer: self.authorizer.clone(),
             ..Gate::default()
         }
-    }
-
-    pub(super) fn trust(&self) -> Result<Trust, Cause> {
-        let ca_file = self.ca_file.as_deref();
-        let roots = ca_file.map_or_else(Roots::system, Roots::read)?;
-        Ok(Trust::new(roots, &self.crl_files, self.gate())?)
     }
 }

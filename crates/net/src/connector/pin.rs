@@ -9,7 +9,7 @@ use crate::authorize::Gate;
 use crate::trust::Trust;
 
 pub(super) struct Pinned {
-    pub(super) certificate: PinnedCertificate,
+    pub(super) certificate: Arc<PinnedCertificate>,
     /// The roots and CRLs that the pin must satisfy too, if there are CRLs.
     pub(super) revocation: Option<Arc<Trust>>,
     pub(super) gate: Gate,

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use kemlane_crypto::{Side, Vault};
+use kemlane_pki::Flight;
 use kemlane_tls::{ClientConfig, Connection};
 use rustls::pki_types::ServerName;
 use tokio::io::AsyncWriteExt;
@@ -12,15 +13,16 @@ use super::advice::Advice;
 use super::on_rustls::OnRustls;
 use super::{ConnectorOptions, on_native};
 use crate::error::Cause;
-use crate::identities::Loaded;
-use crate::live::Load;
+use crate::identities::Own;
+use crate::live::{Edition, Load};
+use crate::material::{Material, Sources, TrustSources};
+use crate::options::host_vault;
 use crate::stream::{Session, now};
-use crate::{Choice, Engine, TlsStream, Transport, hsm};
+use crate::{Choice, Engine, Identities, TlsStream, Transport, hsm};
 
-/// Everything that a reload replaces.
 pub(crate) struct Setup {
     engine: Configured,
-    advice: Advice,
+    pub(crate) advice: Advice,
     pub(crate) choice: Choice,
 }
 
@@ -34,38 +36,49 @@ enum Configured {
 impl Load for Setup {
     type Options = ConnectorOptions;
 
-    fn load(options: &ConnectorOptions) -> Result<Self, Cause> {
+    fn sources(options: &ConnectorOptions) -> Result<Sources<'_>, Cause> {
         options.check()?;
-        let mut choice = options.tls.choose(options.beyond_rustls())?;
-        let advice = Advice::of_options(options);
-        if choice.engine() == Engine::Rustls {
-            match OnRustls::load(options)? {
-                Err(too_large) => choice = options.tls.choose(Some(too_large))?,
-                Ok(engine) => {
-                    return Ok(Self {
-                        engine: Configured::Rustls(engine.into()),
-                        advice,
-                        choice,
-                    });
-                }
+        options.tls.choose(options.beyond_rustls())?;
+        let is_pin_alone = options.server_cert.is_some()
+            && options.ca_file.is_none()
+            && options.crl_files.is_empty();
+        Ok(Sources {
+            side: Side::Client,
+            tls: &options.tls,
+            identities: Identities::Files(options.identities.clone()),
+            token_pin: None,
+            trust: (!is_pin_alone).then(|| TrustSources {
+                ca_file: options.ca_file.as_deref(),
+                crl_files: &options.crl_files,
+                crl_exempt: &options.crl_exempt,
+                gate: options.gate(),
+            }),
+            pin_file: options.server_cert.as_deref(),
+        })
+    }
+
+    fn assemble(options: &ConnectorOptions, material: &Material) -> Result<Self, Cause> {
+        let too_large = |own: &Arc<Own>| own.beyond_rustls(Flight::of_client(&own.chain));
+        let beyond_rustls = (options.beyond_rustls()).or(material.own.iter().find_map(too_large));
+        let mut choice = options.tls.choose(beyond_rustls)?;
+        let engine = match (&options.tls.hsm, choice.engine(), &material.trust) {
+            (Some(device), ..) => {
+                choice.warnings = hsm::keys_on_host(&material.own);
+                let config = on_native::config(options, device.clone(), material, Own::with_hsm);
+                Self::native(config?)?.engine
             }
-        }
-        let native = match &options.tls.hsm {
-            Some(device) => {
-                choice.warnings = hsm::keys_on_host(&options.identities);
-                let read = |files: &_| hsm::read_identity(device, files, Side::Client);
-                Self::native(on_native::load(options, device.clone(), read)?)?
+            (None, Engine::Rustls, Some(trust)) => {
+                Configured::Rustls(OnRustls::new(options, material, trust.clone())?.into())
             }
-            None => Self::native(on_native::load(
-                options,
-                options.tls.vault()?,
-                Loaded::read,
-            )?)?,
+            _ => {
+                let vault = host_vault(material.key_log.clone());
+                Self::native(on_native::config(options, vault, material, Own::on_host)?)?.engine
+            }
         };
         Ok(Self {
-            advice,
+            engine,
+            advice: Advice::of_options(options),
             choice,
-            ..native
         })
     }
 }
@@ -86,7 +99,9 @@ impl Setup {
             choice: Choice::NATIVE,
         })
     }
+}
 
+impl Edition<Setup> {
     /// A handshake whose last flight may wait for the first read, write or flush.
     pub(crate) async fn open<S: Transport>(
         &self,
@@ -94,14 +109,16 @@ impl Setup {
         transport: S,
     ) -> Result<TlsStream<S>, String> {
         let parsed = parse_name(name).map_err(|error| error.to_string())?;
-        let stream = match &self.engine {
+        let stream = match &self.setup.engine {
             Configured::Rustls(engine) => engine.connect(parsed, transport).await,
             Configured::Native(start) => {
                 let session = start(name).map_err(|error| error.to_string())?;
                 TlsStream::on_native(Side::Client, session, transport, Vec::new(), &mut None).await
             }
         };
-        stream.map_err(|error| self.advise(&error))
+        let mut stream = stream.map_err(|error| self.advise(&error))?;
+        stream.negotiated.edition = self.number;
+        Ok(stream)
     }
 
     pub(crate) async fn connect<S: Transport>(
@@ -117,7 +134,7 @@ impl Setup {
 
     /// The cause of a failure on one of our streams, and its remedy.
     pub(crate) fn advise(&self, error: &io::Error) -> String {
-        self.advice.on(error)
+        self.setup.advice.on(error)
     }
 }
 

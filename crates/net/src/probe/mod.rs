@@ -83,7 +83,7 @@ pub async fn probe(
     let request = request
         .map(|path| get::request(&endpoint.authority(host), path))
         .transpose()?;
-    let setup = connector.setup();
+    let setup = connector.0.current();
 
     let started = Instant::now();
     let connecting = async {

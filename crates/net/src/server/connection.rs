@@ -1,8 +1,9 @@
 //! One connection, from its first byte to its log line.
 
+use std::future::pending;
 use std::io;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
@@ -10,9 +11,12 @@ use tokio::time::timeout;
 use super::log::LogLine;
 use super::proxy::{self, Side};
 use super::proxy_header::{Route, read, write};
+use super::slots::Slot;
 use super::{Limits, ProxyProtocol, Service, Shared, page};
-use crate::connector::parse_name;
+use crate::connector::{Setup, parse_name};
 use crate::failure::Failure;
+use crate::live::{Edition, Live, Load};
+use crate::material::Material;
 use crate::meter::Metered;
 use crate::{Acceptor, Choice, Connector, Endpoint, Error, TlsStream};
 
@@ -69,6 +73,33 @@ impl Role {
         }
     }
 
+    pub(super) fn material(&self) -> Arc<Material> {
+        match self {
+            Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => {
+                acceptor.0.current().material.clone()
+            }
+            Self::Tunnel(tunnel) => tunnel.connector.0.current().material.clone(),
+        }
+    }
+
+    /// Goes as far as a client's connection would before it carries data, and closes.
+    pub(super) async fn try_upstream(&self, limits: &Limits) -> Result<(), Failure> {
+        match self {
+            Self::StatusPage(_) => {}
+            Self::Proxy(_, upstream) => {
+                let mut socket = proxy::connect(&upstream.address, limits).await?;
+                if upstream.header.is_some() {
+                    socket.write_all(&write::local_header()).await.ok();
+                }
+            }
+            Self::Tunnel(tunnel) => {
+                let (mut stream, _) = tunnel.open(&tunnel.connector.0.current(), limits).await?;
+                stream.shutdown().await.ok();
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn choice(&self) -> Choice {
         match self {
             Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => acceptor.choice(),
@@ -77,29 +108,64 @@ impl Role {
     }
 }
 
-pub(super) async fn run(socket: Metered, mut line: LogLine, shared: Arc<Shared>) {
-    let result = serve(socket, &mut line, &shared).await;
+/// A connection whose task has waited this long to begin is shed. The cores are then so far behind
+/// that it would time out, after costing a handshake.
+const MAX_DELAY: Duration = Duration::from_secs(2);
+
+pub(super) async fn run(socket: Metered, mut line: LogLine, slot: Slot, shared: Arc<Shared>) {
+    if line.started.elapsed() > MAX_DELAY {
+        let why = format!("no core had time for it within {MAX_DELAY:?}");
+        return line.finish(Err(Failure::Overloaded(why)));
+    }
+    let result = tokio::select! {
+        result = serve(socket, &mut line, &slot, &shared) => result,
+        () = slot.displaced.cancelled() => Err(Failure::Displaced),
+    };
+    drop(slot);
     line.finish(result);
 }
 
-async fn serve(socket: Metered, line: &mut LogLine, shared: &Shared) -> Result<(), Failure> {
-    let limits = &shared.options.limits;
+async fn serve(
+    socket: Metered,
+    line: &mut LogLine,
+    slot: &Slot,
+    shared: &Shared,
+) -> Result<(), Failure> {
     // This fails only on a dead socket, which the first read reports better.
     socket.tcp().set_nodelay(true).ok();
     match &shared.role {
         Role::StatusPage(acceptor) => {
-            let (stream, _) = accept(acceptor, &socket, line, shared).await?;
+            let (stream, _) = accept(acceptor, &socket, line, slot, shared).await?;
+            let limit = shared.options.limits.stall();
             tokio::select! {
+                biased;
+                failure = revoked(&acceptor.0, line) => Err(failure),
                 result = page::serve(stream, shared) => result,
-                () = socket.meter.idle_for(limits.idle, || ()) => Err(Failure::Idle(limits.idle)),
+                () = socket.meter.idle_for(limit, || ()) => Err(Failure::Idle(limit)),
             }
         }
         Role::Proxy(acceptor, upstream) => {
-            let (stream, route) = accept(acceptor, &socket, line, shared).await?;
+            let (stream, route) = accept(acceptor, &socket, line, slot, shared).await?;
             // The client's Finished has been verified by now: nobody else reaches the upstream.
-            upstream.carry(stream, route, limits).await
+            tokio::select! {
+                biased;
+                failure = revoked(&acceptor.0, line) => Err(failure),
+                result = upstream.carry(stream, route, shared) => result,
+            }
         }
-        Role::Tunnel(tunnel) => tunnel.carry(socket, line, limits).await,
+        Role::Tunnel(tunnel) => tunnel.carry(socket, line, shared).await,
+    }
+}
+
+/// Completes when a reload revokes the peer.
+async fn revoked<T: Load>(live: &Live<T>, line: &LogLine) -> Failure {
+    match line
+        .negotiated
+        .as_ref()
+        .filter(|tls| !tls.peer_chain.is_empty())
+    {
+        Some(tls) => Failure::Revoked(live.revoked(tls).await),
+        None => pending().await,
     }
 }
 
@@ -108,6 +174,7 @@ async fn accept(
     acceptor: &Acceptor,
     socket: &Metered,
     line: &mut LogLine,
+    slot: &Slot,
     shared: &Shared,
 ) -> Result<(TlsStream<Metered>, Route), Failure> {
     let options = &shared.options;
@@ -119,7 +186,9 @@ async fn accept(
         if let Some(told) = read::route(socket, line.peer.ip(), &options.trusted_proxies).await? {
             (line.peer, line.via) = (told.source, Some(line.peer));
             route = told;
+            slot.belongs_to(told.source.ip());
         }
+        socket.meter.expect_records();
         acceptor.handshake(socket.clone(), &mut line.progress).await
     };
     let limit = options.limits.handshake;
@@ -135,12 +204,15 @@ impl Upstream {
         &self,
         stream: TlsStream<Metered>,
         route: Route,
-        limits: &Limits,
+        shared: &Shared,
     ) -> Result<(), Failure> {
+        let limits = &shared.options.limits;
         let client = Side::tls(stream.get_ref());
         let header = |contents| write::header(contents, route, stream.negotiated());
         let header = self.header.as_ref().map(header).transpose()?;
-        let mut socket = proxy::connect(&self.address, limits).await?;
+        let socket = proxy::connect(&self.address, limits).await;
+        shared.health.note_upstream(socket.is_ok());
+        let mut socket = socket?;
         let upstream = Side::plain(&socket);
         let blame = |error: &io::Error| format!("the upstream {} failed: {error}", self.address);
         if let Some(header) = header {
@@ -153,26 +225,46 @@ impl Upstream {
 }
 
 impl Tunnel {
+    /// Returns when the handshake began too.
+    async fn open(
+        &self,
+        edition: &Edition<Setup>,
+        limits: &Limits,
+    ) -> Result<(TlsStream<Metered>, Instant), Failure> {
+        let upstream = proxy::connect(&self.server, limits).await?;
+        upstream.meter.expect_records();
+        let start = Instant::now();
+        let stream = timeout(limits.handshake, edition.open(&self.name, upstream))
+            .await
+            .map_err(|_| Failure::HandshakeTimeout("server", limits.handshake))?
+            .map_err(Failure::Handshake)?;
+        Ok((stream, start))
+    }
+
     async fn carry(
         &self,
         socket: Metered,
         line: &mut LogLine,
-        limits: &Limits,
+        shared: &Shared,
     ) -> Result<(), Failure> {
-        let client = (Side::plain(&socket), socket);
-        let setup = self.connector.setup();
+        let (client, limits) = ((Side::plain(&socket), socket), &shared.options.limits);
+        let edition = self.connector.0.current();
         line.is_outbound = true;
         line.progress.server_name = Some(self.name.clone());
-        line.progress.engine = Some(setup.choice.engine());
+        line.progress.engine = Some(edition.setup.choice.engine());
 
-        let upstream = proxy::connect(&self.server, limits).await?;
-        let start = Instant::now();
-        let stream = timeout(limits.handshake, setup.open(&self.name, upstream.clone()))
-            .await
-            .map_err(|_| Failure::HandshakeTimeout("server", limits.handshake))?
-            .map_err(Failure::Handshake)?;
+        let opened = self.open(&edition, limits).await;
+        shared.health.note_upstream(opened.is_ok());
+        let (stream, start) = opened?;
         line.complete_handshake(stream.negotiated(), start);
-        let upstream = (Side::tls(&upstream), stream);
-        proxy::relay(client, upstream, limits, |error| setup.advise(error)).await
+        // An open connection must not keep the CRLs of every reload in memory.
+        let advice = edition.setup.advice.clone();
+        drop(edition);
+        let upstream = (Side::tls(stream.get_ref()), stream);
+        tokio::select! {
+            biased;
+            failure = revoked(&self.connector.0, line) => Err(failure),
+            result = proxy::relay(client, upstream, limits, |error| advice.on(error)) => result,
+        }
     }
 }

@@ -1,35 +1,137 @@
-//! When our own certificates expire.
+//! Everything that expires, for the metrics and the log.
 
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
-use kemlane_pki::{Chain, IdentityFiles};
+use kemlane_pki::Certificate;
 
-use super::Service;
-use crate::Identities;
+use super::Shared;
+use crate::identities::Key;
+use crate::material::Material;
 
-/// The certificates that a service shows its peers.
-pub(super) struct OwnCertificates(Identities);
+/// The warning comes for the last quarter of a lifetime, and at most this early. A certificate of 90
+/// days is by then overdue for renewal.
+const MAX_NOTICE: Duration = Duration::from_hours(21 * 24);
+const REMINDER: Duration = Duration::from_hours(24);
+const TICK: Duration = Duration::from_secs(1);
 
-impl OwnCertificates {
-    pub(super) fn of(service: &Service) -> Self {
-        Self(match service {
-            Service::StatusPage(tls) | Service::Proxy { tls, .. } => tls.identities.clone(),
-            Service::Tunnel { tls, .. } => Identities::Files(tls.identities.clone()),
-        })
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    /// Our own leaf.
+    Certificate,
+    /// A CA in our own chain, or what we trust.
+    Ca,
+    Crl,
+    HsmKey,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Expiry {
+    pub(super) kind: Kind,
+    pub(super) file: PathBuf,
+    /// A subject, a CRL's issuer, or a key's id.
+    pub(super) name: String,
+    pub(super) validity: RangeInclusive<SystemTime>,
+    stands_in: bool,
+}
+
+/// The system's roots are the system's to renew, and are left out.
+pub(super) fn all(material: &Material) -> Vec<Expiry> {
+    let of = |kind, file: &Path, certificate: &Certificate| Expiry {
+        kind,
+        file: file.into(),
+        name: certificate.subject(),
+        validity: certificate.validity(),
+        stands_in: false,
+    };
+    let mut all = Vec::new();
+    for own in &material.own {
+        let file = own.files.chain_file();
+        all.push(of(Kind::Certificate, file, own.leaf()));
+        let cas = own.chain.links().skip(1);
+        all.extend(cas.map(|ca| of(Kind::Ca, file, ca.certificate())));
+        if let Key::Device(id, Some(end)) = own.key {
+            all.push(Expiry {
+                name: id.to_string(),
+                validity: end.min(*own.leaf().validity().start())..=end,
+                ..of(Kind::HsmKey, file, own.leaf())
+            });
+        }
+    }
+    if let Some((file, pin)) = &material.pin {
+        all.push(of(Kind::Ca, file, pin.chain().leaf().certificate()));
+    }
+    if let Some(trust) = &material.trust {
+        if let Some(file) = &trust.ca_file {
+            let trusted = trust.policy.roots().certificates().iter();
+            all.extend(trusted.map(|it| of(Kind::Ca, file, it)));
+        }
+        all.extend(trust.policy.crls().map(|crl| Expiry {
+            kind: Kind::Crl,
+            file: crl.file.into(),
+            name: crl.issuer,
+            validity: crl.validity,
+            stands_in: crl.stands_in,
+        }));
+    }
+    all
+}
+
+impl Expiry {
+    fn news(&self, now: SystemTime) -> Option<&'static str> {
+        let (start, end) = (*self.validity.start(), *self.validity.end());
+        let notice = (end.duration_since(start).unwrap_or_default() / 4).min(MAX_NOTICE);
+        match end.duration_since(now) {
+            Err(_) => Some("has expired"),
+            _ if now < start => Some("is not valid yet"),
+            _ if self.stands_in => {
+                Some("has a bad signature, so the edition before it stays in use")
+            }
+            Ok(left) => (left <= notice).then_some("will expire soon"),
+        }
     }
 
-    /// Call it just after they were loaded. A pipe, which cannot be read again, is left out.
-    pub(super) fn expiries(&self) -> Vec<(PathBuf, SystemTime)> {
-        let files = match &self.0 {
-            Identities::Files(files) => files.clone(),
-            Identities::Localhost(kept) => Vec::from_iter(kept.ensure(SystemTime::now())),
+    fn log(&self, news: &str) {
+        let what = match self.kind {
+            Kind::Certificate => "our certificate",
+            Kind::Ca => "a CA or a pin",
+            Kind::Crl => "a CRL",
+            Kind::HsmKey => "the HSM's key",
         };
-        let expiry = |files: &IdentityFiles| {
-            let path = Some(files.chain_file()).filter(|path| path.is_file())?;
-            let validity = Chain::read(path).ok()?.leaf().certificate().validity();
-            Some((path.into(), *validity.end()))
-        };
-        files.iter().filter_map(expiry).collect()
+        // RFC 3339 ends with the year 9999, as X.509 does.
+        let expiry = humantime::format_rfc3339_seconds(*self.validity.end());
+        tracing::warn!(file = ?self.file, name = self.name, %expiry, "{what} {news}");
+    }
+}
+
+/// What has been logged, and when.
+#[derive(Default)]
+pub(super) struct Notices(HashMap<(Expiry, &'static str), Instant>);
+
+impl Notices {
+    /// Logs what is due: each piece of news at once, and again daily.
+    pub(super) fn give(&mut self, material: &Material) {
+        self.0.retain(|_, told| told.elapsed() < REMINDER);
+        let now = SystemTime::now();
+        for expiry in all(material) {
+            if let Some(news) = expiry.news(now) {
+                self.0
+                    .entry((expiry, news))
+                    .or_insert_with_key(|(expiry, news)| {
+                        expiry.log(news);
+                        Instant::now()
+                    });
+            }
+        }
+    }
+
+    pub(super) async fn keep_giving(mut self, shared: Arc<Shared>) {
+        loop {
+            tokio::time::sleep(TICK).await;
+            self.give(&shared.role.material());
+        }
     }
 }

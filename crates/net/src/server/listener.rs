@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::sleep;
 
-use super::metrics::Metrics;
+use super::Shared;
 
 /// Connections that the kernel holds for us during a burst. It applies its own cap too.
 const BACKLOG: u32 = 4096;
@@ -15,13 +15,17 @@ const BACKLOG: u32 = 4096;
 /// also bounds the log.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
-pub(super) struct Listener {
+/// A port on which connections wait to be accepted. Make it inside a tokio runtime.
+pub struct Listener {
     socket: TcpListener,
-    pub(super) address: SocketAddr,
+    address: SocketAddr,
+    /// Another process holds it too, and will pass it to our successor.
+    pub(super) outlives_us: bool,
 }
 
 impl Listener {
-    pub(super) fn bind(address: SocketAddr) -> io::Result<Self> {
+    /// Port 0 takes any free one.
+    pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let socket = match address {
             SocketAddr::V4(_) => TcpSocket::new_v4()?,
             SocketAddr::V6(_) => TcpSocket::new_v6()?,
@@ -32,18 +36,40 @@ impl Listener {
         Ok(Self {
             address: socket.local_addr()?,
             socket: socket.listen(BACKLOG)?,
+            outlives_us: false,
         })
     }
 
-    pub(super) async fn accept(&self, metrics: &Metrics) -> (TcpStream, SocketAddr) {
+    /// One that a service manager keeps open across restarts.
+    pub fn kept(socket: std::net::TcpListener) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        Ok(Self {
+            address: socket.local_addr()?,
+            socket: socket.try_into()?,
+            outlives_us: true,
+        })
+    }
+
+    /// The socket, to hand to a service manager.
+    pub fn into_std(self) -> io::Result<std::net::TcpListener> {
+        self.socket.into_std()
+    }
+
+    /// With the real port, if port 0 was asked for.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub(super) async fn accept(&self, shared: &Shared) -> (TcpStream, SocketAddr) {
         loop {
             match self.socket.accept().await {
                 Ok(accepted) => return accepted,
                 Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
-                    metrics.accept_errors.inc();
+                    shared.metrics.accept_errors.inc();
                     let (address, reason) = (self.address, error.to_string());
                     tracing::error!(%address, reason, "cannot accept");
+                    shared.slots.make_way();
                     sleep(ACCEPT_PAUSE).await;
                 }
             }

@@ -24,7 +24,7 @@ pub(super) struct LogLine {
     pub(super) progress: Progress,
     /// Whether the TLS peer is a server, as in a tunnel.
     pub(super) is_outbound: bool,
-    negotiated: Option<Negotiated>,
+    pub(super) negotiated: Option<Negotiated>,
 }
 
 impl LogLine {

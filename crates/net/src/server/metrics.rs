@@ -1,6 +1,5 @@
 //! What a server counts. Every label's value is ours or the operator's, and none a peer's.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
@@ -12,6 +11,7 @@ use prometheus::{
 };
 
 use super::ServerOptions;
+use super::expiry::{Expiry, Kind};
 use crate::Negotiated;
 use crate::failure::Failure;
 use crate::meter::Totals;
@@ -31,7 +31,6 @@ pub(super) struct Metrics {
     outcomes: IntCounterVec,
     reloads: IntCounterVec,
     last_reload_ok: IntGauge,
-    expiries: GaugeVec,
     lost_log_lines: (Arc<AtomicU64>, IntCounter),
     pub(super) open: IntGauge,
     pub(super) bytes: Totals,
@@ -83,13 +82,6 @@ impl Metrics {
                 "kemlane_last_reload_successful",
                 "0 if the last reload failed, so that older files are in use.",
             ),
-            expiries: new.add(GaugeVec::new(
-                Opts::new(
-                    "kemlane_certificate_expiry_timestamp_seconds",
-                    "When each of our own certificates expires.",
-                ),
-                &["file"],
-            )),
             lost_log_lines: (
                 options.lost_log_lines.clone(),
                 new.counter(
@@ -145,23 +137,49 @@ impl Metrics {
         self.last_reload_ok.set(is_ok.into());
     }
 
-    pub(super) fn set_expiries(&self, expiries: Vec<(PathBuf, SystemTime)>) {
-        for (file, expiry) in expiries {
-            let gauge = self.expiries.with_label_values(&[file.to_string_lossy()]);
-            gauge.set(unix_time(expiry));
-        }
-    }
-
     /// All of them, in Prometheus's text format.
-    pub(super) fn text(&self) -> prometheus::Result<String> {
+    pub(super) fn text(&self, expiries: &[Expiry]) -> prometheus::Result<String> {
         let [classical, post_quantum] =
             (self.by_kind.each_ref()).map(|count| count.load(Ordering::Relaxed) as f64);
         // NaN before the first handshake, which is how Prometheus says "no value".
         (self.post_quantum_ratio).set(post_quantum / (classical + post_quantum));
         let (newly_lost, lost) = &self.lost_log_lines;
         lost.inc_by(newly_lost.swap(0, Ordering::Relaxed));
-        TextEncoder::new().encode_to_string(&self.registry.gather())
+        let families = [self.registry.gather(), expiry_gauges(expiries).gather()];
+        TextEncoder::new().encode_to_string(&families.concat())
     }
+}
+
+/// They are made for each reading, so that nothing outlasts the file that held it.
+fn expiry_gauges(expiries: &[Expiry]) -> Registry {
+    let new = Maker(Registry::new());
+    for (kind, name, what, labels) in [
+        (
+            Kind::Certificate,
+            "certificate",
+            "of our own certificates",
+            &["file"][..],
+        ),
+        (
+            Kind::Ca,
+            "ca",
+            "CA or pinned certificate",
+            &["file", "subject"],
+        ),
+        (Kind::Crl, "crl", "CRL", &["file", "issuer"]),
+        (Kind::HsmKey, "hsm_key", "key in the HSM", &["file", "key"]),
+    ] {
+        let name = format!("kemlane_{name}_expiry_timestamp_seconds");
+        let options = Opts::new(name, format!("When each {what} expires."));
+        let gauges = new.add(GaugeVec::new(options, labels));
+        for expiry in expiries.iter().filter(|it| it.kind == kind) {
+            let values = [&*expiry.file.to_string_lossy(), &expiry.name];
+            let gauge = gauges.with_label_values(&values[..labels.len()]);
+            // Of two under one name, the later has replaced the other.
+            gauge.set(gauge.get().max(unix_time(*expiry.validity.end())));
+        }
+    }
+    new.0
 }
 
 struct Maker(Registry);

@@ -5,6 +5,7 @@
 
 mod connection;
 mod expiry;
+mod health;
 mod listener;
 mod log;
 mod metrics;
@@ -13,117 +14,120 @@ mod options;
 mod page;
 mod proxy;
 mod proxy_header;
+mod slots;
 
-use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kemlane_mlkem::Backend;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use self::connection::Role;
-use self::expiry::OwnCertificates;
-use self::listener::Listener;
+use self::expiry::Notices;
+use self::health::Health;
+pub use self::listener::Listener;
 use self::log::LogLine;
 use self::metrics::Metrics;
 pub use self::options::{Limits, ProxyProtocol, ServerOptions, Service};
 #[cfg(feature = "fuzzing")]
 pub use self::proxy_header::read::proxy_header_len;
+use self::slots::Slots;
 use crate::Choice;
 use crate::error::{Cause, Error};
 use crate::failure::Failure;
 use crate::meter::Metered;
 
-/// A TLS server, or the near end of a tunnel, that is listening, but not yet accepting.
-pub struct Server {
-    listener: Listener,
-    monitor: Option<Listener>,
-    shared: Arc<Shared>,
-}
+/// While a port that outlives us drains, newcomers wait in the kernel's queue for this long at a
+/// time, and at the end for the longer time: half of what clients usually allow a handshake.
+const PAUSE: Duration = Duration::from_secs(1);
+const LAST_PAUSE: Duration = Duration::from_secs(5);
+const DRAIN_POLL: Duration = Duration::from_millis(20);
+
+/// A TLS server, or the near end of a tunnel, that has read its files.
+pub struct Server(Arc<Shared>);
 
 /// What all connections of a server read.
 struct Shared {
     role: Role,
     options: ServerOptions,
-    certificates: OwnCertificates,
+    slots: Slots,
+    health: Health,
     metrics: Metrics,
     backend: &'static str,
-    /// The port is closed, and connections should end when they can.
+    /// Connections should end when they can.
     draining: CancellationToken,
 }
 
 impl Server {
-    /// Reads the certificates and opens the port. Call it inside a tokio runtime: a
-    /// multi-threaded one, or an SLH-DSA signature will hold up the other connections.
-    pub fn bind(service: Service, options: ServerOptions) -> Result<Self, Error> {
+    /// Reads the certificates.
+    pub fn new(service: Service, options: ServerOptions) -> Result<Self, Error> {
         let backend = Backend::selected().map_err(Cause::Backend)?.name();
-        let address = options.address;
-        let shared = Arc::new(Shared {
-            certificates: OwnCertificates::of(&service),
+        Ok(Self(Arc::new(Shared {
             role: Role::new(service)?,
+            slots: Slots::default(),
+            health: Health::default(),
             metrics: Metrics::new(&options, backend),
             draining: CancellationToken::new(),
             backend,
             options,
-        });
-        shared.metrics.set_expiries(shared.certificates.expiries());
-        Ok(Self {
-            listener: Listener::bind(address).map_err(|cause| Cause::Listen(address, cause))?,
-            monitor: None,
-            shared,
-        })
-    }
-
-    /// Opens a second port, for `/metrics` and `/health`, and returns its real address.
-    pub fn bind_metrics(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
-        Ok(self.monitor.insert(Listener::bind(address)?).address)
-    }
-
-    /// Where it listens, with the real port if port 0 was asked for.
-    pub fn address(&self) -> SocketAddr {
-        self.listener.address
+        })))
     }
 
     /// A handle that reloads the certificates while the server runs.
     pub fn reloader(&self) -> Reloader {
-        Reloader(self.shared.clone())
+        Reloader(self.0.clone())
     }
 
     /// Serves until `stop` returns and then for [`Limits::drain_delay`], with a failing health
-    /// check. Then it closes the port and lets open connections finish. Those left are cut when
-    /// [`Limits::drain`] has passed, or as soon as `stop` returns a second time.
-    pub async fn run(self, mut stop: impl AsyncFnMut()) {
-        let (listener, shared) = (self.listener, self.shared);
+    /// check. Then it lets open connections finish. Those left are cut when [`Limits::drain`] has
+    /// passed, or as soon as `stop` returns a second time.
+    ///
+    /// `monitor` is the port of `/metrics` and `/health`. The runtime should be multi-threaded, or
+    /// an SLH-DSA signature will hold up the other connections.
+    pub async fn run(
+        self,
+        listener: Listener,
+        monitor: Option<Listener>,
+        mut stop: impl AsyncFnMut(),
+    ) {
+        let (shared, mut notices) = (self.0, Notices::default());
         let limits = shared.options.limits;
-        tracing::info!(address = %listener.address, backend = %shared.backend, "listening");
+        tracing::info!(address = %listener.address(), backend = %shared.backend, "listening");
         announce(&shared.role.choice());
+        notices.give(&shared.role.material());
         let serve_metrics = |listener| monitor::serve(listener, shared.clone());
-        let _monitor = JoinSet::from_iter(self.monitor.map(serve_metrics));
+        let mut chores = JoinSet::from_iter(monitor.map(serve_metrics));
+        chores.spawn(notices.keep_giving(shared.clone()));
 
         let mut connections = JoinSet::new();
-        tokio::select! {
-            () = admit(&listener, &shared, &mut connections) => {}
-            () = stop() => {}
-        }
+        admit_until(stop(), &listener, &shared, &mut connections).await;
         shared.metrics.draining.set(1);
         let drain = async {
             if !limits.drain_delay.is_zero() {
                 tracing::info!(delay = ?limits.drain_delay, "failing the health check");
-                tokio::select! {
-                    () = admit(&listener, &shared, &mut connections) => {}
-                    () = sleep(limits.drain_delay) => {}
-                }
+                admit_until(
+                    sleep(limits.drain_delay),
+                    &listener,
+                    &shared,
+                    &mut connections,
+                )
+                .await;
             }
-            drop(listener);
+            let kept = Some(listener).filter(|listener| listener.outlives_us);
             while connections.try_join_next().is_some() {}
             tracing::info!(connections = connections.len(), "draining");
             shared.draining.cancel();
-            tokio::select! {
-                () = async { while connections.join_next().await.is_some() {} } => {}
-                () = sleep(limits.drain) => {}
-            }
+            let finish = async {
+                if let Some(listener) = kept {
+                    let time = limits.drain - LAST_PAUSE.min(limits.drain / 2);
+                    (timeout(time, serve_in_turns(&listener, &shared, &mut connections)).await)
+                        .ok();
+                }
+                all_ended(&mut connections).await;
+            };
+            timeout(limits.drain, finish).await.ok();
         };
         tokio::select! {
             () = drain => {}
@@ -134,24 +138,41 @@ impl Server {
     }
 }
 
+/// Our successor starts only when we have gone, and newcomers must not wait for a connection that
+/// takes its time. So they are served while there is one, with pauses in which all may end.
+async fn serve_in_turns(listener: &Listener, shared: &Arc<Shared>, connections: &mut JoinSet<()>) {
+    while timeout(PAUSE, all_ended(connections)).await.is_err() {
+        let mark = shared.slots.mark();
+        let slow_ones_ended = async {
+            while shared.slots.has_any_before(mark) {
+                sleep(DRAIN_POLL).await;
+            }
+        };
+        admit_until(slow_ones_ended, listener, shared, connections).await;
+    }
+}
+
+async fn all_ended(connections: &mut JoinSet<()>) {
+    while connections.join_next().await.is_some() {}
+}
+
 /// Reloads a running [`Server`]'s certificates.
 #[derive(Clone)]
 pub struct Reloader(Arc<Shared>);
 
 impl Reloader {
-    /// Reads every certificate, key, CA and CRL again, blocking while it does. New connections use
-    /// them, and no earlier session can be resumed. After an error, nothing has changed.
+    /// Reads every certificate, key, CA and CRL again, as [`Acceptor::reload`](crate::Acceptor::reload)
+    /// does, and closes the connections of peers that are now revoked.
     pub fn reload(&self) -> Result<(), Error> {
         let Shared { role, metrics, .. } = &*self.0;
         let before = role.choice();
-        role.reload().inspect_err(|_| metrics.count_reload(false))?;
-        metrics.set_expiries(self.0.certificates.expiries());
-        metrics.count_reload(true);
+        let result = role.reload();
+        metrics.count_reload(result.is_ok());
         let after = role.choice();
         if after != before {
             announce(&after);
         }
-        Ok(())
+        result
     }
 }
 
@@ -164,18 +185,31 @@ fn announce(choice: &Choice) {
     }
 }
 
-/// Accepts connections until it is dropped.
-async fn admit(listener: &Listener, shared: &Arc<Shared>, connections: &mut JoinSet<()>) {
+async fn admit_until(
+    end: impl Future<Output = ()>,
+    listener: &Listener,
+    shared: &Arc<Shared>,
+    connections: &mut JoinSet<()>,
+) {
     let limit = shared.options.limits.connections.get();
-    loop {
-        let (tcp, peer) = listener.accept(&shared.metrics).await;
-        while connections.try_join_next().is_some() {}
-        let socket = Metered::adding_to(shared.metrics.bytes.clone(), tcp);
-        let line = LogLine::new(peer, socket.meter.clone(), shared.clone());
-        if connections.len() < limit {
-            connections.spawn(connection::run(socket, line, shared.clone()));
-        } else {
-            line.finish(Err(Failure::Overloaded(limit)));
+    let admit = async {
+        loop {
+            let (tcp, peer) = listener.accept(shared).await;
+            while connections.try_join_next().is_some() {}
+            let socket = Metered::adding_to(shared.metrics.bytes.clone(), tcp);
+            let line = LogLine::new(peer, socket.meter.clone(), shared.clone());
+            match shared.slots.take(peer.ip(), &socket.meter, limit) {
+                Some(slot) => {
+                    connections.spawn(connection::run(socket, line, slot, shared.clone()));
+                }
+                None => line.finish(Err(Failure::Overloaded(format!(
+                    "the limit of {limit} connections is reached (--max-connections)"
+                )))),
+            }
         }
+    };
+    tokio::select! {
+        () = admit => {}
+        () = end => {}
     }
 }

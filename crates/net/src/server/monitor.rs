@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,9 +15,8 @@ use tokio::net::TcpStream;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
-use super::Shared;
 use super::listener::Listener;
-use super::metrics::Metrics;
+use super::{Shared, expiry, health};
 
 /// One more closes the oldest. If it were refused, idle connections could fail the health check.
 const MAX_CONNECTIONS: usize = 32;
@@ -30,7 +28,7 @@ const TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 pub(super) async fn serve(listener: Listener, shared: Arc<Shared>) {
     let (mut tasks, mut by_age) = (JoinSet::new(), VecDeque::<AbortHandle>::new());
     loop {
-        let (tcp, _) = listener.accept(&shared.metrics).await;
+        let (tcp, _) = listener.accept(&shared).await;
         while tasks.try_join_next().is_some() {}
         by_age.retain(|task| !task.is_finished());
         if by_age.len() >= MAX_CONNECTIONS
@@ -45,7 +43,7 @@ pub(super) async fn serve(listener: Listener, shared: Arc<Shared>) {
 
 /// Failures are not logged: health checks come every second, and often hang up.
 async fn answer(tcp: TcpStream, shared: Arc<Shared>) {
-    let respond = |request| ready(Ok::<_, Infallible>(respond(&request, &shared.metrics)));
+    let respond = |request| async { Ok::<_, Infallible>(respond(request, &shared).await) };
     let connection = http1::Builder::new()
         .half_close(true)
         .keep_alive(false)
@@ -55,16 +53,18 @@ async fn answer(tcp: TcpStream, shared: Arc<Shared>) {
     timeout(TIME_LIMIT, connection).await.ok();
 }
 
-fn respond(request: &Request<Incoming>, metrics: &Metrics) -> Response<String> {
+async fn respond(request: Request<Incoming>, shared: &Shared) -> Response<String> {
     let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
     let (status, body) = match request.uri().path() {
         "/metrics" | "/health" if !is_read => (StatusCode::METHOD_NOT_ALLOWED, "Use GET.\n".into()),
-        "/metrics" => match metrics.text() {
+        "/metrics" => match shared.metrics.text(&expiry::all(&shared.role.material())) {
             Ok(text) => (StatusCode::OK, text),
             Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, format!("{error}\n")),
         },
-        "/health" if metrics.draining.get() == 0 => (StatusCode::OK, "ok\n".into()),
-        "/health" => (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into()),
+        "/health" => match health::check(shared).await {
+            Ok(()) => (StatusCode::OK, "ok\n".into()),
+            Err(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")),
+        },
         _ => (StatusCode::NOT_FOUND, "Try /metrics or /health.\n".into()),
     };
     let mut response = Response::new(body);

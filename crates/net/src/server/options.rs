@@ -1,6 +1,5 @@
 //! How a server is set up.
 
-use std::net::SocketAddr;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -15,8 +14,6 @@ use crate::{AcceptorOptions, ConnectorOptions, Endpoint};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ServerOptions {
-    /// Port 0 takes any free one.
-    pub address: SocketAddr,
     /// Bounds on connections.
     pub limits: Limits,
     /// Balancers, each of whose connections must begin with a PROXY header. A tunnel has none.
@@ -27,9 +24,8 @@ pub struct ServerOptions {
 
 impl ServerOptions {
     /// With no balancer.
-    pub fn new(address: SocketAddr, limits: Limits) -> Self {
+    pub fn new(limits: Limits) -> Self {
         Self {
-            address,
             limits,
             trusted_proxies: Vec::new(),
             lost_log_lines: Arc::default(),
@@ -80,14 +76,15 @@ pub enum ProxyProtocol {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Open connections. One more is closed at once.
+    /// Open connections. One more displaces a quiet one, or is closed at once.
     pub connections: NonZero<usize>,
     /// From the start of a handshake to the client's Finished.
     pub handshake: Duration,
     /// Resolving the upstream, or a tunnel's server, and connecting to it.
     pub upstream_connect: Duration,
-    /// Without a byte moving either way.
-    pub idle: Duration,
+    /// Without a byte moving either way. With `None`, a relayed connection lasts while both its
+    /// ends are alive.
+    pub idle: Option<Duration>,
     /// For a balancer to notice the failing health check, before the port closes.
     pub drain_delay: Duration,
     /// For open connections to finish once the port is closed.
@@ -100,10 +97,15 @@ impl Limits {
         connections: NonZero::new(10_000).unwrap(),
         handshake: Duration::from_secs(10),
         upstream_connect: Duration::from_secs(10),
-        idle: Duration::from_secs(300),
+        idle: None,
         drain_delay: Duration::ZERO,
         drain: Duration::from_secs(25),
     };
+
+    /// For a wait that no live peer needs: the page's next request, and a failed side's last words.
+    pub(super) fn stall(&self) -> Duration {
+        self.idle.unwrap_or(Duration::from_secs(300))
+    }
 }
 
 impl Default for Limits {

@@ -5,6 +5,7 @@ use std::error::Error;
 use std::future::ready;
 use std::io;
 use std::pin::pin;
+use std::time::Duration;
 
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderValue};
@@ -12,6 +13,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::time::{Instant, sleep_until};
 
 use super::Shared;
 use crate::explain::is_tls;
@@ -20,13 +22,20 @@ use crate::meter::Metered;
 use crate::{Negotiated, TlsStream};
 
 const MAX_REQUEST_HEAD_LEN: usize = 64 << 10;
+/// A visitor who has just come has this long to ask, even if the server is stopping.
+const FIRST_REQUEST: Duration = Duration::from_secs(1);
 const HTML: &str = "text/html; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
-pub(super) async fn serve(stream: TlsStream<Metered>, shared: &Shared) -> Result<(), Failure> {
+pub(super) async fn serve(mut stream: TlsStream<Metered>, shared: &Shared) -> Result<(), Failure> {
     let page = Page::new(stream.negotiated(), shared.backend);
-    let idle = shared.options.limits.idle;
+    let (idle, first_request) = (
+        shared.options.limits.stall(),
+        Instant::now() + FIRST_REQUEST,
+    );
+    // If the client has left, the first read tells.
+    stream.send_tickets().await.ok();
     let service = service_fn(|request| ready(Ok::<_, Infallible>(page.respond(&request))));
     let mut connection = pin!(
         http1::Builder::new()
@@ -39,7 +48,7 @@ pub(super) async fn serve(stream: TlsStream<Metered>, shared: &Shared) -> Result
     );
     let result = tokio::select! {
         result = connection.as_mut() => result,
-        () = shared.draining.cancelled() => {
+        () = async { shared.draining.cancelled().await; sleep_until(first_request).await } => {
             connection.as_mut().graceful_shutdown();
             connection.await
         }

@@ -9,13 +9,14 @@
 //! socket would lose what the kernel has not yet sent: at once, or when that side next writes. So
 //! it stays open, and its input is discarded, until those last words have been delivered.
 
+use std::convert::Infallible;
 use std::future::{pending, poll_fn};
 use std::io;
 use std::pin::pin;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use socket2::SockRef;
+use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -31,6 +32,15 @@ const BUFFER_LEN: usize = 32 << 10;
 const DELIVERY_POLL: Duration = Duration::from_millis(50);
 /// For a client to read a delivered answer, which some systems drop when a reset arrives.
 const READING_TIME: Duration = Duration::from_secs(2);
+
+/// A peer that has vanished is found two minutes after its last packet. The first probe also comes
+/// before a NAT or a balancer forgets the connection.
+const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
+    .with_time(Duration::from_secs(60))
+    .with_interval(Duration::from_secs(10))
+    .with_retries(6);
+/// No read is there to report the death of a side that has finished sending.
+const DEATH_POLL: Duration = Duration::from_secs(5);
 
 /// The TCP connection to an upstream.
 pub(super) async fn connect(address: &Endpoint, limits: &Limits) -> Result<Metered, Failure> {
@@ -66,14 +76,32 @@ pub(super) async fn relay(
         }
     };
     let queues = || [client.queue_len(), upstream.queue_len()];
+    let stalled = async {
+        if limits.idle.is_none() {
+            tokio::select! {
+                () = client.failed.cancelled() => {}
+                () = upstream.failed.cancelled() => {}
+            }
+            client.socket.meter.restart_quiet();
+        }
+        client.socket.meter.idle_for(limits.stall(), queues).await;
+    };
     let result = tokio::select! {
         () = both_ended_well => Ok(()),
         () = upstream_failed => Ok(()),
         () = client.last_words_reach(&upstream) => Ok(()),
-        () = client.socket.meter.idle_for(limits.idle, queues) => Err(Failure::Idle(limits.idle)),
+        never = client.watch_for_death() => match never {},
+        never = upstream.watch_for_death() => match never {},
+        () = stalled => Err(Failure::Idle(limits.stall())),
     };
 
     match (upstream.error(), client.error()) {
+        (None, Some(_)) if result.is_ok() && client.only_left_out_close_notify() => {
+            Err(Failure::NoCloseNotify("client"))
+        }
+        (Some(_), None) if result.is_ok() && upstream.only_left_out_close_notify() => {
+            Err(Failure::NoCloseNotify("server"))
+        }
         (Some(error), _) => Err(Failure::Upstream(blame_upstream(error))),
         (_, Some(error)) => Err(Failure::Client(explain::explain(error, "client"))),
         (None, None) => result,
@@ -88,6 +116,8 @@ pub(super) struct Side {
     spoke: OnceLock<()>,
     /// All that it sent has been dealt with.
     ended: CancellationToken,
+    /// All the data for it has been written.
+    heard_all: OnceLock<()>,
     /// The stream towards it has ended cleanly.
     finished: OnceLock<()>,
     /// Reading from it or writing to it has failed.
@@ -103,12 +133,14 @@ impl Side {
             speaks_tls: false,
             spoke: OnceLock::new(),
             ended: CancellationToken::new(),
+            heard_all: OnceLock::new(),
             finished: OnceLock::new(),
             failed: CancellationToken::new(),
             read_error: OnceLock::new(),
             write_error: OnceLock::new(),
         };
         side.reset_on_close(true);
+        (SockRef::from(&*side.socket.tcp()).set_tcp_keepalive(&KEEPALIVE)).ok();
         side
     }
 
@@ -131,6 +163,37 @@ impl Side {
         alert.or(self.write_error.get()).or(read)
     }
 
+    /// It closed its socket between two records. A reset counts only after all our data, when our
+    /// close_notify may be what it left unread.
+    fn only_left_out_close_notify(&self) -> bool {
+        use io::ErrorKind::{ConnectionReset, UnexpectedEof};
+        let is_close = |error: &io::Error| match error.kind() {
+            _ if explain::is_tls(error) => false,
+            ConnectionReset => self.heard_all.get().is_some(),
+            kind => kind == UnexpectedEof,
+        };
+        self.socket.meter.is_between_records()
+            && self.write_error.get().is_none()
+            && self.error().is_some_and(is_close)
+    }
+
+    /// Marks it as failed if its connection goes after it has finished sending. It never completes.
+    async fn watch_for_death(&self) -> Infallible {
+        self.ended.cancelled().await;
+        loop {
+            sleep(DEATH_POLL).await;
+            if self.socket.tcp().peer_addr().is_err() {
+                break;
+            }
+        }
+        if self.finished.get().is_none() && !self.failed.is_cancelled() {
+            let error = self.socket.tcp().take_error().ok().flatten();
+            let error = error.unwrap_or(io::ErrorKind::ConnectionReset.into());
+            self.fail(&self.write_error, error);
+        }
+        pending().await
+    }
+
     /// TCP reports a reset once. If a write was told, the read sees what looks like a clean end.
     /// It is one only if the FIN came before the reset, and then the write saw a broken pipe.
     fn end_is_clean(&self) -> bool {
@@ -139,6 +202,7 @@ impl Side {
     }
 
     async fn finish(&self, writer: &mut (impl AsyncWrite + Unpin)) {
+        self.heard_all.get_or_init(|| ());
         if writer.shutdown().await.is_ok() {
             self.reset_on_close(false);
             self.finished.get_or_init(|| ());

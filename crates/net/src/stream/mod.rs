@@ -1,20 +1,23 @@
 //! One stream type over either engine.
 
 mod driver;
+mod held;
 mod native;
 mod session;
 mod wakers;
 
-use std::io;
+use std::future::poll_fn;
+use std::io::{self, Read};
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use kemlane_crypto::Side;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 
+pub(crate) use self::held::Held;
 use self::native::NativeStream;
 pub(crate) use self::session::{Session, now};
-use crate::{Authentication, Negotiated};
+use crate::{Authentication, Negotiated, explain};
 
 /// What TLS can run over.
 pub trait Transport: AsyncRead + AsyncWrite + Unpin {}
@@ -28,18 +31,27 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Transport for S {}
 /// The halves from [`tokio::io::split`] may be on different tasks.
 pub struct TlsStream<S> {
     inner: Inner<S>,
-    negotiated: Negotiated,
+    pub(crate) negotiated: Negotiated,
+    /// An error of rustls, which waits until the data that came before it has been read.
+    failure: Option<io::Error>,
 }
 
 enum Inner<S> {
-    Rustls(Box<tokio_rustls::TlsStream<S>>),
+    Rustls(Box<tokio_rustls::TlsStream<Held<S>>>),
     Native(Box<NativeStream<S>>),
 }
 
 impl<S: Transport> TlsStream<S> {
-    pub(crate) fn on_rustls(stream: tokio_rustls::TlsStream<S>, negotiated: Negotiated) -> Self {
+    pub(crate) fn on_rustls(
+        stream: tokio_rustls::TlsStream<Held<S>>,
+        negotiated: Negotiated,
+    ) -> Self {
         let inner = Inner::Rustls(stream.into());
-        Self { inner, negotiated }
+        Self {
+            inner,
+            negotiated,
+            failure: None,
+        }
     }
 
     /// Runs a handshake on the native engine: a client's until it may write, and a server's to its
@@ -62,7 +74,11 @@ impl<S: Transport> TlsStream<S> {
         result?;
         let negotiated = stream.negotiated()?;
         let inner = Inner::Native(stream);
-        Ok(Self { inner, negotiated })
+        Ok(Self {
+            inner,
+            negotiated,
+            failure: None,
+        })
     }
 
     /// What the handshake settled on, with the peer's verified chain.
@@ -127,9 +143,17 @@ impl<S: Transport> TlsStream<S> {
     /// The transport beneath.
     pub fn get_ref(&self) -> &S {
         match &self.inner {
-            Inner::Rustls(stream) => stream.get_ref().0,
+            Inner::Rustls(stream) => &stream.get_ref().0.transport,
             Inner::Native(stream) => &stream.driver.transport,
         }
+    }
+
+    /// Sends the session tickets now, to a client that is sure to read.
+    pub(crate) async fn send_tickets(&mut self) -> io::Result<()> {
+        if let Inner::Rustls(stream) = &mut self.inner {
+            poll_fn(|cx| stream.get_mut().0.poll_release(cx, &[])).await?;
+        }
+        Ok(())
     }
 
     /// The bytes of the peer's handshake, if they are known apart from what followed them.
@@ -143,14 +167,33 @@ impl<S: Transport> TlsStream<S> {
 
 impl<S: Transport> AsyncRead for TlsStream<S> {
     fn poll_read(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        match &mut self.inner {
-            Inner::Rustls(stream) => Pin::new(stream).poll_read(cx, buf),
-            Inner::Native(stream) => stream.poll_read(cx, buf),
+        use tokio_rustls::TlsStream::{Client, Server};
+        let Self { inner, failure, .. } = self.get_mut();
+        let stream = match inner {
+            Inner::Rustls(stream) => &mut **stream,
+            Inner::Native(stream) => return stream.poll_read(cx, buf),
+        };
+        let error = match failure.take() {
+            Some(error) => error,
+            None => match ready!(Pin::new(&mut *stream).poll_read(cx, buf)) {
+                Err(error) if explain::is_tls(&error) => error,
+                result => return Poll::Ready(result),
+            },
+        };
+        let mut reader = match stream {
+            Client(tls) => tls.get_mut().1.reader(),
+            Server(tls) => tls.get_mut().1.reader(),
+        };
+        match reader.read(buf.initialize_unfilled()) {
+            Ok(len @ 1..) => buf.advance(len),
+            _ => return Poll::Ready(Err(error)),
         }
+        *failure = Some(error);
+        Poll::Ready(Ok(()))
     }
 }
 

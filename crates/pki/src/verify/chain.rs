@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Refusal;
 use crate::error::{Error, Problem};
-use crate::{Certificate, input};
+use crate::{Certificate, Contents};
 
 /// Four times the longest path, which leaves room for cross-signed CAs.
 pub(crate) const MAX_CHAIN_LEN: usize = 32;
@@ -31,7 +31,22 @@ impl Chain {
     /// Reads certificates in any order. The leaf is the first that issued none of the others,
     /// preferring one that is not a CA.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        input::read(path, |file| Self::sort(Certificate::parse_all(file)?))
+        Self::parse(&Contents::read(path)?)
+    }
+
+    /// The same for a file that has been read.
+    #[doc(hidden)]
+    pub fn parse(contents: &Contents) -> Result<Self, Error> {
+        contents.parse(|file| Self::sort(Certificate::parse_all(file)?))
+    }
+
+    /// `path` is not empty, and is in order.
+    pub(super) fn of_path(path: &[Link<'_>]) -> Self {
+        let certificates = path.iter().map(|link| link.certificate.clone());
+        Self {
+            certificates: (1..).zip(certificates).collect(),
+            first_malformed: None,
+        }
     }
 
     pub(crate) fn sort(certificates: Vec<Certificate>) -> Result<Self, Problem> {

@@ -1,8 +1,9 @@
 //! A policy as the verifier of Kemlane's own handshake engine.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::ops::RangeInclusive;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use kemlane_crypto::{Alert, Identity, PeerKey, Presented, Rejection, Scheme, Verifier};
+use kemlane_crypto::{Alert, Identity, Merits, PeerKey, Presented, Rejection, Scheme, Verifier};
 use rustls::pki_types::ServerName;
 use webpki::EndEntityCert;
 
@@ -12,34 +13,6 @@ use crate::schemes::Schemes;
 
 /// It is after every certificate's end, and within every platform's `SystemTime`.
 const FAR_FUTURE: Duration = Duration::from_hours(24 * 366 * 10_000);
-
-impl Policy {
-    /// Judges a server's chain for `server_name`, or without one a client's, at `now` since the
-    /// Unix epoch. A rejection's reason is a [`Refusal`].
-    ///
-    /// Returns the leaf's key, and the first issuer that has [no CRL](super::Verified::without_crl).
-    #[doc(hidden)]
-    pub fn check_peer(
-        &self,
-        chain: &[Vec<u8>],
-        server_name: Option<&str>,
-        now: Duration,
-    ) -> Result<(PeerKey, Option<String>), Rejection> {
-        let (leaf, others) = chain.split_first().ok_or_else(|| Refusal::malformed(1))?;
-        let chain = Chain::from_peer(leaf, others)?;
-        let leaf = chain.leaf();
-        let host = |name| {
-            let parsed = ServerName::try_from(name).map(|host| host.to_owned());
-            parsed.map_err(|_| leaf.refuse(Reason::wrong_host(name, leaf.certificate())))
-        };
-        let demand = Demand {
-            host: server_name.map(host).transpose()?,
-            ..Demand::of_handshake(server_name, now)
-        };
-        let issuer = self.verify(&chain, &demand)?.issuer_without_crl();
-        Ok((leaf.peer_key(&self.schemes)?, issuer))
-    }
-}
 
 impl Verifier for Policy {
     fn schemes(&self) -> &[Scheme] {
@@ -53,8 +26,21 @@ impl Verifier for Policy {
         })
     }
 
+    /// A rejection's reason is a [`Refusal`].
     fn verify_chain(&self, peer: &Presented<'_>) -> Result<PeerKey, Rejection> {
-        Ok(self.check_peer(peer.chain, peer.server_name, peer.now)?.0)
+        let (leaf, others) = (peer.chain.split_first()).ok_or_else(|| Refusal::malformed(1))?;
+        let chain = Chain::from_peer(leaf, others)?;
+        let leaf = chain.leaf();
+        let host = |name| {
+            let parsed = ServerName::try_from(name).map(|host| host.to_owned());
+            parsed.map_err(|_| leaf.refuse(Reason::wrong_host(name, leaf.certificate())))
+        };
+        let demand = Demand {
+            host: peer.server_name.map(host).transpose()?,
+            ..Demand::of_handshake(peer.server_name, peer.now)
+        };
+        self.verify(&chain, &demand)?;
+        Ok(leaf.peer_key(&self.schemes)?)
     }
 
     fn verify_signature(
@@ -80,7 +66,39 @@ impl Chain {
             (Ok(leaf), Ok(name)) => leaf.verify_is_valid_for_subject_name(&name).is_ok(),
             _ => false,
         };
-        Ok(Identity::new(der(self.leaf()), issuers, schemes, key).for_names(is_for))
+        let names = self.leaf().certificate().names();
+        let since_epoch = |time: &SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        // A root's own signature is never checked (RFC 8446, section 4.4.2.2).
+        let signed = self.links().map(|link| link.certificate());
+        let signed = signed.filter(|certificate| !certificate.is_self_issued());
+        let merits = Merits {
+            validity: since_epoch(self.validity().start())..=since_epoch(self.validity().end()),
+            signatures: signed.map(Schemes::of_signature).collect(),
+            exact_names: (names.iter().map(ToString::to_string))
+                .filter_map(|name| Some(name.strip_prefix("DNS:")?.into()))
+                .collect(),
+        };
+        let identity = Identity::new(der(self.leaf()), issuers, schemes, key);
+        Ok(identity.for_names(is_for).with_merits(merits))
+    }
+
+    /// When both the leaf and its [intermediate](Self::intermediate) are valid. A peer may have its
+    /// own way round the certificates above those.
+    #[doc(hidden)]
+    pub fn validity(&self) -> RangeInclusive<SystemTime> {
+        let leaf = self.leaf().certificate().validity();
+        let ca = (self.intermediate()).map_or(leaf.clone(), |ca| ca.certificate().validity());
+        *leaf.start().max(ca.start())..=*leaf.end().min(ca.end())
+    }
+
+    /// The leaf's issuer, unless that is a root. Of several, the one that lasts longest.
+    pub(super) fn intermediate(&self) -> Option<Link<'_>> {
+        let leaf = self.leaf().certificate();
+        let issuers = self
+            .links()
+            .filter(|it| it.certificate().names_issuer_of(leaf));
+        let best = issuers.max_by_key(|it| *it.certificate().validity().end());
+        best.filter(|it| !it.certificate().is_self_issued())
     }
 }
 

@@ -7,8 +7,10 @@
 mod chain;
 mod crl;
 mod handshake;
+mod outlook;
 mod pin;
 mod refusal;
+mod renewal;
 mod revocation;
 mod rules;
 mod search;
@@ -23,14 +25,16 @@ use webpki::{Cert, EndEntityCert, KeyUsage, VerifiedPath};
 
 pub use self::chain::{Chain, Link};
 pub(crate) use self::crl::Crl;
+pub use self::outlook::CrlInUse;
 pub use self::pin::PinnedCertificate;
 use self::refusal::Reason;
 pub use self::refusal::{Ground, Refusal};
+use self::revocation::{Listed, Lists};
 pub(crate) use self::{rules::MAX_CERTIFICATE_LEN, search::MAX_PATH_LEN};
 
 use crate::schemes::Schemes;
 use crate::signed::{Algorithms, Flaw, Signed};
-use crate::{Certificate, Error, Roots};
+use crate::{Certificate, Contents, Error, Roots};
 
 /// The end of a TLS connection that a certificate must be fit for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +77,8 @@ impl Demand {
 #[derive(Debug)]
 pub struct Policy {
     roots: Roots,
-    crls: Vec<Crl>,
+    /// With `None`, revocation is not checked.
+    crls: Option<Lists>,
     algorithms: Algorithms,
     schemes: Schemes,
     /// Only a server asks for them, so a client does not encode all the system's roots.
@@ -93,32 +98,54 @@ impl<'a> Verified<'a> {
         &self.path
     }
 
-    /// The certificates whose issuers have no CRL among those given. Empty if none was given.
+    /// The certificates that no CRL covers: those of [exempt](Policy::exempting) CAs, and a trusted
+    /// one whose issuer is not trusted. Empty if no CRL was given.
     pub fn without_crl(&self) -> &[Link<'a>] {
         &self.without_crl
-    }
-
-    /// The name of the first of those issuers.
-    #[doc(hidden)]
-    pub fn issuer_without_crl(&self) -> Option<String> {
-        Some(self.without_crl.first()?.certificate().issuer())
     }
 }
 
 impl Policy {
-    /// Trusts `roots`, and enforces every CRL in `crl_files`.
+    /// Trusts `roots`, and enforces every CRL in `crl_files`. Once there is one, every CA on a path
+    /// needs its own.
     pub fn new(roots: Roots, crl_files: &[PathBuf]) -> Result<Self, Error> {
-        let mut crls = Vec::new();
+        let files: Result<Vec<_>, _> = crl_files.iter().map(|it| Contents::read(it)).collect();
+        Self::parse(roots, &files?)
+    }
+
+    /// The same for files that have been read.
+    #[doc(hidden)]
+    pub fn parse(roots: Roots, crl_files: &[Contents]) -> Result<Self, Error> {
+        let mut policy = Self::trusting(roots);
         for file in crl_files {
-            crls.extend(Crl::read_all(file)?);
+            for crl in Crl::parse_all(file)? {
+                policy.authenticate(&crl, &[])?;
+                policy.crls.get_or_insert_default().given.push(Listed {
+                    crl: crl.into(),
+                    reserves: Vec::new(),
+                });
+            }
         }
-        Ok(Self {
+        Ok(policy)
+    }
+
+    /// Lets these CAs do without a CRL. Each is named by its subject, as in `CN=Root,O=Example`, or
+    /// by its common name. A CRL that such a CA has is still enforced.
+    pub fn exempting(mut self, cas: &[String]) -> Self {
+        if let Some(lists) = &mut self.crls {
+            lists.exempt.extend_from_slice(cas);
+        }
+        self
+    }
+
+    fn trusting(roots: Roots) -> Self {
+        Self {
             algorithms: Algorithms::new(roots.allows_experimental()),
             schemes: Schemes::new(roots.allows_experimental()),
             authorities: OnceLock::new(),
             roots,
-            crls,
-        })
+            crls: None,
+        }
     }
 
     /// The signatures that it accepts, for a verifier on rustls.

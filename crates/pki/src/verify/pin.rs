@@ -6,6 +6,7 @@ use kemlane_crypto::{PeerKey, Presented, Rejection, Scheme, Verifier};
 
 use super::refusal::Reason;
 use super::{Chain, Demand, Refusal, rules};
+use crate::Contents;
 use crate::error::{Error, Problem};
 use crate::schemes::Schemes;
 
@@ -22,10 +23,16 @@ pub struct PinnedCertificate {
 impl PinnedCertificate {
     /// Reads a certificate, or a whole chain, whose leaf is then the pin.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let (chain, schemes) = (Chain::read(path)?, Schemes::new(true));
+        Self::parse(&Contents::read(path)?)
+    }
+
+    /// The same for a file that has been read.
+    #[doc(hidden)]
+    pub fn parse(contents: &Contents) -> Result<Self, Error> {
+        let (chain, schemes) = (Chain::parse(contents)?, Schemes::new(true));
         let key = rules::parse(chain.leaf()).and_then(|_| chain.leaf().peer_key(&schemes));
         Ok(Self {
-            key: key.map_err(|refusal| Problem::Refused(refusal).at(path))?,
+            key: key.map_err(|refusal| Problem::Refused(refusal).at(contents.path()))?,
             chain,
             schemes,
         })

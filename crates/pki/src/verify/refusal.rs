@@ -126,8 +126,8 @@ pub(super) enum Reason {
     #[error("cannot be checked for revocation: the CRL in {crl} {fault}")]
     BadCrl { crl: String, fault: String },
     #[error(
-        "cannot be checked for revocation: no CRL covers it or a CA above it; give the CRL of its \
-         issuer, {0}"
+        "cannot be checked for revocation: no CRL covers it; add that of its issuer, {0}, with \
+         --crl, or name that CA in --crl-exempt"
     )]
     NoCrl(String),
 }
@@ -148,6 +148,10 @@ impl Refusal {
             | ForCasOnly(_) | UnsupportedKey(_) => Ground::Usage,
             _ => Ground::Other,
         }
+    }
+
+    pub(crate) fn is_early(&self) -> bool {
+        matches!(*self.reason, Reason::NotYetValid(_))
     }
 
     pub(crate) fn malformed(position: usize) -> Self {

@@ -73,7 +73,7 @@ pub(super) fn parse(link: Link<'_>) -> Result<EndEntityCert<'_>, Refusal> {
     })
 }
 
-fn dates(certificate: &Certificate, time: SystemTime) -> Result<(), Reason> {
+pub(super) fn dates(certificate: &Certificate, time: SystemTime) -> Result<(), Reason> {
     let validity = certificate.validity();
     // Certificates count in whole seconds, the last one included.
     let overdue = time.duration_since(*validity.end()).unwrap_or_default();

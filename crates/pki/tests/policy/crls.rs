@@ -47,15 +47,12 @@ fn a_handshake_hears_of_a_revocation_or_a_missing_crl() {
             .crls(&[crl])
             .in_handshake()
     };
-    assert_eq!(verdict(&plain(&root, &[])), Ok(Some("CN=ca".into())));
+    assert_eq!(verdict(&plain(&root, &[])), Err(Alert::CERTIFICATE_UNKNOWN));
     assert_eq!(
-        verdict(&plain(&root, &["ca"])),
+        verdict(&plain(&ca, &["leaf"])),
         Err(Alert::CERTIFICATE_REVOKED)
     );
-    assert_eq!(
-        case(&[&root.der], &[&leaf, &ca.der]).in_handshake(),
-        Ok(None)
-    );
+    assert_eq!(case(&[&root.der], &[&leaf, &ca.der]).in_handshake(), Ok(()));
 }
 
 #[test]
@@ -65,12 +62,26 @@ fn crls_bind_the_whole_path() {
     // A serial number means nothing on another CA's list.
     let (upper, lower) = (plain(&root, &["leaf"]), plain(&ca, &["ca"]));
     assert_eq!(chain().crls(&[&upper, &lower]).accepted(), NONE);
-    assert_eq!(chain().crls(&[&upper]).accepted(), ["CN=leaf"]);
-    assert_eq!(chain().crls(&[&lower]).accepted(), ["CN=ca"]);
+    chain().crls(&[&upper]).refused("its issuer, CN=ca,");
+    chain().crls(&[&lower]).refused("its issuer, CN=root,");
+    (case(&[&root.der, &ca.der], &[&leaf]).crls(&[&lower])).refused("its issuer, CN=root,");
+    assert_eq!(
+        chain().crls(&[&upper]).exempting("ca").accepted(),
+        ["CN=leaf"]
+    );
+    assert_eq!(
+        chain().crls(&[&lower]).exempting("cn = Root").accepted(),
+        ["CN=ca"]
+    );
+    chain()
+        .crls(&[&upper])
+        .exempting("root")
+        .refused("no CRL covers it");
 
     let (no_leaf, no_ca) = (plain(&ca, &["leaf"]), plain(&root, &["ca"]));
     (chain().crls(&[&upper, &no_leaf])).refused("1 (CN=leaf) was revoked at 2029-01-01");
     (chain().crls(&[&no_ca, &lower])).refused("2 (CN=ca) was revoked");
+    (chain().crls(&[&upper, &no_leaf]).exempting("ca")).refused("was revoked");
     let unrelated = plain(&Holder::root("other", |_| {}), &[]);
     chain().crls(&[&unrelated]).refused("no CRL covers it");
 }
@@ -83,8 +94,9 @@ fn a_self_made_namesake_does_not_get_round_a_crl() {
     let direct = root.leaf(|_| {}).der;
     (case(&[&root.der], &[&direct, &namesake.der]).crls(&[&plain(&root, &["leaf"])]))
         .refused("1 (CN=leaf) was revoked");
-    (case(&[&root.der], &[&leaf, &ca.der, &namesake.der]).crls(&[&plain(&root, &["ca"])]))
-        .refused("2 (CN=ca) was revoked");
+    (case(&[&root.der], &[&leaf, &ca.der, &namesake.der])
+        .crls(&[&plain(&root, &["ca"]), &plain(&ca, &[])]))
+    .refused("2 (CN=ca) was revoked");
     let unrelated = plain(&Holder::root("other", |_| {}), &[]);
     (case(&[&root.der], &[&direct, &namesake.der]).crls(&[&unrelated, &plain(&namesake, &[])]))
         .refused("has a bad signature");
@@ -229,4 +241,35 @@ fn version_1_is_read_and_what_is_not_understood_is_refused() {
     refused(&extensions(27, [2, 3, 1, 0, 0]), "is a delta CRL");
     refused(&extensions(28, [0x30, 3, 0x84, 1, 0xff]), "is indirect");
     refused(&extensions(99, [2, 3, 1, 0, 0]), "has a critical extension");
+}
+
+#[test]
+fn a_crl_may_spell_its_issuer_in_another_string_type_or_case() {
+    use rcgen::{DnType::CommonName, DnValue};
+
+    let (_, mut ca, leaf) = three();
+    for name in [
+        DnValue::PrintableString("ca".try_into().unwrap()),
+        DnValue::BmpString("ca".try_into().unwrap()),
+        DnValue::TeletexString(" CA ".try_into().unwrap()),
+    ] {
+        ca.params.distinguished_name.push(CommonName, name);
+        let chain = || case(&[&ca.der], &[&leaf]);
+        assert_eq!(chain().crls(&[&plain(&ca, &[])]).accepted(), ["CN=ca"]);
+        (chain().crls(&[&plain(&ca, &["leaf"])]).exempting("ca")).refused("was revoked");
+    }
+}
+
+#[test]
+fn an_intermediate_that_has_changed_its_key_has_a_crl_for_each() {
+    let (root, old, leaf) = three();
+    let new = root.ca("ca", |_| {});
+    let (upper, new_crl) = (plain(&root, &[]), plain(&new, &["leaf"]));
+    let chain = || case(&[&root.der], &[&leaf, &old.der]);
+    chain()
+        .crls(&[&upper, &new_crl, &plain(&old, &[])])
+        .accepted();
+    chain()
+        .crls(&[&upper, &new_crl])
+        .refused("has a bad signature");
 }

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use der::asn1::{AnyRef, BitStringRef};
 use der::{Decode, Encode};
-use kemlane_crypto::Alert;
+use kemlane_crypto::{Alert, Presented, Verifier};
 use kemlane_pki::{Chain, Demand, Policy, Roots};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair,
@@ -103,6 +103,7 @@ pub(crate) struct Case<'a> {
     roots: Vec<&'a [u8]>,
     chain: Vec<&'a [u8]>,
     crls: Vec<&'a [u8]>,
+    exempt: Vec<String>,
     demand: Demand,
 }
 
@@ -111,6 +112,7 @@ pub(crate) fn case<'a>(roots: &[&'a [u8]], chain: &[&'a [u8]]) -> Case<'a> {
         roots: roots.into(),
         chain: chain.into(),
         crls: Vec::new(),
+        exempt: Vec::new(),
         demand: Demand::at(year(2030)),
     }
 }
@@ -126,6 +128,11 @@ impl<'a> Case<'a> {
         self
     }
 
+    pub(crate) fn exempting(mut self, ca: &str) -> Self {
+        self.exempt.push(ca.into());
+        self
+    }
+
     /// Requires acceptance, and returns the subjects that no CRL covered.
     #[track_caller]
     pub(crate) fn accepted(&self) -> Vec<String> {
@@ -138,18 +145,16 @@ impl<'a> Case<'a> {
         assert!(error.contains(message), "no {message:?} in: {error}");
     }
 
-    /// The verdict on a server's chain in a handshake: the issuer without a CRL, or the alert.
-    pub(crate) fn in_handshake(&self) -> Result<Option<String>, Alert> {
+    /// The verdict on a server's chain in a handshake.
+    pub(crate) fn in_handshake(&self) -> Result<(), Alert> {
         let chain: Vec<_> = self.chain.iter().map(|der| der.to_vec()).collect();
         let now = self.demand.time.duration_since(UNIX_EPOCH).unwrap();
-        let checked = self
-            .load()
-            .unwrap()
-            .0
-            .check_peer(&chain, Some("a.example"), now);
-        checked
-            .map(|(_, issuer)| issuer)
-            .map_err(|rejection| rejection.alert)
+        let checked =
+            self.load()
+                .unwrap()
+                .0
+                .verify_chain(&Presented::new(&chain, Some("a.example"), now));
+        checked.map(drop).map_err(|rejection| rejection.alert)
     }
 
     fn load(&self) -> Result<(Policy, Chain), String> {
@@ -166,7 +171,10 @@ impl<'a> Case<'a> {
         let roots = Roots::read(&certificates("roots", &self.roots)).unwrap();
         let policy = Policy::new(roots, &crls).map_err(|error| error.to_string())?;
         let chain = Chain::read(&certificates("chain", &self.chain));
-        Ok((policy, chain.map_err(|error| error.to_string())?))
+        Ok((
+            policy.exempting(&self.exempt),
+            chain.map_err(|error| error.to_string())?,
+        ))
     }
 
     fn run(&self) -> Result<Vec<String>, String> {

@@ -33,7 +33,7 @@ fn handshakes_and_bytes_count_while_the_connection_is_open() {
     assert_eq!(monitor.value("handshake_duration_seconds_count"), 1.0);
     assert!(monitor.value("handshake_duration_seconds_sum") > 0.0);
     assert_eq!(monitor.value("open_connections"), 1.0);
-    assert_eq!(monitor.value(&ended("client-error")), 0.0);
+    assert_eq!(monitor.value(&ended("no-close-notify")), 0.0);
 
     let before = monitor.value("received_bytes_total");
     pass(&[7; 1000], &mut client, &mut upstream);
@@ -42,11 +42,11 @@ fn handshakes_and_bytes_count_while_the_connection_is_open() {
     assert_eq!(received - before, 1022.0);
 
     drop(client);
-    let line = server.logs_connection(&["outcome=client-error"]);
+    let line = server.logs_connection(&["outcome=no-close-notify"]);
     let sent = monitor.value("sent_bytes_total");
     assert_has(&line, &[&format!("received={received} sent={sent} ")]);
     assert_eq!(monitor.value("open_connections"), 0.0);
-    assert_eq!(monitor.value(&ended("client-error")), 1.0);
+    assert_eq!(monitor.value(&ended("no-close-notify")), 1.0);
     assert_eq!(monitor.value(&hybrid), 1.0);
 }
 
@@ -121,7 +121,7 @@ fn the_expiry_is_that_of_the_certificate_in_use() {
 }
 
 #[test]
-fn a_certificate_from_a_pipe_is_not_read_again() {
+fn a_certificate_from_a_pipe_has_its_expiry() {
     let dir = TempDir::new().unwrap();
     Ca::new(&dir, "ca").issue("a", "localhost");
     let (reader, mut writer) = std::io::pipe().unwrap();
@@ -132,7 +132,9 @@ fn a_certificate_from_a_pipe_is_not_read_again() {
     let mut command = crate::support::kemlane(&dir, args);
     command.stdin(Stdio::from(reader));
     let server = Server::spawn(dir, command);
-    assert!(!Monitor::of(&server).ask("GET /metrics").contains("expiry"));
+    let series = "certificate_expiry_timestamp_seconds{file=\"/dev/stdin\"}";
+    // rcgen's default, the year 4096.
+    assert_eq!(Monitor::of(&server).value(series), 67090118400.0);
 }
 
 #[test]

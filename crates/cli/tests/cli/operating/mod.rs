@@ -2,6 +2,7 @@
 
 mod header_in;
 mod header_out;
+mod health;
 mod log;
 mod metrics;
 mod monitor;
@@ -12,10 +13,10 @@ use std::net::{SocketAddr, TcpStream};
 use crate::support::{PATIENCE, Server, get};
 
 /// The port of `--metrics`.
-struct Monitor(SocketAddr);
+pub(crate) struct Monitor(SocketAddr);
 
 impl Monitor {
-    fn of(server: &Server) -> Self {
+    pub(crate) fn of(server: &Server) -> Self {
         Self::in_line(&server.prints("Metrics are at"))
     }
 
@@ -35,7 +36,7 @@ impl Monitor {
 
     /// The value of `kemlane_SERIES`, whose labels are in alphabetical order.
     #[track_caller]
-    fn value(&self, series: &str) -> f64 {
+    pub(crate) fn value(&self, series: &str) -> f64 {
         let (text, start) = (self.ask("GET /metrics"), format!("kemlane_{series} "));
         let value = text.lines().find_map(|line| line.strip_prefix(&start));
         value.expect(&text).parse().unwrap()

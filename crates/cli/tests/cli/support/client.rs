@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kemlane_pki::{IdentityFiles, Roots};
 use kemlane_suite::Group;
 use rustls::client::{KeyShareSelection, KeyShareSelector};
-use rustls::crypto::SupportedKxGroup;
+use rustls::crypto::{CryptoProvider, SupportedKxGroup};
 use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, ClientConnection, StreamOwned, SupportedProtocolVersion};
 
@@ -26,9 +26,19 @@ impl Client {
         groups: &str,
         versions: &[&'static SupportedProtocolVersion],
     ) -> Self {
+        Self::with_provider(server, groups, versions, |_| {})
+    }
+
+    pub(crate) fn with_provider(
+        server: &Server,
+        groups: &str,
+        versions: &[&'static SupportedProtocolVersion],
+        edit: impl FnOnce(&mut CryptoProvider),
+    ) -> Self {
         let find = |name| kemlane_rustls::kx_group::find(Group::by_name(name).unwrap()).unwrap();
         let mut provider = kemlane_rustls::provider();
         provider.kx_groups = groups.split(' ').map(find).collect();
+        edit(&mut provider);
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(versions)
             .unwrap()
@@ -53,8 +63,12 @@ impl Client {
 
     /// A connection on which nothing has been sent yet.
     pub(crate) fn open(&self, server: &Server) -> Tls {
+        self.over(server.tcp())
+    }
+
+    pub(crate) fn over(&self, tcp: TcpStream) -> Tls {
         let tls = ClientConnection::new(Arc::new(self.0.clone()), "localhost".try_into().unwrap());
-        StreamOwned::new(tls.unwrap(), server.tcp())
+        StreamOwned::new(tls.unwrap(), tcp)
     }
 
     /// The same, with its ClientHello's record taken out for the caller to send.

@@ -3,13 +3,16 @@
 mod ca;
 mod client;
 pub(crate) mod flows;
+pub(crate) mod pki;
 mod server;
 
 use std::io::{self, Read};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Command, Output};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use socket2::{Domain, Socket, Type};
 
 pub(crate) use ca::Ca;
 pub(crate) use client::{Client, Tls, get};
@@ -77,6 +80,24 @@ pub(crate) fn listener() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     (listener, address)
+}
+
+/// A port that is ours, with no listener yet.
+pub(crate) fn bound() -> (Socket, SocketAddr) {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    (socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into())).unwrap();
+    let address = socket.local_addr().unwrap().as_socket().unwrap();
+    (socket, address)
+}
+
+/// Waits for something that no log line announces.
+#[track_caller]
+pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "it never came about");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 pub(crate) fn accept(listener: &TcpListener) -> TcpStream {

@@ -88,12 +88,17 @@ impl Server {
 
     #[track_caller]
     pub(crate) fn prints(&self, part: &str) -> String {
-        next_with(&self.stdout, part)
+        next_with(&self.stdout, &[part])
     }
 
     #[track_caller]
     pub(crate) fn logs(&self, part: &str) -> String {
-        next_with(&self.log, part)
+        self.logs_any(&[part])
+    }
+
+    #[track_caller]
+    pub(crate) fn logs_any(&self, parts: &[&str]) -> String {
+        next_with(&self.log, parts)
     }
 
     /// Requires that the next connection to end has all of `parts` in its line.
@@ -140,7 +145,8 @@ fn lines(pipe: impl Read + Send + 'static) -> Receiver<String> {
 }
 
 #[track_caller]
-fn next_with(lines: &Receiver<String>, part: &str) -> String {
+fn next_with(lines: &Receiver<String>, parts: &[&str]) -> String {
     let mut lines = std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok());
-    lines.find(|line| line.contains(part)).expect(part)
+    let has_one = |line: &String| parts.iter().any(|part| line.contains(part));
+    lines.find(has_one).expect(parts[0])
 }

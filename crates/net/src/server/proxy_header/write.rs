@@ -62,3 +62,10 @@ fn fields<'a>(tls: &'a Negotiated, allowed: &[Name]) -> Result<Vec<Tlv<'a>>, Fai
     ];
     Ok(fields.into_iter().flatten().collect())
 }
+
+/// The header of a connection that is our own, and no client's (section 2.2).
+pub(in crate::server) fn local_header() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    (ProxyHeader::with_local().encode_v2(&mut bytes)).expect("it has no field to be too long");
+    bytes
+}
