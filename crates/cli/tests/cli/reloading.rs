@@ -46,9 +46,12 @@ fn an_older_crl_lets_nobody_in_again() {
     );
     assert!(!server.admits("alice") && server.admits("bob"));
 
-    // Another history reaches the same number.
+    // Another history reaches the same number, and then passes it.
     revoke(&server.dir, "sub", "--cert bob.pem");
     assert_has(&server.reload(), &["older than the one in use"]);
+    assert!(!server.admits("alice") && !server.admits("bob"));
+    revoke(&server.dir, "sub", "");
+    assert_has(&server.reload(), &["reloaded"]);
     assert!(!server.admits("alice") && !server.admits("bob"));
 }
 

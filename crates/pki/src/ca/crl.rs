@@ -19,6 +19,7 @@ use super::issuer::CLOCK_SKEW;
 use super::issuer::time;
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
+use crate::distinguished_name::Folded;
 use crate::document::{self, CRL, CRLS, pem};
 use crate::error::Problem;
 use crate::input::MAX_FILE_MIB;
@@ -108,7 +109,7 @@ impl Issuer {
         issuer: &DistinguishedName,
         signed: &Signed<'_>,
     ) -> Result<(), Fault> {
-        if issuer != self.tbs().subject() {
+        if Folded::of(issuer) != Folded::of(self.tbs().subject()) {
             return Err(Fault::OtherIssuer(issuer.to_string()));
         }
         let verdict = signed.verify(self.tbs().subject_public_key_info(), &Algorithms::new(true));

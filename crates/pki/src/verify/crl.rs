@@ -59,7 +59,7 @@ pub(super) struct Record {
     pub(super) is_damaged: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(super) date: Time,
     /// A later list may lift a hold, and no other revocation (section 5.3.1).
@@ -214,6 +214,16 @@ impl Crl {
         let keeps_all = || other.revoked.keys().all(|it| self.revoked.contains_key(it));
         self.is_same_series(other)
             && (order.is_gt() || (order == Ordering::Equal && by_date.is_ge() && keeps_all()))
+    }
+
+    /// Takes over the revocations that have left the list since `earlier`, but for holds. A CA that
+    /// went on from a backup would otherwise lift them.
+    pub(super) fn inherit(&mut self, earlier: &Self) {
+        for (serial, entry) in earlier.revoked.iter().filter(|(_, entry)| !entry.is_hold) {
+            if self.revoked.get(serial).is_none_or(|own| own.is_hold) {
+                self.revoked.insert(serial.clone(), entry.clone());
+            }
+        }
     }
 
     /// What is wrong with its dates at `time`.

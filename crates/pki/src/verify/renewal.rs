@@ -81,7 +81,7 @@ impl Policy {
     /// Adds `crl` to `lists`, as far as it is fit to follow its editions in `old`.
     fn admit(
         &self,
-        crl: Crl,
+        mut crl: Crl,
         old: &Lists,
         lists: &mut Lists,
         now: SystemTime,
@@ -111,6 +111,11 @@ impl Policy {
             record.has_covered_leaf |= has_covered_leaf;
         }
         let is_authentic = self.authenticate(&crl, &signers)?;
+        for edition in earlier.iter().map(|it| it.in_use()) {
+            if crl.supersedes(edition) {
+                crl.inherit(edition);
+            }
+        }
 
         let crl = Arc::new(crl);
         let is_early = now < crl.this_update.to_system_time();
