@@ -31,7 +31,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY", requires = "cert")]
     key: Vec<PathBuf>,
 
-    /// Where the localhost certificate is kept [default: kemlane in the user's state directory]
+    /// Where the localhost certificate and a token's refused PINs are kept [default: kemlane in the
+    /// user's state directory]
     #[arg(long, value_name = "DIR", env = "KEMLANE_STATE_DIR")]
     state_dir: Option<PathBuf>,
 
