@@ -61,7 +61,10 @@ pub(crate) enum Problem {
     NotOrdinary,
     #[error("is named for two purposes; give each its own file")]
     NamedTwice,
-    #[error("another process has held the lock on this folder for {0} seconds; try again later")]
+    #[error(
+        "another process has held the lock on this folder for {0} seconds; try again later, or \
+         write elsewhere if this is the store of a running HSM daemon"
+    )]
     FolderLocked(u64),
     #[error(
         "is another user's file in a folder where anyone may plant one, and would hand them the \

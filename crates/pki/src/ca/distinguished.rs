@@ -27,7 +27,7 @@ pub(super) fn parse(text: &str) -> Result<DistinguishedName, Fault> {
     let levels = split(text, ',');
     let parsed: Option<Vec<_>> = levels.iter().rev().map(|text| level(text)).collect();
     let parsed = parsed.ok_or_else(|| refuse(SYNTAX.into()))?;
-    if starts_at_the_top(&levels) {
+    if names_a_container(&levels) {
         let turned = Vec::from_iter(levels.into_iter().rev()).join(",");
         return Err(refuse(format!(
             "the most specific part comes first, as in {turned}"
@@ -90,14 +90,16 @@ fn split(text: &str, separator: char) -> Vec<&str> {
 }
 
 /// OpenSSL prints a name in the order of its encoding, which is the reverse of RFC 4514's. Read as
-/// RFC 4514, `DC=test,CN=Users,CN=Pat` would be Users, within Pat.
-fn starts_at_the_top(levels: &[&str]) -> bool {
+/// RFC 4514, `DC=test,CN=Users,CN=Pat` would be Users, within Pat. With one common name, the holder
+/// is the same in either order.
+fn names_a_container(levels: &[&str]) -> bool {
     let key = |level: &&str| split(level, '=')[0].to_ascii_uppercase();
     let keys: Vec<_> = levels.iter().map(key).collect();
     match keys.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [_] | [.., "C" | "DC"] => false,
-        ["C" | "DC", ..] => true,
-        ["ST" | "L" | "O" | "OU", ref rest @ ..] => rest.contains(&"CN"),
+        [.., "C" | "DC"] => false,
+        ["C" | "DC" | "ST" | "L" | "O" | "OU", ref rest @ ..] => {
+            rest.iter().filter(|&&key| key == "CN").count() > 1
+        }
         _ => false,
     }
 }

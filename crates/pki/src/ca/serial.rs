@@ -53,10 +53,11 @@ impl FromStr for Serial {
 /// One digit is the same in both bases, no tool pads a decimal number with zeros, and what `issue`
 /// prints must be taken back even if it has no letter.
 fn may_be_decimal(text: &str) -> bool {
+    let may_be_ours = text.len() == 2 * LEN && text.starts_with(['4', '5', '6', '7']);
     text.bytes().all(|byte| byte.is_ascii_digit())
         && text.len() > 1
         && !text.starts_with('0')
-        && text.len() != 2 * LEN
+        && !may_be_ours
 }
 
 fn from_decimal(digits: &str) -> Option<Serial> {

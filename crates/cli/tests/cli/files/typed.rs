@@ -23,6 +23,8 @@ fn a_serial_that_may_be_decimal_is_refused() {
     revoke("4096").fails(2, "write 0x4096 if hexadecimal, or 0x1000 if decimal");
     revoke("10").fails(2, "0x0A if decimal");
     revoke(&"9".repeat(60)).fails(2, "may be decimal");
+    revoke(&"12".repeat(16)).fails(2, "may be decimal");
+    revoke(&"81".repeat(16)).fails(2, "may be decimal");
     revoke("1:2:3").fails(2, "hexadecimal");
     assert!(!site.path("ca.crl").exists());
 
@@ -121,8 +123,7 @@ fn a_subject_is_signed_as_it_was_meant_or_not_at_all() {
         (r#"CN=a,O="Acme""#, "write it as"),
         (r"CN=a\", "write it as"),
         ("a ", "ends with a space"),
-        ("C=DE, O=Acme, CN=a", "as in CN=a,O=Acme,C=DE"),
-        ("O=Acme,CN=a", "as in CN=a,O=Acme"),
+        ("O=Acme, CN=Users, CN=Pat", "as in CN=Pat,CN=Users,O=Acme"),
         ("DC=test,CN=Users,CN=Pat", "as in CN=Pat,CN=Users,DC=test"),
     ] {
         issue(subject).fails(2, message);
@@ -131,6 +132,8 @@ fn a_subject_is_signed_as_it_was_meant_or_not_at_all() {
         ("CN = a , O = b\\, c,C=DE", "CN=a,O=b\\, c,C=DE"),
         (r"CN=a\=b\;c\\,O=d\ ", r"CN=a=b\;c\\,O=d\ "),
         ("OU=Ops,O=Acme", "OU=Ops,O=Acme"),
+        ("C=DE, O=Acme, CN=a", "C=DE,O=Acme,CN=a"),
+        ("O=Acme,CN=a", "O=Acme,CN=a"),
         ("2.5.4.6=DE,CN=a", "C=DE,CN=a"),
     ] {
         issue(typed).succeeds();
