@@ -70,5 +70,16 @@ pub(super) fn missing_module(
         };
         check().with_context(|| format!("written by {} with {flags:?}", author.version))?;
     }
-    Ok("TLS goes on, with the list's other groups".into())
+
+    let ours = End::new(openssl, Setup::Written, "")?;
+    ours.folder.configure(openssl, "--groups p256_mlkem512")?;
+    request(&ours, &ours, "P-256")?;
+    ours.folder.require_event("decapsulate", "p256_mlkem512")?;
+    fs::remove_file(ours.folder.file("module.so"))?;
+    let classical = stock("X25519:P-256")?;
+    for (client, server) in [(&ours, &classical), (&classical, &ours)] {
+        let fell_back = request(client, server, "P-256").is_ok();
+        ensure!(!fell_back, "a post-quantum list let a classical group in");
+    }
+    Ok("TLS goes on, with the list's other groups and no more".into())
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use crate::PROVIDER;
 use crate::conf::{Conf, DEFAULT_SECTION, quote};
 use crate::error::Result;
-use crate::groups::{self, GroupName, HYBRID, OLD_DEFAULT};
+use crate::groups::{self, GroupName, HYBRID, NO_GROUP, OLD_DEFAULT};
 use crate::openssl::Version;
 use crate::properties;
 use crate::settings::{NODE_ROOT, SHARED_ROOT, Settings};
@@ -206,13 +206,16 @@ impl<'a> Merge<'a> {
 
     /// Sets every list, since some versions read no further than one that they reject.
     ///
-    /// Before 3.3, a missing module makes OpenSSL reject a list that has our groups. One without
-    /// them goes first, so that its default does not come into force.
+    /// Without the module, OpenSSL passes over a list that has our groups before 3.3, and one that
+    /// has no others before 3.5. One without them goes first, so that its default stays out of force.
     fn set_groups(&mut self, names: &[&str]) {
         let list = groups::with_optional(&names.join(":"), groups::is_post_quantum);
         let classical = names.iter().filter(|name| !groups::is_post_quantum(name));
-        let classical = classical.copied().collect::<Vec<_>>().join(":");
-        let has_two = !["", OLD_DEFAULT, &list].contains(&classical.as_str());
+        let mut classical = classical.copied().collect::<Vec<_>>().join(":");
+        if classical.is_empty() {
+            classical = NO_GROUP.into();
+        }
+        let has_two = ![OLD_DEFAULT, &list].contains(&classical.as_str());
 
         let present = self.settings.groups.iter();
         let present = present.map(|entry| (entry.name.as_str(), entry.value.as_str()));

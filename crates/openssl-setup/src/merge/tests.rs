@@ -295,7 +295,7 @@ fn chosen_groups_override() {
             ..chosen
         };
         let earlier = "Groups = X448\nkemlane.Groups = ?MLKEM512:X448";
-        assert_eq!(lists(earlier, &post_quantum), ["?MLKEM768"; 2]);
+        assert_eq!(lists(earlier, &post_quantum), [NO_GROUP, "?MLKEM768"]);
     }
     let classical = Goal {
         groups: &groups[1..2],

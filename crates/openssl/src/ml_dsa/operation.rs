@@ -95,8 +95,8 @@ impl Operation {
         let MlDsaKey { set, private, .. } = self.key()?;
         let missing = || Reason::MissingKey.because("signing needs a private key");
         let private = private.as_ref().ok_or_else(missing)?;
+        let (mu, rnd) = (self.mu(message)?, self.options.rnd()?);
         stack::run(Need::ML_DSA, || {
-            let (mu, rnd) = (self.mu(message)?, self.options.rnd()?);
             let signature = set.functions.sign(private, &mu, &rnd);
             signature.ok_or_else(|| Reason::Internal.because("AWS-LC could not sign"))
         })
@@ -105,8 +105,9 @@ impl Operation {
     /// Verifies `message`, or else the pieces so far.
     pub(crate) fn verify(&self, message: Option<&[u8]>, signature: &[u8]) -> Result<bool> {
         let MlDsaKey { set, public, .. } = self.key()?;
+        let mu = self.mu(message)?;
         stack::run(Need::ML_DSA, || {
-            Ok(set.functions.verify(public, &self.mu(message)?, signature))
+            Ok(set.functions.verify(public, &mu, signature))
         })
     }
 

@@ -35,6 +35,7 @@ impl Need {
     }
 }
 
+/// Signals may wait for `work`, so its time must not grow with any input, such as a message.
 pub(crate) fn run<T>(Need(need): Need, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let room = cfg_select! {
         target_os = "linux" => own::room(),
