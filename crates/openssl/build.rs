@@ -17,10 +17,14 @@ fn main() {
     }
     let is_usual_cpu =
         is("CARGO_CFG_TARGET_ARCH", "x86_64") || is("CARGO_CFG_TARGET_ARCH", "aarch64");
-    println!("cargo::rustc-check-cfg=cfg(wraps_getenv)");
+    println!("cargo::rustc-check-cfg=cfg(wraps_libc)");
     if is("CARGO_CFG_TARGET_OS", "linux") && is_usual_cpu {
-        // For `src/ffi/cpu_overrides.rs`.
-        println!("cargo::rustc-cfg=wraps_getenv");
-        println!("cargo::rustc-link-arg=-Wl,--wrap=getenv");
+        println!("cargo::rustc-cfg=wraps_libc");
+        // For `src/ffi/cpu_overrides.rs`, and then for `src/stack/waits.rs`.
+        let names = "getenv malloc calloc realloc posix_memalign free \
+                     pthread_mutex_lock pthread_rwlock_rdlock pthread_rwlock_wrlock";
+        for name in names.split(' ') {
+            println!("cargo::rustc-link-arg=-Wl,--wrap={name}");
+        }
     }
 }

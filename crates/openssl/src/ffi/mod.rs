@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 mod buffer;
-#[cfg(wraps_getenv)]
+#[cfg(wraps_libc)]
 mod cpu_overrides;
 mod host;
 mod kem;

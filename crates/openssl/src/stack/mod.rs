@@ -9,6 +9,8 @@ mod own;
 mod spare;
 #[cfg(test)]
 mod tests;
+#[cfg(wraps_libc)]
+mod waits;
 
 pub(crate) use spare::release;
 

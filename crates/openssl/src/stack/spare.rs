@@ -1,11 +1,13 @@
 //! Guarded stacks of our own. They are not thread-local: nothing of ours may run when a thread
 //! exits.
 
+use std::cell::Cell;
 use std::mem::zeroed;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::Mutex;
 
 use corosensei::stack::DefaultStack;
+use corosensei::{ScopedCoroutine, Yielder};
 use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
 use super::Need;
@@ -31,8 +33,55 @@ pub(super) fn run<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             Reason::Internal.because(format_args!("cannot map a stack: {error}"))
         })?),
     };
-    let _held = HeldSignals::new();
-    corosensei::on_stack(stack, work)
+    let held = HeldSignals::new();
+    let trip = ScopedCoroutine::with_stack(stack, |yielder, ()| {
+        let way = WayHome {
+            yielder,
+            held: &held,
+        };
+        let _earlier = Restore(WAY_HOME.replace(Some(NonNull::from(&way).cast())));
+        work()
+    });
+    let result = trip.scope(|mut trip| trip.resume(())).as_return();
+    result.expect("the work never suspends itself")
+}
+
+#[cfg_attr(not(wraps_libc), allow(dead_code))]
+struct WayHome<'a> {
+    yielder: &'a Yielder<(), ()>,
+    held: &'a HeldSignals,
+}
+
+thread_local! {
+    /// Set only while the thread is on a spare stack, whose first frame holds the value.
+    static WAY_HOME: Cell<Option<NonNull<WayHome<'static>>>> = const { Cell::new(None) };
+}
+
+struct Restore(Option<NonNull<WayHome<'static>>>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        WAY_HOME.set(self.0);
+    }
+}
+
+/// Runs `call` on the stack that the thread came from, and lets signals in meanwhile.
+#[cfg(wraps_libc)]
+#[allow(unsafe_code)]
+pub(super) fn at_home<T>(call: impl FnOnce() -> T + Send) -> T {
+    let Some(way) = WAY_HOME.take() else {
+        return call();
+    };
+    let _later = Restore(Some(way));
+    // SAFETY: `run` takes the pointer back before the frame that it points into ends.
+    let &WayHome { yielder, held } = unsafe { way.as_ref() };
+    yielder.on_parent_stack(|| {
+        held.let_in();
+        let result = call();
+        // `held` has the mask to go back to.
+        std::mem::forget(HeldSignals::new());
+        result
+    })
 }
 
 /// Unmaps the stacks that are idle.
@@ -61,13 +110,16 @@ impl HeldSignals {
             Self(before)
         }
     }
-}
 
-#[allow(unsafe_code)]
-impl Drop for HeldSignals {
-    fn drop(&mut self) {
+    fn let_in(&self) {
         // SAFETY: the set is valid, and the old one may go untold.
         unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, null_mut()) };
+    }
+}
+
+impl Drop for HeldSignals {
+    fn drop(&mut self) {
+        self.let_in();
     }
 }
 

@@ -76,3 +76,30 @@ fn a_signal_waits_until_the_thread_is_back_on_its_stack() {
     assert_eq!(on_thread(4 * SMALL, raise).unwrap(), 0);
     assert!(ROOM_IN_HANDLER.load(SeqCst) > 0);
 }
+
+#[cfg(wraps_libc)]
+#[test]
+#[allow(unsafe_code)]
+fn signals_arrive_while_the_allocator_runs_and_wait_again_afterwards() {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    static ARRIVED_AT_HOME: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn handler(_: libc::c_int) {
+        ARRIVED_AT_HOME.fetch_add(usize::from(own::room() > 0), SeqCst);
+    }
+    fn arrivals_around<T>(call: impl FnOnce() -> T) -> ([usize; 2], T) {
+        // SAFETY: the signal has a handler.
+        unsafe { libc::raise(libc::SIGUSR2) };
+        let before = ARRIVED_AT_HOME.load(SeqCst);
+        let result = black_box(call());
+        ([before, ARRIVED_AT_HOME.load(SeqCst)], result)
+    }
+    fn work() -> Result<[[usize; 2]; 2]> {
+        let (allocating, block) = arrivals_around(|| Box::new(7));
+        Ok([allocating, arrivals_around(|| drop(block)).0])
+    }
+    // SAFETY: the handler reads bounds that `run` has found before, and stores a number.
+    unsafe { libc::signal(libc::SIGUSR2, handler as *const () as _) };
+    let arrivals = on_thread(4 * SMALL, || run(Need::MOST, work));
+    assert_eq!(arrivals.unwrap(), [[0, 1], [1, 2]]);
+}
