@@ -56,11 +56,7 @@ fn run(reloader: &Reloader, requests: &Receiver<Option<Reply>>) {
             }
             Some(reason) if failure != last_failure => {
                 let retrying = retry.is_some();
-                tracing::error!(
-                    reason,
-                    retrying,
-                    "reload failed; keeping the old files for these"
-                );
+                tracing::error!(reason, retrying, "reload failed for these files");
                 systemd::tell(News::Ready(&format!("{SERVING}; reload failed: {reason}")));
             }
             Some(_) => {}

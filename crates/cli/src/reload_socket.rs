@@ -38,7 +38,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     match ask().with_context(no_answer)?.as_str() {
         OK => Ok(()),
         "" => bail!(no_answer()),
-        reason => bail!("the server keeps its old files for these: {reason}"),
+        reason => bail!("the reload failed for these files: {reason}"),
     }
 }
 

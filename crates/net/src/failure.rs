@@ -11,7 +11,7 @@ pub(crate) enum Failure {
     Displaced,
     #[error("a reload has revoked its peer: {0}")]
     Revoked(kemlane_pki::Refusal),
-    #[error("the {0} left without close_notify, as many do; all that it sent was delivered")]
+    #[error("the {0} left without close_notify, as many do; what it sent was passed on")]
     NoCloseNotify(&'static str),
     #[error("the client left without sending anything")]
     Silent,

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use kemlane_pki::Refusal;
 use tokio::sync::watch;
 
-use crate::Negotiated;
 use crate::error::Cause;
 use crate::material::{Material, Sources};
+use crate::{Choice, Negotiated};
 
 /// What is made from options that name files.
 pub(crate) trait Load: Sized {
@@ -19,6 +19,17 @@ pub(crate) trait Load: Sized {
 
     /// Reads nothing.
     fn assemble(options: &Self::Options, material: &Material) -> Result<Self, Cause>;
+
+    /// Fails if a peer that `old` serves would be turned away for lack of an engine.
+    fn may_follow(&self, old: &Self) -> Result<(), Cause>;
+}
+
+/// The error for a reload that would put rustls out of use, and so TLS 1.2.
+pub(crate) fn loses_rustls(new: &Choice) -> Cause {
+    let reason = new.reason().unwrap_or_default();
+    Cause::NoCertificate(format!(
+        "{reason}; restart to move to the native engine, which has no TLS 1.2"
+    ))
 }
 
 pub(crate) struct Live<T: Load> {
@@ -76,14 +87,22 @@ impl<T: Load> Live<T> {
                 return Ok(());
             };
             let (sources, mut errors) = (T::sources(options)?, Vec::new());
-            for renew in [Material::renew_trust, Material::renew_rest] {
-                let mut material = Material::clone(&self.current().material);
-                renew(&mut material, &sources, &mut errors);
-                match T::assemble(options, &material) {
-                    Ok(setup) => drop(self.current.send_replace(Edition::new(setup, material))),
-                    Err(error) => errors.push(error),
-                }
+            let mut material = Material::clone(&self.current().material);
+            let publish = |material: &Material| {
+                let edition = Edition::new(T::assemble(options, material)?, material.clone());
+                self.current.send_replace(edition);
+                Ok(())
+            };
+            material.renew_trust(&sources, &mut errors);
+            let check = |material: &Material| {
+                T::assemble(options, material)?.may_follow(&self.current().setup)
+            };
+            if let Err(error) = check(&material).and_then(|()| publish(&material)) {
+                errors.push(error);
+                material = Material::clone(&self.current().material);
             }
+            material.renew_rest(&sources, check, &mut errors);
+            errors.extend(publish(&material).err());
             Cause::all(errors)
         })
     }

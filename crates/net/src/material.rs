@@ -1,5 +1,6 @@
 //! What an end has read from its files. Each part is renewed on its own, and only by a fit one.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -73,6 +74,10 @@ impl Material {
             return;
         };
         let (old, now, mut faults) = (&old.policy, SystemTime::now(), Vec::new());
+        // Our own CAs are often the peers' too.
+        for own in &self.own {
+            old.learn_signers(&own.chain, now);
+        }
         let roots = from.read_roots(&mut self.files).and_then(|roots| {
             let check = |file| roots.check_to_replace(old.roots(), file, now);
             from.ca_file.map_or(Ok(()), check).map(|()| roots)
@@ -83,8 +88,8 @@ impl Material {
 
         let roots = roots.unwrap_or_else(|()| old.roots().clone());
         let mut policy = old.renewed(roots, &crls, now, &mut faults);
-        let (missing, trusts_any) = from.missing_crls(&policy, sources.side, now);
-        if !trusts_any && !missing.is_empty() {
+        let missing = from.missing_crls(&policy, sources.side, now);
+        if !missing.is_empty() && !policy.has_ca_with_crl(now) {
             policy = old.renewed(old.roots().clone(), &crls, now, &mut Vec::new());
         }
         let unread = crls.into_iter().filter_map(|(_, read)| read.err());
@@ -92,30 +97,50 @@ impl Material {
         self.trust = Some(Arc::new(from.trust(policy)));
     }
 
-    /// Our certificates and keys, the pin and the key log.
-    pub(crate) fn renew_rest(&mut self, sources: &Sources<'_>, errors: &mut Vec<Cause>) {
-        let now = SystemTime::now();
-        let mut note = |result: Result<(), Cause>| errors.extend(result.err());
+    /// Our certificates and keys, the pin and the key log. `check` says whether a change can work.
+    pub(crate) fn renew_rest(
+        &mut self,
+        sources: &Sources<'_>,
+        check: impl Fn(&Self) -> Result<(), Cause>,
+        errors: &mut Vec<Cause>,
+    ) {
+        let named = sources.identity_files().map_err(|error| errors.push(error));
+        for (index, named) in named.unwrap_or_default().iter().enumerate() {
+            errors.extend(self.renew_own(index, named, sources, &check).err());
+        }
+        errors.extend(self.renew_pin(&check).err());
+        errors.extend(sources.tls.key_log().map(|new| self.key_log = new).err());
+    }
+
+    fn renew_own(
+        &mut self,
+        index: usize,
+        named: &IdentityFiles,
+        sources: &Sources<'_>,
+        check: impl Fn(&Self) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
         let peer = match sources.side {
             Side::Client => Peer::Client,
             Side::Server => Peer::Server,
         };
-        let named = sources.identity_files().map_err(|error| note(Err(error)));
-        for (own, named) in self.own.iter_mut().zip(named.unwrap_or_default()) {
-            note(Own::read(&named, sources, &mut self.files).and_then(|new| {
-                (new.chain).check_to_replace(&own.chain, named.chain_file(), peer, now)?;
-                *own = new.into();
-                Ok(())
-            }));
-        }
-        if let Some((path, pin)) = &mut self.pin {
-            note(read_pin(path, &mut self.files).and_then(|new| {
-                (new.chain()).check_to_replace(pin.chain(), path, Peer::Server, now)?;
-                *pin = new;
-                Ok(())
-            }));
-        }
-        note(sources.tls.key_log().map(|new| self.key_log = new));
+        let new = Own::read(named, sources, &mut self.files)?;
+        let (old, file) = (&self.own[index].chain, named.chain_file());
+        (new.chain).check_to_replace(old, file, peer, SystemTime::now())?;
+        new.chain.check_whole(old, file)?;
+        let is_same = new.chain == *old;
+        let old = mem::replace(&mut self.own[index], new.into());
+        let checked = if is_same { Ok(()) } else { check(self) };
+        checked.inspect_err(|_| self.own[index] = old)
+    }
+
+    fn renew_pin(&mut self, check: impl Fn(&Self) -> Result<(), Cause>) -> Result<(), Cause> {
+        let Some((path, old)) = self.pin.clone() else {
+            return Ok(());
+        };
+        let new = read_pin(&path, &mut self.files)?;
+        (new.chain()).check_to_replace(old.chain(), &path, Peer::Server, SystemTime::now())?;
+        self.pin = Some((path.clone(), new));
+        check(self).inspect_err(|_| self.pin = Some((path, old)))
     }
 
     /// Why the peer of an open connection is revoked, if it is.
@@ -146,7 +171,7 @@ impl TrustSources<'_> {
         let roots = self.read_roots(files)?;
         let crls: Result<Vec<_>, _> = self.crl_files.iter().map(|it| files.read(it)).collect();
         let policy = Policy::parse(roots, &crls?)?.exempting(self.crl_exempt);
-        let (missing, _) = self.missing_crls(&policy, side, SystemTime::now());
+        let missing = self.missing_crls(&policy, side, SystemTime::now());
         Cause::all(missing.into_iter().map(Cause::File).collect())?;
         Ok(self.trust(policy))
     }
@@ -162,12 +187,10 @@ impl TrustSources<'_> {
         policy: &Policy,
         side: Side,
         now: SystemTime,
-    ) -> (Vec<kemlane_pki::Error>, bool) {
+    ) -> Vec<kemlane_pki::Error> {
         match self.ca_file.map(|file| policy.missing_crls(file, now)) {
-            Some((missing, trusts_any)) if side == Side::Server || !trusts_any => {
-                (missing, trusts_any)
-            }
-            _ => (Vec::new(), true),
+            Some((missing, trusts_any)) if side == Side::Server || !trusts_any => missing,
+            _ => Vec::new(),
         }
     }
 

@@ -136,7 +136,9 @@ pub(crate) enum Problem {
          give --crl-exempt"
     )]
     CaWithoutCrl(String),
-    #[error("lacks the certificate of its issuer, {0}, which the chain in use has; append it")]
+    #[error(
+        "lacks the certificate of the CA {0}, and so is shorter than the chain in use; append it"
+    )]
     LostIssuer(String),
     #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),

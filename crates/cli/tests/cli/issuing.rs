@@ -89,8 +89,9 @@ fn a_private_ca_issues_and_revokes() {
 
     let (revoke, verify) = (
         format!("revoke {BY_INTERMEDIATE} --crl crl"),
-        "verify --ca root.pem --crl crl leaf.pem",
+        "verify --ca root.pem --crl root.crl --crl crl leaf.pem",
     );
+    run("revoke --ca root.pem --ca-key root.key --crl root.crl");
     assert_has(&run(&revoke), &["CRL number 1, with 0 revoked"]);
     run(verify);
     let revoke = format!("{revoke} --cert leaf.pem --reason superseded");

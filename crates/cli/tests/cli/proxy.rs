@@ -328,3 +328,14 @@ fn a_stream_that_stops_within_a_record_is_an_error() {
         server.logs_connection(&["outcome=client-error", "without closing TLS"]);
     }
 }
+
+#[test]
+fn a_client_that_half_closes_without_close_notify_still_gets_its_answer() {
+    let (server, client, mut upstream) = relayed("");
+    client.sock.shutdown(Shutdown::Write).unwrap();
+    thread::sleep(Duration::from_millis(300));
+    upstream.write_all(b"answer").unwrap();
+    drop(upstream);
+    assert_eq!(io::read_to_string(client).unwrap(), "answer");
+    server.logs_connection(&["outcome=no-close-notify"]);
+}

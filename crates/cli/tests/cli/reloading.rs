@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use crate::support::pki::{CLIENTS, WEB, reissue, revoke, root, two_tiers};
+use crate::support::pki::{CLIENTS, WEB, issue, reissue, revoke, root, two_tiers};
 use crate::support::{BINARY, Run, Server, assert_has, eventually, kemlane};
 
 fn start() -> Server {
@@ -29,7 +29,7 @@ fn damaged(pem: &str) -> String {
     .concat()
 }
 
-fn first_document(pem: &str) -> &str {
+fn but_the_last(pem: &str) -> &str {
     &pem[..pem.rfind("-----BEGIN").unwrap()]
 }
 
@@ -46,7 +46,11 @@ fn an_older_crl_lets_nobody_in_again() {
     );
     assert!(!server.admits("alice") && server.admits("bob"));
 
+    let args = "cert revoke --ca sub.pem --ca-key sub.key --crl sub.crl";
+    kemlane(&server.dir, args).fails(1, "is older than list number 2");
+
     // Another history reaches the same number, and then passes it.
+    fs::remove_file(server.dir.path().join("sub.crl.lock")).unwrap();
     revoke(&server.dir, "sub", "--cert bob.pem");
     assert_has(&server.reload(), &["older than the one in use"]);
     assert!(!server.admits("alice") && !server.admits("bob"));
@@ -58,7 +62,6 @@ fn an_older_crl_lets_nobody_in_again() {
 #[test]
 fn an_unfit_crl_leaves_the_good_one_in_use() {
     let server = start();
-    assert!(server.admits("alice"));
     for (file, other) in [("sub.crl", "ca.crl"), ("ca.crl", "sub.crl")] {
         let good = server.read(file);
         let cases = [
@@ -75,15 +78,21 @@ fn an_unfit_crl_leaves_the_good_one_in_use() {
         assert_has(&server.reload(), &["reloaded"]);
     }
 
+    let before = server.read("sub.crl");
     revoke(&server.dir, "sub", "--cert bob.pem --lifetime 1s");
     thread::sleep(Duration::from_secs(2));
     assert_has(&server.reload(), &["failed", "has expired"]);
+    assert!(server.admits("alice") && !server.admits("bob"));
+    server.write("sub.crl", before);
+    assert_has(&server.reload(), &["reloaded"]);
     assert!(server.admits("alice") && !server.admits("bob"));
 }
 
 #[test]
 fn a_damaged_crl_gives_way_to_the_last_one_once_a_client_brings_its_cas_key() {
-    let server = start();
+    let dir = two_tiers();
+    reissue(&dir, "ca", "web", "");
+    let server = Server::start_in(dir, &format!("{WEB} {CLIENTS}"));
     revoke(&server.dir, "sub", "--cert bob.pem");
     server.reload();
     revoke(&server.dir, "sub", "");
@@ -109,8 +118,8 @@ fn an_unfit_chain_leaves_the_good_one_in_use_and_holds_back_no_crl() {
         (for_clients, "is not for a TLS server"),
         (damaged(&good), "has a bad signature"),
         (
-            first_document(&good).into(),
-            "lacks the certificate of its issuer, CN=Sub",
+            but_the_last(&good).into(),
+            "lacks the certificate of the CA CN=Sub",
         ),
         (server.read("alice.pem"), "does not match"),
     ] {
@@ -237,4 +246,48 @@ fn the_reload_command_tells_whether_it_worked() {
     reload().fails(1, "no server answers at s");
     let _next = Server::spawn(tempfile::TempDir::new().unwrap(), serve("s"));
     reload().succeeds();
+}
+
+#[test]
+fn a_chain_is_judged_all_the_way_up() {
+    let dir = two_tiers();
+    issue(
+        &dir,
+        "ca",
+        "mid",
+        "--subject Mid",
+        "--purpose ca --path-len 1",
+    );
+    issue(&dir, "mid", "low", "--subject Low", "--purpose ca");
+    let of_sub = fs::read_to_string(dir.path().join("web.pem")).unwrap();
+    reissue(&dir, "low", "web", "");
+    let server = Server::start_in(dir, WEB);
+    let good = server.read("web.pem");
+    reissue(
+        &server.dir,
+        "ca",
+        "mid",
+        "--purpose ca --path-len 1 --lifetime 1s",
+    );
+    thread::sleep(Duration::from_secs(2));
+    for (bad, why) in [
+        (
+            but_the_last(&good).into(),
+            "lacks the certificate of the CA CN=Mid",
+        ),
+        (
+            but_the_last(&good).to_owned() + &server.read("mid.pem"),
+            "(CN=Mid) has expired",
+        ),
+        (
+            but_the_last(&of_sub).into(),
+            "lacks the certificate of the CA CN=Sub",
+        ),
+    ] {
+        server.write("web.pem", bad);
+        assert_has(&server.reload(), &["failed", why]);
+        server.connect("").succeeds();
+    }
+    server.write("web.pem", of_sub);
+    assert_has(&server.reload(), &["reloaded"]);
 }

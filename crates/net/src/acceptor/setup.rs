@@ -16,7 +16,7 @@ use crate::error::Cause;
 use crate::explain::{explain, native_error};
 use crate::failure::Failure;
 use crate::identities::{self, Own, serves};
-use crate::live::Load;
+use crate::live::{Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::{host_vault, protocol_list};
 use crate::stream::{Session, now};
@@ -94,6 +94,13 @@ impl Load for Setup {
             native,
             choice,
         })
+    }
+
+    fn may_follow(&self, old: &Self) -> Result<(), Cause> {
+        match (&self.rustls, &old.rustls) {
+            (None, Some(_)) => Err(loses_rustls(&self.choice)),
+            _ => Ok(()),
+        }
     }
 }
 

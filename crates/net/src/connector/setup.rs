@@ -14,7 +14,7 @@ use super::on_rustls::OnRustls;
 use super::{ConnectorOptions, on_native};
 use crate::error::Cause;
 use crate::identities::Own;
-use crate::live::{Edition, Load};
+use crate::live::{Edition, Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::host_vault;
 use crate::stream::{Session, now};
@@ -80,6 +80,13 @@ impl Load for Setup {
             advice: Advice::of_options(options),
             choice,
         })
+    }
+
+    fn may_follow(&self, old: &Self) -> Result<(), Cause> {
+        match (&self.engine, &old.engine) {
+            (Configured::Native(_), Configured::Rustls(_)) => Err(loses_rustls(&self.choice)),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -138,7 +138,7 @@ pub async fn probe(
 
 /// In TLS 1.3 the client's handshake ends before the server has judged its certificate, so a
 /// refusal comes as the first thing read afterwards.
-async fn close(mut stream: TlsStream<Metered>) -> io::Result<()> {
+pub(crate) async fn close(mut stream: TlsStream<Metered>) -> io::Result<()> {
     let farewell = async {
         stream.shutdown().await.ok();
         stream.read(&mut [0]).await

@@ -93,8 +93,9 @@ impl Role {
                 }
             }
             Self::Tunnel(tunnel) => {
-                let (mut stream, _) = tunnel.open(&tunnel.connector.0.current(), limits).await?;
-                stream.shutdown().await.ok();
+                let (stream, _) = tunnel.open(&tunnel.connector.0.current(), limits).await?;
+                let closed = crate::probe::close(stream).await;
+                closed.map_err(|error| Failure::Upstream(error.to_string()))?;
             }
         }
         Ok(())
@@ -196,6 +197,11 @@ async fn accept(
         .await
         .map_err(|_| Failure::HandshakeTimeout("client", limit))??;
     line.complete_handshake(stream.negotiated(), line.started);
+    // Nothing answers the Finished, and Nagle's algorithm would hold the request for 40 ms.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    socket2::SockRef::from(&*socket.tcp())
+        .set_tcp_quickack(true)
+        .ok();
     Ok((stream, route))
 }
 
@@ -261,10 +267,15 @@ impl Tunnel {
         let advice = edition.setup.advice.clone();
         drop(edition);
         let upstream = (Side::tls(stream.get_ref()), stream);
+        let blame = |error: &io::Error| {
+            // A server refuses our certificate only after our handshake has ended.
+            shared.health.note_upstream(false);
+            advice.on(error)
+        };
         tokio::select! {
             biased;
             failure = revoked(&self.connector.0, line) => Err(failure),
-            result = proxy::relay(client, upstream, limits, |error| advice.on(error)) => result,
+            result = proxy::relay(client, upstream, limits, blame) => result,
         }
     }
 }

@@ -2,10 +2,11 @@
 //! client coming.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use kemlane_hsm::{Device, DeviceKey};
+use kemlane_pki::Link;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
@@ -13,28 +14,21 @@ use tokio::time::timeout;
 use super::Shared;
 use crate::identities::{Key, Own};
 
-/// So many connections in a row must fail upstream before a check tries it. Until then an upstream
-/// sees only real clients.
-const UPSTREAM_FAILURES: u32 = 3;
 /// Within the 5 s that a check's connection has.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub(super) struct Health {
-    upstream_failures: AtomicU32,
+    /// The last connection failed there. Only then does a check try it: until then an upstream sees
+    /// none but real clients.
+    doubts_upstream: AtomicBool,
     /// Held while the HSM is asked, even after a check has given up, so that threads cannot pile up.
     asking_hsm: Arc<Mutex<()>>,
 }
 
 impl Health {
     pub(super) fn note_upstream(&self, is_reached: bool) {
-        let next = |count: u32| match is_reached {
-            true => (count > 0).then_some(0),
-            false => count.checked_add(1),
-        };
-        (self.upstream_failures)
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, next)
-            .ok();
+        self.doubts_upstream.store(!is_reached, Ordering::Relaxed);
     }
 
     async fn keys_in(&self, device: &Device) -> Option<Vec<DeviceKey>> {
@@ -53,7 +47,10 @@ pub(super) async fn check(shared: &Shared) -> Result<(), &'static str> {
     if shared.metrics.draining.get() != 0 {
         return Err("draining");
     }
-    let in_date = (material.own.iter()).filter(|own| own.chain.validity().contains(&now));
+    // A peer may have its own way round the CAs above the leaf's.
+    let is_in_date = |it: &Link<'_>| it.certificate().validity().contains(&now);
+    let in_date =
+        (material.own.iter()).filter(|own| own.chain.path().iter().take(2).all(is_in_date));
     if !material.own.is_empty() && in_date.clone().next().is_none() {
         return Err("none of our certificates is in date");
     }
@@ -76,7 +73,7 @@ pub(super) async fn check(shared: &Shared) -> Result<(), &'static str> {
             .ok_or("the key of each certificate has gone or ended")
     };
     let upstream = async {
-        if health.upstream_failures.load(Ordering::Relaxed) >= UPSTREAM_FAILURES {
+        if health.doubts_upstream.load(Ordering::Relaxed) {
             let tried = timeout(TIME_LIMIT, shared.role.try_upstream(&shared.options.limits)).await;
             (tried.ok().and_then(Result::ok)).ok_or("the upstream cannot be reached")?;
             health.note_upstream(true);

@@ -198,7 +198,7 @@ async fn admit_until(
             while connections.try_join_next().is_some() {}
             let socket = Metered::adding_to(shared.metrics.bytes.clone(), tcp);
             let line = LogLine::new(peer, socket.meter.clone(), shared.clone());
-            match shared.slots.take(peer.ip(), &socket.meter, limit) {
+            match shared.slots.take(peer.ip(), &socket, limit) {
                 Some(slot) => {
                     connections.spawn(connection::run(socket, line, slot, shared.clone()));
                 }

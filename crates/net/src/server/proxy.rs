@@ -14,6 +14,7 @@ use std::future::{pending, poll_fn};
 use std::io;
 use std::pin::pin;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
@@ -33,6 +34,9 @@ const DELIVERY_POLL: Duration = Duration::from_millis(50);
 /// For a client to read a delivered answer, which some systems drop when a reset arrives.
 const READING_TIME: Duration = Duration::from_secs(2);
 
+/// For an upstream to read and answer a client that left without close_notify. The reset that
+/// follows may make it drop what it has not read.
+const UPSTREAM_READING_TIME: Duration = Duration::from_secs(5);
 /// A peer that has vanished is found two minutes after its last packet. The first probe also comes
 /// before a NAT or a balancer forgets the connection.
 const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
@@ -75,6 +79,16 @@ pub(super) async fn relay(
             timeout(READING_TIME, client.ended.cancelled()).await.ok();
         }
     };
+    let client_failed = async {
+        client.last_words_reach(&upstream).await;
+        if client.only_left_out_close_notify() && client.spoke_last.load(Ordering::Relaxed) {
+            client.socket.meter.restart_quiet();
+            tokio::select! {
+                () = upstream.ended.cancelled() => {}
+                () = client.socket.meter.idle_for(UPSTREAM_READING_TIME, || ()) => {}
+            }
+        }
+    };
     let queues = || [client.queue_len(), upstream.queue_len()];
     let stalled = async {
         if limits.idle.is_none() {
@@ -89,17 +103,17 @@ pub(super) async fn relay(
     let result = tokio::select! {
         () = both_ended_well => Ok(()),
         () = upstream_failed => Ok(()),
-        () = client.last_words_reach(&upstream) => Ok(()),
+        () = client_failed => Ok(()),
         never = client.watch_for_death() => match never {},
         never = upstream.watch_for_death() => match never {},
         () = stalled => Err(Failure::Idle(limits.stall())),
     };
 
     match (upstream.error(), client.error()) {
-        (None, Some(_)) if result.is_ok() && client.only_left_out_close_notify() => {
+        (None, Some(_)) if upstream.queue_len() == 0 && client.only_left_out_close_notify() => {
             Err(Failure::NoCloseNotify("client"))
         }
-        (Some(_), None) if result.is_ok() && upstream.only_left_out_close_notify() => {
+        (Some(_), None) if client.queue_len() == 0 && upstream.only_left_out_close_notify() => {
             Err(Failure::NoCloseNotify("server"))
         }
         (Some(error), _) => Err(Failure::Upstream(blame_upstream(error))),
@@ -114,6 +128,8 @@ pub(super) struct Side {
     speaks_tls: bool,
     /// It has sent something.
     spoke: OnceLock<()>,
+    /// The other side has sent nothing since.
+    spoke_last: AtomicBool,
     /// All that it sent has been dealt with.
     ended: CancellationToken,
     /// All the data for it has been written.
@@ -132,6 +148,7 @@ impl Side {
             socket: socket.clone(),
             speaks_tls: false,
             spoke: OnceLock::new(),
+            spoke_last: AtomicBool::new(false),
             ended: CancellationToken::new(),
             heard_all: OnceLock::new(),
             finished: OnceLock::new(),
@@ -261,6 +278,8 @@ async fn copy(
             }
         };
         from.spoke.get_or_init(|| ());
+        from.spoke_last.store(true, Ordering::Relaxed);
+        to.spoke_last.store(false, Ordering::Relaxed);
         let write = async {
             writer.write_all(&chunk).await?;
             writer.flush().await

@@ -1,18 +1,22 @@
 //! The open connections by address, and who makes way when there is no room.
 
 use std::collections::{BTreeMap, HashMap};
+use std::mem;
 use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::meter::Meter;
+use crate::meter::Metered;
+use crate::send_queue;
 
 /// How long a connection must have been quiet to make way: for a newcomer whose address would still
 /// hold fewer, and for any other.
 const QUIET_FOR_FAIRNESS: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_secs(10);
+/// For one newcomer.
+const MAX_CANDIDATES: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Slots(Arc<Mutex<Table>>);
@@ -26,7 +30,9 @@ struct Table {
 }
 
 struct Holder {
-    meter: Meter,
+    socket: Metered,
+    /// The bytes that were on their way to it, when it was last considered.
+    queued: usize,
     displaced: CancellationToken,
 }
 
@@ -39,7 +45,7 @@ pub(super) struct Slot {
 
 impl Slots {
     /// With `limit` open, there is room only if one makes way.
-    pub(super) fn take(&self, peer: IpAddr, meter: &Meter, limit: usize) -> Option<Slot> {
+    pub(super) fn take(&self, peer: IpAddr, socket: &Metered, limit: usize) -> Option<Slot> {
         let (mut table, address) = (self.table(), holder_of(peer));
         let held = table.by_address.get(&address).map_or(0, HashMap::len);
         if table.addresses.len() >= limit {
@@ -48,7 +54,8 @@ impl Slots {
         let (id, displaced) = (table.next_id, CancellationToken::new());
         table.next_id += 1;
         let holder = Holder {
-            meter: meter.clone(),
+            socket: socket.clone(),
+            queued: 0,
             displaced: displaced.clone(),
         };
         table.insert(id, address, holder);
@@ -99,16 +106,36 @@ impl Table {
 
     /// Ends the quietest connection of those that hold the most, for a newcomer that has `held`.
     fn displace(&mut self, held: usize) -> Option<()> {
+        for _ in 0..MAX_CANDIDATES {
+            if self.try_quietest(held)? {
+                return Some(());
+            }
+        }
+        None
+    }
+
+    /// False if that one turns out to be busy.
+    fn try_quietest(&mut self, held: usize) -> Option<bool> {
         let most = self.by_address.values().map(HashMap::len).max()?;
         let least = match held.saturating_add(1) < most {
             true => QUIET_FOR_FAIRNESS,
             false => QUIET,
         };
         let holders = self.by_address.values().filter(|it| it.len() == most);
-        let quiet = (holders.flatten()).map(|(&id, it)| (it.meter.quiet_for(), id));
+        let quiet = (holders.flatten()).map(|(&id, it)| (it.socket.meter.quiet_for(), id));
         let (_, id) = quiet.max().filter(|&(time, _)| time >= least)?;
+        // A slow reader works through megabytes in the kernel's queue, unseen.
+        let holder = self
+            .by_address
+            .get_mut(self.addresses.get(&id)?)?
+            .get_mut(&id)?;
+        let queued = send_queue::len(&holder.socket.tcp());
+        if mem::replace(&mut holder.queued, queued) != queued && queued > 0 {
+            holder.socket.meter.restart_quiet();
+            return Some(false);
+        }
         self.remove(id)?.displaced.cancel();
-        Some(())
+        Some(true)
     }
 }
 

@@ -91,6 +91,9 @@ impl Issuer {
             (false, Some(last)) => return Err(Fault::LostCrl(last, Tally::path(path)).at(path)),
             (false, None) => (List::default(), Existing::Keep),
         };
+        if let Some(last) = tally.count(&ca).filter(|&last| last > list.number) {
+            return Err(Fault::OlderCrl(last, Tally::path(path)).at(path));
+        }
         list.number = (list.number.checked_add(1)).ok_or_else(|| Fault::CrlNumber.at(path))?;
         let update = CrlUpdate {
             added: list.add(revocations, now)?,

@@ -124,6 +124,12 @@ pub(super) enum Fault {
         lock = .1.display()
     )]
     LostCrl(u128, PathBuf),
+    #[error(
+        "is older than list number {0}, which this CA has written there, and may lack revocations; \
+         restore that one, or delete {lock} to go on from this one",
+        lock = .1.display()
+    )]
+    OlderCrl(u128, PathBuf),
     #[error("another process has held this lock for {0} seconds; try again when it has finished")]
     Locked(u64),
 }

@@ -13,7 +13,7 @@ pub(crate) const MAX_CHAIN_LEN: usize = 32;
 const MAX_QUOTE_LEN: usize = 256;
 
 /// A leaf, and other certificates that may lead from it to a trusted CA. None has been verified.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chain {
     /// Each with its position as given. The leaf is first.
     certificates: Vec<(usize, Certificate)>,
@@ -114,6 +114,22 @@ impl Chain {
     /// The leaf, and then the others in the order in which they are sent.
     pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
         self.certificates.iter().map(Link::given)
+    }
+
+    /// The leaf and its issuers, short of a root. Of namesakes, the one that lasts longest.
+    #[doc(hidden)]
+    pub fn path(&self) -> Vec<Link<'_>> {
+        let mut path = vec![self.leaf()];
+        loop {
+            let child = path[path.len() - 1].certificate;
+            let is_new = |ca: &Link<'_>| path.iter().all(|it| it.position != ca.position);
+            let issuers = self.links().filter(is_new);
+            let issuers = issuers.filter(|ca| ca.certificate.names_issuer_of(child));
+            match issuers.max_by_key(|ca| *ca.certificate.validity().end()) {
+                Some(ca) if !ca.certificate.is_self_issued() => path.push(ca),
+                _ => return path,
+            }
+        }
     }
 
     pub(super) fn first_malformed(&self) -> Option<usize> {

@@ -53,8 +53,6 @@ pub(crate) struct Crl {
 pub(super) struct Record {
     /// The CAs that signed it, each with its path to a trusted one.
     pub(super) signers: Vec<Chain>,
-    pub(super) has_covered_ca: bool,
-    pub(super) has_covered_leaf: bool,
     /// Its own CA's key refused its signature.
     pub(super) is_damaged: bool,
 }

@@ -1,6 +1,5 @@
 //! A policy as the verifier of Kemlane's own handshake engine.
 
-use std::ops::RangeInclusive;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, Identity, Merits, PeerKey, Presented, Rejection, Scheme, Verifier};
@@ -71,8 +70,18 @@ impl Chain {
         // A root's own signature is never checked (RFC 8446, section 4.4.2.2).
         let signed = self.links().map(|link| link.certificate());
         let signed = signed.filter(|certificate| !certificate.is_self_issued());
+        let dates = self
+            .path()
+            .into_iter()
+            .map(|it| it.certificate().validity());
+        let (start, end) = dates.fold((Duration::ZERO, Duration::MAX), |(start, end), own| {
+            (
+                start.max(since_epoch(own.start())),
+                end.min(since_epoch(own.end())),
+            )
+        });
         let merits = Merits {
-            validity: since_epoch(self.validity().start())..=since_epoch(self.validity().end()),
+            validity: start..=end,
             signatures: signed.map(Schemes::of_signature).collect(),
             exact_names: (names.iter().map(ToString::to_string))
                 .filter_map(|name| Some(name.strip_prefix("DNS:")?.into()))
@@ -80,25 +89,6 @@ impl Chain {
         };
         let identity = Identity::new(der(self.leaf()), issuers, schemes, key);
         Ok(identity.for_names(is_for).with_merits(merits))
-    }
-
-    /// When both the leaf and its [intermediate](Self::intermediate) are valid. A peer may have its
-    /// own way round the certificates above those.
-    #[doc(hidden)]
-    pub fn validity(&self) -> RangeInclusive<SystemTime> {
-        let leaf = self.leaf().certificate().validity();
-        let ca = (self.intermediate()).map_or(leaf.clone(), |ca| ca.certificate().validity());
-        *leaf.start().max(ca.start())..=*leaf.end().min(ca.end())
-    }
-
-    /// The leaf's issuer, unless that is a root. Of several, the one that lasts longest.
-    pub(super) fn intermediate(&self) -> Option<Link<'_>> {
-        let leaf = self.leaf().certificate();
-        let issuers = self
-            .links()
-            .filter(|it| it.certificate().names_issuer_of(leaf));
-        let best = issuers.max_by_key(|it| *it.certificate().validity().end());
-        best.filter(|it| !it.certificate().is_self_issued())
     }
 }
 

@@ -16,7 +16,7 @@ mod rules;
 mod search;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustls::crypto::WebPkiSupportedAlgorithms;
@@ -79,6 +79,8 @@ pub struct Policy {
     roots: Roots,
     /// With `None`, revocation is not checked.
     crls: Option<Lists>,
+    /// The CAs that peers have come from, each with its path.
+    peers_issuers: Mutex<Vec<Chain>>,
     algorithms: Algorithms,
     schemes: Schemes,
     /// Only a server asks for them, so a client does not encode all the system's roots.
@@ -145,6 +147,7 @@ impl Policy {
             authorities: OnceLock::new(),
             roots,
             crls: None,
+            peers_issuers: Mutex::default(),
         }
     }
 

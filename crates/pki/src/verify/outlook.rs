@@ -2,14 +2,19 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::{MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use super::chain::shorten;
+use super::chain::{Chain, Link, shorten};
 use super::crl::Crl;
-use super::revocation::Listed;
-use super::{Policy, rules};
+use super::revocation::{Listed, is_named};
+use super::{Demand, Policy, rules};
+use crate::distinguished_name::Folded;
 use crate::error::{Error, Problem};
 use crate::{Certificate, Roots};
+
+/// The issuing CAs that are remembered.
+const MAX_ISSUERS: usize = 16;
 
 /// The newest edition of one of a policy's CRLs.
 #[derive(Clone, Debug)]
@@ -50,13 +55,8 @@ impl Policy {
     /// there is trusted.
     #[doc(hidden)]
     pub fn missing_crls(&self, ca_file: &Path, now: SystemTime) -> (Vec<Error>, bool) {
-        let Some(lists) = &self.crls else {
-            return (Vec::new(), true);
-        };
-        let lacks_crl = |ca: &&Certificate| {
-            ca.may_issue() && !lists.exempts(ca) && self.lists_of(ca).next().is_none()
-        };
-        let (lacking, others): (Vec<_>, Vec<_>) = self.in_date(now).partition(lacks_crl);
+        let (lacking, others): (Vec<_>, Vec<_>) =
+            self.in_date(now).partition(|it| self.lacks_crl(it));
         let error = |ca: &&Certificate| Problem::CaWithoutCrl(shorten(ca.subject())).at(ca_file);
         (lacking.iter().map(error).collect(), !others.is_empty())
     }
@@ -68,22 +68,61 @@ impl Policy {
             return Some("every trusted certificate is out of date");
         }
         let lists = self.crls.as_ref()?;
-        let needs_no_crl = |it: &Certificate| !it.may_issue() || lists.exempts(it);
         let is_good = |crl: &Crl| crl.out_of_date(now).is_none();
-        let is_alive = |ca| needs_no_crl(ca) || self.lists_of(ca).any(is_good);
-        if !self.in_date(now).any(is_alive) {
+        let can_vouch = |ca: &Certificate| {
+            !ca.may_issue() || lists.exempts(ca) || self.lists_of(ca).any(is_good)
+        };
+        if !self.in_date(now).any(can_vouch) {
             return Some("no trusted CA has a CRL that is in date");
         }
-        // A list that has covered CAs alone admits nobody without theirs.
-        let may_cover_peers = |crl: &&Crl| {
-            let record = crl.record();
-            record.has_covered_leaf || !record.has_covered_ca
+
+        // Only peers show which CAs issue to them. Any other that has a good list or an exemption
+        // may do so too, unless it stands above one of those.
+        let known = self.peers_issuers().clone();
+        let cas = || {
+            known
+                .iter()
+                .flat_map(Chain::links)
+                .map(|it| it.certificate())
         };
-        let in_use = self.newest_lists().map(|it| &**it.in_use());
-        let lowest: Vec<_> = in_use.filter(may_cover_peers).collect();
-        let has_other_way = !lists.exempt.is_empty() || self.in_date(now).any(needs_no_crl);
-        (!has_other_way && !lowest.is_empty() && !lowest.into_iter().any(is_good))
-            .then_some("no issuing CA has a CRL that is in date")
+        let still_serves = |issuer: &Chain| {
+            can_vouch(issuer.leaf().certificate()) && self.verify(issuer, &Demand::at(now)).is_ok()
+        };
+        let is_stranger =
+            |crl: &Crl| !cas().any(|ca| crl.folded_issuer == Folded::of(ca.tbs().subject()));
+        let may_serve = known.is_empty()
+            || known.iter().any(still_serves)
+            || (self.newest_lists().map(Listed::in_use)).any(|it| is_good(it) && is_stranger(it))
+            || (lists.exempt.iter()).any(|name| !cas().any(|ca| is_named(ca, name)))
+            || self.in_date(now).any(|it| !it.may_issue());
+        (!may_serve).then_some("no CA that peers come from is unrevoked, with its CRLs in date")
+    }
+
+    /// Whether some trusted CA is in date, and has a CRL or needs none.
+    #[doc(hidden)]
+    pub fn has_ca_with_crl(&self, now: SystemTime) -> bool {
+        self.in_date(now)
+            .any(|it| it.may_issue() && !self.lacks_crl(it))
+    }
+
+    /// Remembers the CA of the peer that `path` begins with.
+    pub(super) fn note_issuer(&self, path: &[Link<'_>]) {
+        let [leaf, issuer, ..] = path else { return };
+        let mut known = self.peers_issuers();
+        let is_it = |chain: &Chain| chain.leaf().certificate() == issuer.certificate();
+        if !leaf.certificate().is_ca() && !known.iter().any(is_it) {
+            known.truncate(MAX_ISSUERS - 1);
+            known.insert(0, Chain::of_path(&path[1..]));
+        }
+    }
+
+    pub(super) fn peers_issuers(&self) -> MutexGuard<'_, Vec<Chain>> {
+        (self.peers_issuers.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lacks_crl(&self, ca: &Certificate) -> bool {
+        let needs_one = (self.crls.as_ref()).is_some_and(|it| ca.may_issue() && !it.exempts(ca));
+        needs_one && self.lists_of(ca).next().is_none()
     }
 
     fn in_date(&self, now: SystemTime) -> impl Iterator<Item = &Certificate> {
@@ -97,10 +136,11 @@ impl Policy {
         all().filter(move |it| !all().any(|other| replaces(other.in_use(), it.in_use())))
     }
 
-    /// Loading has authenticated the lists of every trusted CA.
     fn lists_of<'a>(&'a self, ca: &'a Certificate) -> impl Iterator<Item = &'a Crl> {
-        let is_ca = move |signer: &super::Chain| signer.leaf().certificate() == ca;
+        let name = Folded::of(ca.tbs().subject());
         let in_use = self.newest_lists().map(|it| &**it.in_use());
-        in_use.filter(move |crl| crl.record().signers.iter().any(is_ca))
+        in_use.filter(move |crl| {
+            crl.folded_issuer == name && crl.verify(ca, &self.algorithms).is_ok()
+        })
     }
 }

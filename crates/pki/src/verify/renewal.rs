@@ -7,10 +7,11 @@ use std::time::SystemTime;
 use x509_cert::ext::pkix::AuthorityKeyIdentifier;
 
 use super::chain::{Chain, Link, shorten};
-use super::crl::{Crl, Record};
+use super::crl::Crl;
 use super::refusal::Reason;
 use super::revocation::{LACKS_CRL_SIGN, Listed, Lists, signature_fault};
 use super::{Demand, Peer, Policy, rules};
+use crate::distinguished_name::Folded;
 use crate::error::{Error, Problem};
 use crate::signed::{Algorithms, Flaw, Signed};
 use crate::{Certificate, Contents, Roots};
@@ -34,9 +35,10 @@ impl Policy {
             return next;
         };
         let mut lists = Lists {
-            exempt: old.exempt.clone(),
-            ..Lists::default()
+            given: Vec::new(),
+            ..old.clone()
         };
+        *next.peers_issuers() = self.peers_issuers().clone();
         let mut faulty_files = Vec::new();
         for (file, contents) in crl_files {
             let known_errors = errors.len();
@@ -58,24 +60,46 @@ impl Policy {
         next.crls = Some(lists.clone());
 
         // Only now is it known which CAs still count.
-        let has_same_roots = self.roots.certificates() == next.roots.certificates();
+        let keeps_roots = (self.roots.certificates().iter()).all(|it| next.roots.contains(it));
         lists.given.truncate(new.len());
         for orphan in orphans {
             let crl = orphan.in_use();
             let signers = crl.record().signers.clone();
             let counts = |signer| next.verify(signer, &Demand::at(now)).is_ok();
             let is_needed = crl.out_of_date(now).is_none()
-                && (signers.iter().any(counts) || (signers.is_empty() && has_same_roots));
+                && (signers.iter().any(counts) || (signers.is_empty() && keeps_roots));
             match new.iter().find(|it| it.crl.is_same_series(crl)) {
                 _ if faulty_files.contains(&&crl.file) => {}
                 Some(older) => errors.push(older.crl.unfit(OLDER, false)),
                 None if is_needed => errors.push(crl.unfit(GONE, false)),
-                None => continue,
+                None => {
+                    lists.set_aside.push(crl.clone());
+                    continue;
+                }
             }
             lists.given.push(orphan.clone());
         }
         next.crls = Some(lists);
         next
+    }
+
+    /// Notes the key of the CA that issued `chain`, if that is trusted, for its next CRL.
+    #[doc(hidden)]
+    pub fn learn_signers(&self, chain: &Chain, now: SystemTime) {
+        let (Some(lists), [_, path @ ..]) = (&self.crls, &chain.path()[..]) else {
+            return;
+        };
+        let Some(ca) = path.first().map(Link::certificate) else {
+            return;
+        };
+        let name = Folded::of(ca.tbs().subject());
+        let signed = (lists.given.iter().map(Listed::in_use))
+            .filter(|crl| crl.folded_issuer == name && crl.verify(ca, &self.algorithms).is_ok());
+        for crl in signed {
+            if self.verify(&Chain::of_path(path), &Demand::at(now)).is_ok() {
+                crl.note_signer(path);
+            }
+        }
     }
 
     /// Adds `crl` to `lists`, as far as it is fit to follow its editions in `old`.
@@ -97,25 +121,17 @@ impl Policy {
             return self.authenticate(&same.crl, &[]).map(drop);
         }
         earlier.sort_by_key(|it| std::cmp::Reverse(it.crl.this_update.to_system_time()));
-        let mut signers = Vec::new();
-        for Record {
-            signers: known,
-            has_covered_ca,
-            has_covered_leaf,
-            ..
-        } in earlier.iter().map(|it| it.in_use().record().clone())
-        {
-            signers.extend(known);
-            let mut record = crl.record();
-            record.has_covered_ca |= has_covered_ca;
-            record.has_covered_leaf |= has_covered_leaf;
-        }
+        let signers = earlier
+            .iter()
+            .map(|it| it.in_use().record().signers.clone());
+        let signers: Vec<_> = signers.flatten().collect();
         let is_authentic = self.authenticate(&crl, &signers)?;
-        for edition in earlier.iter().map(|it| it.in_use()) {
-            if crl.supersedes(edition) {
+        for edition in (earlier.iter().map(|it| it.in_use())).chain(&lists.set_aside) {
+            if edition.der == crl.der || crl.supersedes(edition) {
                 crl.inherit(edition);
             }
         }
+        (lists.set_aside).retain(|it| !crl.supersedes(it));
 
         let crl = Arc::new(crl);
         let is_early = now < crl.this_update.to_system_time();
@@ -190,8 +206,8 @@ impl Roots {
 }
 
 impl Chain {
-    /// Requires that the chain in `file`, unless it is `old`, can prove a `peer` at `now`: that it
-    /// is in date, rightly signed and as whole as the old one.
+    /// Requires that the chain in `file`, unless it is `old`, is in date, rightly signed and fit for
+    /// a `peer` at `now`.
     #[doc(hidden)]
     pub fn check_to_replace(
         &self,
@@ -200,46 +216,61 @@ impl Chain {
         peer: Peer,
         now: SystemTime,
     ) -> Result<(), Error> {
-        let ders = |chain: &Self| Vec::from_iter(chain.links().map(|it| it.certificate().clone()));
         let demand = Demand {
             peer: Some(peer),
             ..Demand::at(now)
         };
-        if ders(self) == ders(old) {
+        if self == old {
             return Ok(());
         }
         let refused = |refusal| Problem::Refused(refusal).at(file);
         rules::check(&[self.leaf()], &demand, true).map_err(refused)?;
         for link in self.links() {
             let certificate = link.certificate();
-            let (here, before) = (self.issuers_of(certificate), old.issuers_of(certificate));
-            let is_signer = |ca: &&Link<'_>| !is_forged(certificate, ca.certificate());
-            let lost = before.iter().find(is_signer);
-            let lost = lost
-                .map(Link::certificate)
-                .filter(|ca| !ca.is_self_issued());
-            match (here.first(), here.iter().find(is_signer), lost) {
-                (Some(ca), None, _)
-                    if !certificate.is_self_issued() || !names_other_key(certificate) =>
-                {
-                    let reason = Reason::signature(Flaw::Invalid, ca.certificate());
-                    return Err(refused(link.refuse(reason)));
-                }
-                (None, _, Some(ca)) if certificate == self.leaf().certificate() => {
-                    return Err(Problem::LostIssuer(shorten(ca.subject())).at(file));
-                }
-                _ => {}
+            let is_rollover = certificate.is_self_issued() && names_other_key(certificate);
+            if let Some(ca) = self.issuers_of(certificate).next()
+                && !is_rollover
+                && (self.issuers_of(certificate)).all(|ca| is_forged(certificate, ca))
+            {
+                return Err(refused(link.refuse(Reason::signature(Flaw::Invalid, ca))));
             }
         }
-        match self.intermediate() {
-            Some(ca) => rules::dates(ca.certificate(), now).map_err(|it| refused(ca.refuse(it))),
-            None => Ok(()),
+        // A cross-certificate that peers have been doing without may stay.
+        let is_new = |ca: &Link<'_>| !old.links().any(|it| it.certificate() == ca.certificate());
+        for (depth, ca) in self.path().iter().enumerate().skip(1) {
+            if depth == 1 || is_new(ca) {
+                rules::dates(ca.certificate(), now).map_err(|it| refused(ca.refuse(it)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Requires that the chain in `file` reaches as far as `old`: to a root, to the CA at which
+    /// `old` ends, or to one that the system trusts. A leaf alone must not follow a longer chain.
+    #[doc(hidden)]
+    pub fn check_whole(&self, old: &Self, file: &Path) -> Result<(), Error> {
+        let top_of = |chain: &Self| chain.path().last().map(|it| it.certificate().clone());
+        let (Some(top), Some(old_top)) = (top_of(self), top_of(old)) else {
+            return Ok(());
+        };
+        let old_path = old.path();
+        let was_sent = |ca: &Link<'_>| ca.certificate().names_issuer_of(&top);
+        let is_short =
+            old_path[1..].iter().any(was_sent) || (self.path().len() == 1 && old_path.len() > 1);
+        let ends_well = || {
+            self.issuers_of(&top).next().is_some()
+                || top.tbs().issuer() == old_top.tbs().issuer()
+                || Roots::system().is_ok_and(|roots| roots.issuers_of(&top).next().is_some())
+        };
+        match is_short && !ends_well() {
+            true => Err(Problem::LostIssuer(shorten(top.issuer())).at(file)),
+            false => Ok(()),
         }
     }
 
-    fn issuers_of(&self, child: &Certificate) -> Vec<Link<'_>> {
-        let named = |link: &Link<'_>| link.certificate().names_issuer_of(child);
-        self.links().filter(named).collect()
+    fn issuers_of<'a>(&'a self, child: &'a Certificate) -> impl Iterator<Item = &'a Certificate> {
+        let all = self.links().map(|link| link.certificate());
+        all.filter(|ca| ca.names_issuer_of(child))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::signed::Flaw;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lists {
     pub(super) given: Vec<Listed>,
-    /// Lists that a reload refused for their dates. They revoke, and vouch for nothing.
+    /// Lists that a reload refused for their dates, or dropped. They revoke, and vouch for nothing.
     pub(super) set_aside: Vec<Arc<Crl>>,
     /// The CAs that need no CRL, by subject or common name.
     pub(super) exempt: Vec<String>,
@@ -43,24 +43,23 @@ impl Listed {
 
 impl Lists {
     pub(super) fn exempts(&self, ca: &Certificate) -> bool {
-        let common = ca
-            .names()
-            .pop()
-            .filter(|it| it.to_string().starts_with("CN="));
-        let is_named = |name: &String| {
-            // Tools differ on a space after the comma, and around the equals sign.
-            let bare = |text: &str| Vec::from_iter(text.split([',', '=']).map(fold_text));
-            let is_common = |it: &crate::Name| {
-                bare(name) == bare(it.text()) || bare(name) == bare(&it.to_string())
-            };
-            bare(name) == bare(&ca.subject()) || common.as_ref().is_some_and(is_common)
-        };
-        self.exempt.iter().any(is_named)
+        self.exempt.iter().any(|name| is_named(ca, name))
     }
 
     fn all(&self) -> impl Iterator<Item = &Arc<Crl>> {
         (self.given.iter().flat_map(Listed::editions)).chain(&self.set_aside)
     }
+}
+
+/// By its subject or its common name. Tools differ on spaces around commas and equals signs.
+pub(super) fn is_named(ca: &Certificate, name: &str) -> bool {
+    let parts = |text: &str| Vec::from_iter(text.split([',', '=']).map(fold_text));
+    let common = ca.names().pop().map(|it| it.to_string());
+    let common = common.filter(|it| it.starts_with("CN="));
+    let spellings = common.iter().flat_map(|it| [it, &it["CN=".len()..]]);
+    spellings
+        .chain([ca.subject().as_str()])
+        .any(|it| parts(it) == parts(name))
 }
 
 /// Returns the certificates that no CRL covers, and that need none.
@@ -76,6 +75,9 @@ pub(super) fn check<'a>(
     let mut without_crl = Vec::new();
     for (depth, link, issuers) in steps(&whole) {
         let status = status(policy, lists, link.certificate(), issuers, time);
+        if matches!(status, Err(Reason::BadCrl { .. })) {
+            policy.note_issuer(&whole);
+        }
         match (
             status.map_err(|reason| link.refuse(reason))?,
             whole.get(depth + 1),
@@ -87,6 +89,7 @@ pub(super) fn check<'a>(
             (Status::Unknown, _) => without_crl.extend(path.get(depth)),
         }
     }
+    policy.note_issuer(&whole);
     Ok(without_crl)
 }
 
@@ -114,10 +117,11 @@ impl Policy {
                 }
             })
         };
-        let pin = self.roots.contains(chain.leaf().certificate());
-        let pin = pin.then(|| vec![chain.leaf()]);
         let (paths, _) = search::paths(chain, &self.roots);
-        pin.into_iter().chain(paths).find_map(revoked)
+        // The same reload may have removed its CA.
+        let is_alone = paths.is_empty() || self.roots.contains(chain.leaf().certificate());
+        let alone = is_alone.then(|| vec![chain.leaf()]);
+        alone.into_iter().chain(paths).find_map(revoked)
     }
 
     /// The trusted certificates with the name of the CRL's issuer.
@@ -194,9 +198,10 @@ fn status(
         };
         if issuer.is_some() {
             crl.note_signer(issuers);
-            let mut record = crl.record();
-            record.has_covered_ca |= certificate.is_ca();
-            record.has_covered_leaf |= !certificate.is_ca();
+        }
+        let mut damaged = (listed.editions()).take_while(|it| !std::ptr::eq(&***it, crl));
+        if let Some((revoked, _)) = damaged.find_map(|it| listing(it, certificate)) {
+            return Err(revoked);
         }
         // Whatever its age or its scope, a list that names the certificate is believed.
         match (listing(crl, certificate), crl.covers(certificate)) {

@@ -8,6 +8,7 @@ use std::thread;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::Hsm;
+use crate::operating::Monitor;
 use crate::proxy::pass;
 use crate::support::flows::serve_all;
 use crate::support::{Run, Server, accept, assert_has, assert_reset, get, kemlane, listener};
@@ -126,4 +127,24 @@ fn a_delay_only_puts_off_the_next_login() {
         &get(&mut tunnel.tcp(), "GET / HTTP/1.1").unwrap(),
         &["200 OK"],
     );
+}
+
+#[test]
+fn health_follows_the_hsm_and_its_key() {
+    let mut hsm = Hsm::start();
+    let identity = hsm.certify("server", "--lifetime 2d");
+    let args = format!("--protocol kemtls {} {identity} --metrics 0", hsm.flags());
+    let server = Server::start_in(hsm.files(), &args);
+    let monitor = Monitor::of(&server);
+    assert_has(&monitor.health(), &["200 OK"]);
+    assert_has(
+        &monitor.ask("GET /metrics"),
+        &["hsm_key_expiry_timestamp_seconds{"],
+    );
+    hsm.kill();
+    assert_has(&monitor.health(), &["503", "does not answer"]);
+    hsm.revive();
+    assert_has(&monitor.health(), &["200 OK"]);
+    hsm.command("destroy 1").succeeds();
+    assert_has(&monitor.health(), &["503", "has gone or ended"]);
 }

@@ -68,10 +68,7 @@ fn an_upstream_that_refuses_fails_the_check_until_it_is_back() {
         "--upstream {address} --proxy-protocol --metrics 0"
     ));
     let monitor = Monitor::of(&server);
-    for _ in 0..3 {
-        assert_has(&monitor.health(), &["200 OK"]);
-        assert_reset(&mut Client::new(&server).handshake(&server));
-    }
+    assert_reset(&mut Client::new(&server).handshake(&server));
     assert_has(
         &monitor.health(),
         &["503", "the upstream cannot be reached"],
@@ -87,12 +84,31 @@ fn a_tunnel_whose_server_cannot_be_verified_fails_the_check() {
     let server = Server::start_in(two_tiers(), "--cert alice.pem --key alice.key");
     let tunnel = server.tunnel("--metrics 0");
     let monitor = Monitor::of(&tunnel);
-    for _ in 0..3 {
-        assert_reset(&mut tunnel.tcp());
-    }
+    assert_reset(&mut tunnel.tcp());
     assert_has(&monitor.health(), &["503"]);
     server.write("alice.pem", server.read("web.pem"));
     server.write("alice.key", server.read("web.key"));
     server.reload();
     eventually(|| monitor.health().contains("200 OK"));
+}
+
+#[test]
+fn a_tunnel_whose_certificate_is_refused_fails_the_check() {
+    let server = Server::start_in(two_tiers(), &format!("{WEB} --client-ca ca.pem"));
+    let tunnel = server.tunnel("--metrics 0");
+    assert_reset(&mut tunnel.tcp());
+    assert_has(&Monitor::of(&tunnel).health(), &["503"]);
+}
+
+#[test]
+fn a_crl_that_ended_before_the_first_client_fails_the_check() {
+    for root in ["--crl ca.crl", "--crl-exempt ca"] {
+        let dir = two_tiers();
+        revoke(&dir, "sub", "--lifetime 1s");
+        let args = format!("{WEB} --client-ca ca.pem --crl sub.crl {root} --metrics 0");
+        let server = Server::start_in(dir, &args);
+        server.logs("a CRL has expired");
+        assert!(!server.admits("alice"));
+        assert_has(&Monitor::of(&server).health(), &["503"]);
+    }
 }

@@ -30,7 +30,7 @@ impl Monitor {
         tcp
     }
 
-    fn ask(&self, request: &str) -> String {
+    pub(crate) fn ask(&self, request: &str) -> String {
         get(&mut self.tcp(), &format!("{request} HTTP/1.1")).unwrap()
     }
 

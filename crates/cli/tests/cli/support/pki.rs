@@ -40,7 +40,7 @@ pub(crate) fn root(dir: &TempDir, name: &str) {
     );
 }
 
-fn issue(dir: &TempDir, ca: &str, name: &str, names: &str, args: &str) {
+pub(crate) fn issue(dir: &TempDir, ca: &str, name: &str, names: &str, args: &str) {
     cert(dir, &format!("keygen --alg ECDSA-P256 --key {name}.key"));
     cert(
         dir,
