@@ -84,7 +84,8 @@ impl Expiry {
     fn news(&self, now: SystemTime) -> Option<&'static str> {
         let (start, end) = (*self.validity.start(), *self.validity.end());
         let notice = (end.duration_since(start).unwrap_or_default() / 4).min(MAX_NOTICE);
-        match end.duration_since(now) {
+        // X.509 counts the last second whole.
+        match (end + Duration::from_secs(1)).duration_since(now) {
             Err(_) => Some("has expired"),
             _ if now < start => Some("is not valid yet"),
             _ if self.stands_in => {

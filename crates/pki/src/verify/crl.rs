@@ -230,7 +230,9 @@ impl Crl {
         if time < start.to_system_time() {
             return Some(format!("is not valid yet: it starts at {start}"));
         }
-        (time > end.to_system_time()).then(|| format!("has expired: a new one was due at {end}"))
+        // As in certificates, the last second counts whole.
+        let overdue = (time.duration_since(end.to_system_time())).unwrap_or_default();
+        (overdue.as_secs() > 0).then(|| format!("has expired: a new one was due at {end}"))
     }
 
     pub(super) fn unfit(&self, fault: impl Into<String>, is_early: bool) -> Error {

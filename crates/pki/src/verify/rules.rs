@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use der::flagset::FlagSet;
-use der::oid::db::rfc5280::{ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
+use der::oid::db::rfc5280::{ANY_EXTENDED_KEY_USAGE, ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
 use kemlane_suite::Signature;
 use webpki::EndEntityCert;
 use x509_cert::ext::pkix::KeyUsages::{
@@ -20,8 +20,8 @@ use crate::Certificate;
 pub(crate) const MAX_CERTIFICATE_LEN: usize = 4 + 0xffff;
 
 /// Returns what the leaf is fit for, or `None` if it stands as a CA.
-pub(super) fn check(
-    path: &[Link<'_>],
+pub(super) fn check<'a>(
+    path: &[Link<'a>],
     demand: &Demand,
     experimental: bool,
 ) -> Result<Option<Peer>, Refusal> {
@@ -52,7 +52,11 @@ pub(super) fn check(
     }
 
     as_peer(leaf.certificate()).map_err(|reason| leaf.refuse(reason))?;
-    let fit_for = |peer| match issued.iter().find(|link| !serves(link.certificate(), peer)) {
+    // rustls-webpki takes anyExtendedKeyUsage on no certificate but the trusted CA's.
+    let is_unfit = |(depth, link): (usize, &Link<'a>), peer| {
+        (!serves(link.certificate(), peer, depth == issued.len())).then_some(*link)
+    };
+    let fit_for = |peer| match path.iter().enumerate().find_map(|it| is_unfit(it, peer)) {
         Some(link) => Err(link.refuse(Reason::purpose(demand.peer))),
         None => Ok(Some(peer)),
     };
@@ -149,11 +153,12 @@ fn usage(certificate: &Certificate) -> Result<Option<FlagSet<KeyUsages>>, Reason
     }
 }
 
-fn serves(certificate: &Certificate, peer: Peer) -> bool {
+fn serves(certificate: &Certificate, peer: Peer, takes_any: bool) -> bool {
     let wanted = match peer {
         Peer::Server => ID_KP_SERVER_AUTH,
         Peer::Client => ID_KP_CLIENT_AUTH,
     };
     let listed = certificate.tbs().get_extension::<ExtendedKeyUsage>();
-    listed.is_ok_and(|listed| listed.is_none_or(|(_, purposes)| purposes.0.contains(&wanted)))
+    let fits = |it: &_| *it == wanted || (takes_any && *it == ANY_EXTENDED_KEY_USAGE);
+    listed.is_ok_and(|listed| listed.is_none_or(|(_, purposes)| purposes.0.iter().any(fits)))
 }

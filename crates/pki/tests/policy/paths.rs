@@ -103,6 +103,11 @@ fn the_name_and_the_purpose_are_checked() {
     let [leaf, ca, root] = &three(SOUND, |it| it.extended_key_usages = vec![ServerAuth], SOUND);
     (case(&[root], &[leaf, ca]).demanding(|demand| demand.peer = Some(Peer::Client)))
         .refused("(CN=ca) is not for a TLS client");
+    (case(&[ca], &[leaf]).demanding(|demand| demand.peer = Some(Peer::Client)))
+        .refused("(CN=ca) is not for a TLS client");
+    let any: Edit = |it| it.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::Any];
+    let [leaf, ca, root] = &three(any, SOUND, SOUND);
+    case(&[root], &[leaf, ca]).demanding(as_server).accepted();
     let [leaf, ca, root] = &three(SOUND, SOUND, |it| {
         it.extended_key_usages = vec![CodeSigning]
     });
