@@ -28,7 +28,7 @@ pub(crate) struct Part {
     pub(crate) place: usize,
 }
 
-/// In the order of their flights, as docs/kemtls.md and docs/pqlim.md give those.
+/// In the order of their flights, as docs/spec/kemtls.md and docs/spec/pqlim.md give those.
 pub(crate) fn list(case: &Case, server: &Holder, client: Option<&Holder>) -> Vec<Part> {
     let mut parts = Vec::new();
     let mut add = |name: &str, kind, (place, algorithm): (usize, &str), flight, bytes| {

@@ -1,11 +1,10 @@
-//! The lab's public-key bytes against those of two papers, and its page of results.
+//! The lab's public-key bytes against those of two papers.
 
 pub(crate) mod network;
 mod papers;
-mod results;
 mod row;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -21,16 +20,9 @@ pub(crate) struct Options {
     /// Check level 1 only
     #[arg(long)]
     quick: bool,
-
-    /// Check nothing, and write docs/lab-results.md's tables from the JSON of `kemlane lab --all`
-    #[arg(long, value_name = "FILE", conflicts_with = "quick")]
-    tabulate: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    if let Some(file) = &options.tabulate {
-        return results::write(file);
-    }
     let (binary, cache) = (workspace::release_binary()?, tempfile::tempdir()?);
     let lab = |args: &[&str]| rows(&binary, cache.path(), args);
 
@@ -50,7 +42,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     println!("Wiggers's tables: {checked} sums agree, but for the listed differences");
 
-    let file = workspace::root().join("docs/round-2.toml");
+    let file = workspace::root().join("docs/dev/round-2.toml");
     let file = file.to_str().context("the checkout's path is not UTF-8")?;
     let profiles = papers::KEMTLS.map(|(profile, ..)| profile).join(",");
     let rows = lab(&[

@@ -37,7 +37,7 @@ pub(super) const EXPERIMENTS: &[(u8, &str, [usize; 4])] = &[
     (5, "HDDD",    [33496, 40683, 45278, 52465]),
 ];
 
-/// How much larger Kemlane's object is than Wiggers's. docs/lab.md lists the same.
+/// How much larger Kemlane's object is than Wiggers's. docs/dev/papers.md lists the same.
 pub(super) fn difference(object: &Object) -> isize {
     match (&*object.algorithm, object.name.ends_with("public key")) {
         ("RSA-2048", true) => -2,
@@ -51,7 +51,7 @@ pub(super) fn difference(object: &Object) -> isize {
 }
 
 /// Schwabe, Stebila and Wiggers, "Post-quantum TLS without handshake signatures" (2020): a profile
-/// in the names of docs/round-2.toml, whether its intermediate is sent, and its total.
+/// in the names of docs/dev/round-2.toml, whether its intermediate is sent, and its total.
 #[rustfmt::skip]
 pub(super) const KEMTLS: [(&str, bool, usize); 8] = [
     ("Kyber512-r2:Dilithium2-r2:Dilithium2-r2:Dilithium2-r2", true, 10036),

@@ -1,4 +1,4 @@
-//! Load and faults on loopback, against the release binary. See `docs/soak.md`.
+//! Load and faults on loopback, against the release binary. See `docs/dev/soak.md`.
 
 mod clients;
 mod connections;

@@ -1,4 +1,4 @@
-//! The bytes of the store's file, which `docs/hsm-devices.md` sets out.
+//! The bytes of the store's file, which `docs/spec/hsm.md` sets out.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Each user's wrong PINs, in a file beside the store, which `docs/hsm-devices.md` sets out.
+//! Each user's wrong PINs, in a file beside the store, which `docs/spec/hsm.md` sets out.
 //!
 //! It is overwritten in place, which takes no more room on the disk. No record crosses a sector, and
 //! any bytes are a valid one, so neither a crash nor damage can make it unreadable.

@@ -20,7 +20,7 @@ pub(crate) const PSK_KEY_EXCHANGE_MODES: u16 = 45;
 pub(crate) const CERTIFICATE_AUTHORITIES: u16 = 47;
 pub(crate) const SIGNATURE_ALGORITHMS_CERT: u16 = 50;
 pub(crate) const KEY_SHARE: u16 = 51;
-// Ours, in the range for private use. docs/kemtls.md defines them.
+// Ours, in the range for private use. docs/spec/kemtls.md defines them.
 pub(crate) const PROTOCOLS: u16 = 0xFF4B;
 pub(crate) const STORED_AUTH_KEY: u16 = 0xFF4C;
 pub(crate) const EARLY_AUTH: u16 = 0xFF4D;

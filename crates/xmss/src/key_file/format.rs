@@ -1,4 +1,4 @@
-//! The bytes of a key file, as `docs/xmss.md` lays them out.
+//! The bytes of a key file, as `docs/spec/xmss.md` lays them out.
 
 use std::vec::Vec;
 

@@ -1,4 +1,4 @@
-//! KEMs on K-PKE that FIPS 203 does not define. `docs/experimental-kems.md` specifies them.
+//! KEMs on K-PKE that FIPS 203 does not define. `docs/spec/experimental-kems.md` specifies them.
 
 #[cfg(feature = "alloc")]
 mod beside;

@@ -1,4 +1,4 @@
-//! `docs/experimental-kems.md`, slowly and plainly. It shares no code with the library.
+//! `docs/spec/experimental-kems.md`, slowly and plainly. It shares no code with the library.
 
 pub(crate) mod multi_recipient;
 pub(crate) mod pke;

@@ -62,8 +62,8 @@ fn the_docs_hold_the_true_traces() {
         "pqlim signed pinned mutual",
     ] {
         let page = match flow(name).protocol {
-            Protocol::Pqlim => "../../docs/pqlim.md",
-            _ => "../../docs/kemtls.md",
+            Protocol::Pqlim => "../../docs/spec/pqlim.md",
+            _ => "../../docs/spec/kemtls.md",
         };
         let page = std::fs::read_to_string(page).unwrap();
         let block = format!("```text\n{}```\n", trace(name));
