@@ -35,6 +35,8 @@ pub struct Merits {
     pub validity: RangeInclusive<Duration>,
     /// For each signature in it, the schemes that stand for its algorithm.
     pub signatures: Vec<Vec<Scheme>>,
+    /// The group of the leaf's curve, if its key is ECDSA's.
+    pub curve: Option<u16>,
     /// The leaf's DNS names, as written.
     pub exact_names: Vec<String>,
 }

@@ -61,10 +61,8 @@ impl Own {
             if slow_signer::is_slow(leaf.signer()) {
                 key = slow_signer::off_thread(key);
             }
-            (
-                identity.chain,
-                Key::File(key, identity.for_rustls.map(Arc::new)),
-            )
+            let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
+            (identity.chain, Key::File(key, certified.map(Arc::new)))
         };
         let files = named.clone();
         let own = Self { files, chain, key };

@@ -23,9 +23,8 @@ use crate::turns::{Busy, Turns};
 static TURNS: LazyLock<Turns> =
     LazyLock::new(|| Turns::new(available_parallelism().map_or(1, NonZero::get)));
 
-/// SLH-DSA takes from tens of milliseconds to a second. The others take a few at most.
 pub(crate) fn is_slow(algorithm: Option<&Signature>) -> bool {
-    algorithm.is_some_and(|row| row.name().starts_with("SLH-DSA"))
+    algorithm.is_some_and(Signature::signs_slowly)
 }
 
 /// A key that stays pending while `key`, which is in memory, signs on a thread of its own.

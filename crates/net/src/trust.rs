@@ -25,7 +25,7 @@ pub(crate) struct Trust {
 impl Trust {
     pub(crate) fn new(policy: Policy, ca_file: Option<PathBuf>, gate: Gate) -> Self {
         Self {
-            algorithms: policy.algorithms(),
+            algorithms: kemlane_rustls::signature_algorithms(policy.allows_experimental()),
             policy,
             ca_file,
             gate,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use kemlane_suite::Group;
 
 use crate::group::lone_ml_kem;
-use crate::key::{Algorithm, security_bits};
+use crate::key::Algorithm;
 use crate::ml_dsa::{self, Set};
 use crate::value::Value::{self, Integer, Text};
 
@@ -21,7 +21,7 @@ pub(crate) const MAX_ENTRIES: usize = Group::all().len() + ml_dsa::SETS.len();
 /// Built once and never freed: OpenSSL keeps pointers to the names, and the module stays mapped.
 pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let groups = Group::all().iter().filter_map(Entry::for_group);
-    let signatures = ml_dsa::SETS.iter().map(Entry::for_signature);
+    let signatures = ml_dsa::SETS.iter().filter_map(Entry::for_signature);
     groups.chain(signatures).collect()
 });
 
@@ -55,7 +55,7 @@ pub(crate) struct Entry {
 
 impl Entry {
     fn for_group(group: &'static Group) -> Option<Self> {
-        let bits = security_bits(group.security_category()?);
+        let bits = group.security_bits()?;
         let (name, names) = match lone_ml_kem(group) {
             Some(kem) => {
                 let alias = kem.name().to_lowercase();
@@ -81,27 +81,27 @@ impl Entry {
         })
     }
 
-    fn for_signature(set: &'static Set) -> Self {
-        let (name, oid) = (set.name, set.oid());
+    fn for_signature(set: &'static Set) -> Option<Self> {
+        let (name, oid, scheme) = (set.row.name(), ml_dsa::oid(set.row)?, set.row.scheme()?);
         let names = format!(
             "{name}:{}:{oid}:id-{}",
             name.replace('-', ""),
             name.to_lowercase()
         );
-        let bits = security_bits(set.security_category);
-        Self {
+        let bits = set.row.security_bits()?;
+        Some(Self {
             kind: Kind::Signature,
             algorithm: set,
             names: keep(&names),
             capability: vec![
-                (c"tls-sigalg-iana-name", Text(set.tls_name)),
+                (c"tls-sigalg-iana-name", Text(keep(scheme.name))),
                 (c"tls-sigalg-name", Text(keep(name))),
                 (c"tls-sigalg-oid", Text(keep(&oid))),
-                (c"tls-sigalg-code-point", Value::count(set.code_point)),
+                (c"tls-sigalg-code-point", Value::count(scheme.code_point)),
                 (c"tls-sigalg-sec-bits", Value::count(bits)),
             ],
             optional_name: None,
-        }
+        })
     }
 
     /// libssl may take ours in place of its own, so the protocol versions are the same as there.

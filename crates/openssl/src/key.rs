@@ -201,18 +201,10 @@ impl Key {
 }
 
 /// The parameters that follow from NIST's security category.
-pub(crate) fn strength(name: &CStr, category: u8) -> Option<Value<'static>> {
+pub(crate) fn strength(name: &CStr, category: u8, bits: u16) -> Option<Value<'static>> {
     match name.to_bytes() {
         b"security-category" => Some(Value::count(category)),
-        b"security-bits" => Some(Value::count(security_bits(category))),
+        b"security-bits" => Some(Value::count(bits)),
         _ => None,
-    }
-}
-
-pub(crate) fn security_bits(category: u8) -> u16 {
-    match category {
-        ..=2 => 128,
-        3..=4 => 192,
-        5.. => 256,
     }
 }

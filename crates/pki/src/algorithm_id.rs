@@ -3,9 +3,8 @@
 use der::asn1::{ObjectIdentifier, UintRef};
 use der::oid::db::rfc5912::RSA_ENCRYPTION;
 use der::{Decode, EncodeValue};
-use kemlane_suite::{Kem, Signature};
-use kemlane_xmss::{Family, ParameterSet};
-use rustls::pki_types::SignatureVerificationAlgorithm;
+use kemlane_suite::{Kem, LeftOut, Signature};
+use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
 pub(crate) fn key_name(key: &SubjectPublicKeyInfo) -> String {
@@ -17,34 +16,28 @@ pub(crate) fn key_name(key: &SubjectPublicKeyInfo) -> String {
             format!("RSA-{}", 8 * modulus.as_bytes().len())
         }
         _ => match Signature::of_public_key(&contents(&key.algorithm), bytes) {
-            Some(row) => xmss_set(row, bytes)
-                .map_or(row.name(), ParameterSet::name)
-                .into(),
+            Some(row) => set_name(row, bytes).into(),
             None => oid_name(key.algorithm.oid),
         },
     }
 }
 
-/// The name of the table's row for a family, which has its identifiers and verifies all its sets.
-pub(crate) fn xmss_row(family: Family) -> &'static str {
-    match family {
-        Family::Xmss => "XMSS",
-        Family::XmssMt => "XMSSMT",
+/// For XMSS one row stands for a whole family, and the key names its own set.
+fn set_name(row: &Signature, _key: &[u8]) -> &'static str {
+    #[cfg(feature = "xmss")]
+    if let Some(family) = row.xmss_family()
+        && let Ok(set) = kemlane_xmss::ParameterSet::of_public_key(family, _key)
+    {
+        return set.name();
     }
-}
-
-pub(crate) fn xmss_family(row: &Signature) -> Option<Family> {
-    let mut families = [Family::Xmss, Family::XmssMt].into_iter();
-    families.find(|&family| xmss_row(family) == row.name())
-}
-
-/// One row stands for a whole family, and the key names its own set.
-fn xmss_set(row: &Signature, key: &[u8]) -> Option<ParameterSet> {
-    ParameterSet::of_public_key(xmss_family(row)?, key).ok()
+    row.name()
 }
 
 /// A classical signature's OID does not tell the key's size, so it gets its name from the RFCs.
 pub(crate) fn oid_name(oid: ObjectIdentifier) -> String {
+    if let Some(LeftOut { name, features, .. }) = LeftOut::by_oid(&oid.to_string()) {
+        return format!("{name} (left out of this build, which lacks the feature `{features}`)");
+    }
     let is_its_row = |row: &&Signature| {
         let id = row.signature_alg_id();
         id.get(2..) == Some(oid.as_bytes()) && id == row.public_key_alg_id()

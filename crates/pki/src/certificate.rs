@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use der::{Decode, Encode};
 use kemlane_suite::{Kem, Signature};
-use rustls::pki_types::CertificateDer;
+use rustls_pki_types::CertificateDer;
 use x509_cert::ext::pkix::{
     AuthorityKeyIdentifier, BasicConstraints, KeyUsage, NameConstraints, SubjectAltName,
     SubjectKeyIdentifier,

@@ -103,10 +103,9 @@ pub(crate) enum Problem {
     Malformed { what: &'static str, cause: String },
 
     #[error(
-        "this key cannot sign for TLS; use ML-DSA, SLH-DSA, Falcon, ECDSA, Ed25519 or RSA of 2048 \
-         to 8192 bits"
+        "this key cannot sign: {0}; use ML-DSA, SLH-DSA, ECDSA, Ed25519 or RSA of 2048 to 8192 bits"
     )]
-    CannotSign,
+    CannotSign(kemlane_suite::Error),
     #[error("{0}")]
     UnusableKey(String),
     #[error(
@@ -114,11 +113,6 @@ pub(crate) enum Problem {
          key that can, such as ML-DSA"
     )]
     NoHandshakeKey(String),
-    #[error(
-        "the certificate has an {0} key, which cannot sign a handshake; TLS 1.3 needs a signature \
-         key that can, such as ML-DSA, and a KEM key needs `--protocol kemtls` (experimental)"
-    )]
-    KemCannotSign(&'static Kem),
     #[error("{0}")]
     Refused(crate::Refusal),
     #[error("holds {0} certificates, and the limit for a chain is {1}")]
@@ -143,7 +137,7 @@ pub(crate) enum Problem {
     #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),
     #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
-    UnusableCertificate(rustls::Error),
+    UnusableCertificate(webpki::Error),
     #[error("none was found; install the system's CA certificates, or give --ca")]
     NoSystemRoots,
 

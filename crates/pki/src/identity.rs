@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kemlane_crypto::PrivateKey;
-use rustls::InconsistentKeys::KeyMismatch;
-use rustls::crypto::CryptoProvider;
-use rustls::sign::CertifiedKey;
+use kemlane_suite::SigningKey;
+use rustls_pki_types::CertificateDer;
+use webpki::EndEntityCert;
 
 use crate::error::{Error, Problem};
-use crate::private_key::{PrivateHalf, PublicHalf, Signer};
-use crate::{Certificate, Chain, Contents, input};
+use crate::private_key::{PrivateHalf, PublicHalf};
+use crate::{Chain, Contents};
 
 /// Where a certificate chain and its private key are. One file may hold both.
 #[derive(Clone, Debug)]
@@ -26,8 +26,8 @@ pub struct Identity {
     pub chain: Chain,
     /// The key, for Kemlane's own engine.
     pub key: Arc<dyn PrivateKey>,
-    /// Both, for rustls, unless the key is a KEM's.
-    pub for_rustls: Option<CertifiedKey>,
+    /// Both, for `kemlane_rustls::certified_key`, unless the key is a KEM's.
+    pub for_rustls: Option<(Vec<CertificateDer<'static>>, Arc<SigningKey>)>,
 }
 
 impl IdentityFiles {
@@ -49,29 +49,24 @@ impl IdentityFiles {
         &self.key
     }
 
-    /// Reads both files for rustls, and checks that they belong together.
-    #[doc(hidden)]
-    pub fn load(&self, provider: &CryptoProvider) -> Result<CertifiedKey, Error> {
-        let chain = self.parse_chain(&Contents::read(&self.chain)?)?;
-        if let Some(kem) = chain.leaf().certificate().kem() {
-            return Err(Problem::KemCannotSign(kem).at(&self.chain));
-        }
-        let key = input::read(&self.key, |file| Signer::parse(file, provider))?;
-        Ok(certified(&self.lead_by_signer(chain, &key)?, &key))
-    }
-
     /// Reads both files for Kemlane's own engine, checks that they belong together, and puts the
     /// chain in order. The key is a signature's or a KEM's.
     pub fn read_for_engine(
         &self,
     ) -> Result<(Chain, kemlane_crypto::Identity<Arc<dyn PrivateKey>>), Error> {
-        let Identity { chain, key, .. } = self.read_with(Contents::read)?;
+        let Identity { chain, key, .. } = self.load()?;
         let identity = chain.identity(key);
         let identity = identity.map_err(|refusal| Problem::Refused(refusal).at(&self.chain))?;
         Ok((chain, identity))
     }
 
-    /// The same for either engine, with the files as `read` gives them.
+    /// The same for either engine.
+    #[doc(hidden)]
+    pub fn load(&self) -> Result<Identity, Error> {
+        self.read_with(Contents::read)
+    }
+
+    /// The same, with the files as `read` gives them.
     #[doc(hidden)]
     pub fn read_with(
         &self,
@@ -83,20 +78,22 @@ impl IdentityFiles {
             true => contents,
             false => read(&self.key)?,
         };
-        Ok(match contents.parse(PrivateHalf::parse)? {
-            PrivateHalf::Kem(key) => {
-                let public = PublicHalf::Kem(key.public_key().clone());
-                Identity {
-                    chain: self.lead(chain, |certificate| Ok(public.is_in(certificate)))?,
-                    key: Arc::new(key.key),
-                    for_rustls: None,
-                }
-            }
+        let key = contents.parse(PrivateHalf::parse)?;
+        let chain = self.lead(chain, &key.public())?;
+        Ok(match key {
+            PrivateHalf::Kem(key) => Identity {
+                chain,
+                key: Arc::new(key.key),
+                for_rustls: None,
+            },
             PrivateHalf::Signer(key) => {
-                let chain = self.lead_by_signer(chain, &key)?;
+                EndEntityCert::try_from(chain.leaf().certificate().der())
+                    .map_err(|cause| Problem::UnusableCertificate(cause).at(&self.chain))?;
+                let key = Arc::new(key);
+                let ders = chain.links().map(|link| link.certificate().der().clone());
                 Identity {
-                    for_rustls: Some(certified(&chain, &key)),
-                    key: Arc::new(key),
+                    for_rustls: Some((ders.collect(), key.clone())),
+                    key,
                     chain,
                 }
             }
@@ -107,8 +104,7 @@ impl IdentityFiles {
     #[doc(hidden)]
     pub fn matching_chain(&self) -> Result<Chain, Error> {
         let chain = Chain::read(&self.chain)?;
-        let public = PublicHalf::read(&self.key)?;
-        self.lead(chain, |certificate| Ok(public.is_in(certificate)))
+        self.lead(chain, &PublicHalf::read(&self.key)?)
     }
 
     fn parse_chain(&self, contents: &Contents) -> Result<Chain, Error> {
@@ -120,40 +116,15 @@ impl IdentityFiles {
         Ok(chain)
     }
 
-    fn lead_by_signer(&self, chain: Chain, Signer(key): &Signer) -> Result<Chain, Error> {
-        self.lead(chain, |certificate| {
-            match CertifiedKey::new(vec![certificate.der().clone()], key.clone()).keys_match() {
-                Ok(()) => Ok(true),
-                Err(rustls::Error::InconsistentKeys(KeyMismatch)) => Ok(false),
-                Err(cause) => Err(Problem::UnusableCertificate(cause).at(&self.chain)),
-            }
-        })
-    }
-
     /// Makes the key's certificate the leaf.
-    fn lead(
-        &self,
-        chain: Chain,
-        has_key: impl Fn(&Certificate) -> Result<bool, Error>,
-    ) -> Result<Chain, Error> {
+    fn lead(&self, chain: Chain, key: &PublicHalf) -> Result<Chain, Error> {
         // A CA's key, given by mistake, must not turn the CA's certificate into the leaf.
         let only_cas = chain.links().all(|link| link.certificate().is_ca());
-        let mut found = None;
-        for link in chain.links() {
-            if (only_cas || !link.certificate().is_ca()) && has_key(link.certificate())? {
-                found = link.position();
-                break;
-            }
-        }
-        Ok(chain.led_by(found.ok_or_else(|| self.mismatch())?))
+        let found = (chain.links())
+            .filter(|link| only_cas || !link.certificate().is_ca())
+            .find(|link| key.is_in(link.certificate()))
+            .and_then(|link| link.position());
+        let mismatch = || Problem::KeyMismatch(self.chain.clone()).at(&self.key);
+        Ok(chain.led_by(found.ok_or_else(mismatch)?))
     }
-
-    fn mismatch(&self) -> Error {
-        Problem::KeyMismatch(self.chain.clone()).at(&self.key)
-    }
-}
-
-fn certified(chain: &Chain, Signer(key): &Signer) -> CertifiedKey {
-    let ders = chain.links().map(|link| link.certificate().der().clone());
-    CertifiedKey::new(ders.collect(), key.clone())
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use der::Decode;
 use kemlane_suite::Signature;
-use kemlane_xmss::KeyFile;
 use pkcs8::PrivateKeyInfoRef;
 use x509_cert::request::CertReq;
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
@@ -32,9 +31,10 @@ pub struct Inspection {
 impl Inspection {
     /// Reads any mix of certificates, keys, requests and CRLs.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        if KeyFile::is_key_file(path) {
-            let opened = KeyFile::open(path);
-            let key = opened.map_err(|cause| Problem::UnusableKey(cause.to_string()).at(path))?;
+        #[cfg(not(feature = "xmss"))]
+        crate::xmss_file::refuse(path)?;
+        #[cfg(feature = "xmss")]
+        if let Some(key) = crate::xmss_file::open(path)? {
             let (set, left) = (key.parameter_set().name(), key.remaining());
             return Ok(Self {
                 certificates: Vec::new(),
@@ -68,9 +68,8 @@ fn describe(Document { label, der }: &Document, path: &Path) -> Result<String, P
         PKCS1_KEY => "a private key (RSA)".into(),
         SEC1_KEY => "a private key (ECDSA)".into(),
         PKCS8_KEY => {
-            let algorithm = match Signature::of_private_key(der) {
-                Some(row) if row.name().starts_with("RSA") => "RSA".into(),
-                Some(row) => row.name().into(),
+            let algorithm = match Signature::name_in_private_key(der) {
+                Some(name) => name.into(),
                 None => oid_name(PrivateKeyInfoRef::from_der(der)?.algorithm.oid),
             };
             format!("a private key ({algorithm})")

@@ -3,6 +3,8 @@
 //! Every key and certificate file, but for XMSS keys and the HSM's store, is read here, as PEM or
 //! DER, and written here, atomically. An [`Error`] names the file and the cause.
 //! To issue certificates, use `kemlane cert`.
+//!
+//! The features `falcon` and `xmss` add those algorithms. Without one, a refusal names it.
 
 #![forbid(unsafe_code)]
 
@@ -27,6 +29,7 @@ mod roots;
 mod schemes;
 mod signed;
 mod verify;
+mod xmss_file;
 
 pub use certificate::Certificate;
 pub use error::Error;
@@ -34,7 +37,7 @@ pub use identity::IdentityFiles;
 pub use localhost::Localhost;
 pub use name::{InvalidName, Name};
 pub use roots::Roots;
-pub use rustls::pki_types::ServerName;
+pub use rustls_pki_types::ServerName;
 pub use verify::{Chain, Demand, Link, Peer, PinnedCertificate, Policy, Refusal, Verified};
 
 // For Kemlane's other crates, as is `ca`. These may change in any release.

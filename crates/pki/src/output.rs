@@ -8,7 +8,6 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use kemlane_xmss::KeyFile;
 use kemlane_xmss::disk::Draft;
 
 pub(crate) use self::folder::{LOCK_WAIT, directory_of, sync_directory};
@@ -151,7 +150,7 @@ fn claim(path: &Path, taken: &mut Vec<PathBuf>, existing: Existing) -> Result<()
         return Err(Problem::NamedTwice);
     }
     // Only its own state says which indices are spent.
-    if present.is_some() && KeyFile::is_key_file(path) {
+    if present.is_some() && crate::xmss_file::is_one(path) {
         return Err(Problem::StatefulKey);
     }
     if present.is_some() && existing == Existing::Keep {

@@ -1,11 +1,11 @@
 //! The certificates that are trusted.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use rustls::pki_types::CertificateDer;
-use rustls::{DistinguishedName, RootCertStore};
+use der::asn1::AnyRef;
+use der::{Encode, Tag};
+use rustls_pki_types::{CertificateDer, TrustAnchor};
 
 use crate::certificate::Certificate;
 use crate::error::{Error, Problem};
@@ -34,8 +34,8 @@ impl Roots {
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
         let (path, certificates) = (contents.path(), contents.parse(Certificate::parse_all)?);
         for certificate in &certificates {
-            let added = RootCertStore::empty().add(certificate.der().clone());
-            added.map_err(|cause| Problem::UnusableCertificate(cause).at(path))?;
+            let anchor = webpki::anchor_from_trusted_cert(certificate.der());
+            anchor.map_err(|cause| Problem::UnusableCertificate(cause).at(path))?;
         }
         Ok(Self {
             certificates,
@@ -75,25 +75,33 @@ impl Roots {
 
     /// The CAs that are valid at present, as rustls's verifiers take them. There may be none.
     #[doc(hidden)]
-    pub fn store(&self) -> Arc<RootCertStore> {
+    pub fn anchors(&self) -> impl Iterator<Item = TrustAnchor<'static>> {
         let now = SystemTime::now();
-        let is_usable = |root: &&Certificate| root.may_issue() && root.validity().contains(&now);
+        let is_usable =
+            move |root: &&Certificate| root.may_issue() && root.validity().contains(&now);
         let usable = self.certificates.iter().filter(is_usable);
-        let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(usable.map(|root| root.der().clone()));
-        Arc::new(store)
+        usable.filter_map(|root| {
+            Some(
+                webpki::anchor_from_trusted_cert(root.der())
+                    .ok()?
+                    .to_owned(),
+            )
+        })
     }
 
     /// The issuers of what is trusted, by which a client chooses among its certificates.
     /// If they are too many for a handshake there are none, which leaves the client free.
-    pub(crate) fn issuers(&self) -> Vec<DistinguishedName> {
+    pub(crate) fn issuers(&self) -> Vec<Vec<u8>> {
         let issuer = |root: &Certificate| match webpki::anchor_from_trusted_cert(root.der()) {
-            Ok(anchor) if root.may_issue() => Some(DistinguishedName::in_sequence(&anchor.subject)),
-            _ => root.issuer_der().map(Into::into),
+            Ok(anchor) if root.may_issue() => AnyRef::new(Tag::Sequence, &anchor.subject)
+                .ok()?
+                .to_der()
+                .ok(),
+            _ => root.issuer_der(),
         };
         let mut issuers: Vec<_> = self.certificates.iter().filter_map(issuer).collect();
-        issuers.dedup_by(|a, b| a.as_ref() == b.as_ref());
-        let lengths = issuers.iter().map(|name| 2 + name.as_ref().len());
+        issuers.dedup();
+        let lengths = issuers.iter().map(|name| 2 + name.len());
         if lengths.sum::<usize>() > MAX_ISSUERS_LEN {
             issuers.clear();
         }
@@ -122,7 +130,7 @@ impl Roots {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "falcon"))]
 mod tests {
     use std::time::UNIX_EPOCH;
 

@@ -1,36 +1,31 @@
 //! The numbers by which a handshake names a certificate's key, and the signatures that go with them.
 
 use kemlane_crypto::{PeerKey, Scheme};
-use kemlane_suite::Kem;
+use kemlane_suite::{Kem, Method};
+use rustls_pki_types::SignatureVerificationAlgorithm;
 
 use crate::Certificate;
-use crate::signed::{Algorithm, Algorithms, Signed};
+use crate::signed::Signed;
 
 /// The schemes that a verifier accepts.
 #[derive(Debug)]
 pub(crate) struct Schemes {
     all: Vec<Scheme>,
     /// Those that may sign a handshake.
-    signatures: Vec<(Scheme, Algorithm)>,
+    signatures: Vec<(Scheme, &'static Method)>,
 }
 
 impl Schemes {
-    /// The KEMs, then rustls's signatures in its order, then the table's others.
+    /// The KEMs, then the signatures.
     pub(crate) fn new(experimental: bool) -> Self {
-        // rustls lists first the curve that TLS 1.3 binds to an ECDSA scheme (RFC 8446, 4.2.3).
-        let mapping = Algorithms::new(experimental).0.mapping.iter();
-        let mapping = mapping.filter_map(|&(scheme, rows)| Some((scheme.into(), *rows.first()?)));
-
         let kems = Kem::all().iter();
         let kems = kems.filter(|kem| experimental || !kem.is_experimental());
         let mut all: Vec<_> = kems.filter_map(Kem::scheme).collect();
         let mut signatures = Vec::new();
-        for (code_point, algorithm) in mapping {
-            let scheme = Scheme(code_point);
-            if !all.contains(&scheme) {
-                all.push(scheme);
-                signatures.extend(scheme.signs_handshakes().then_some((scheme, algorithm)));
-            }
+        for method in Method::accepted(experimental).filter(|method| method.signs()) {
+            let scheme = scheme_of(method);
+            all.extend(scheme);
+            signatures.extend(scheme.filter(|it| it.signs_handshakes()).zip(Some(method)));
         }
         Self { all, signatures }
     }
@@ -53,10 +48,9 @@ impl Schemes {
     /// Those by which a peer may ask for the signature that `certificate` bears.
     pub(crate) fn of_signature(certificate: &Certificate) -> Vec<Scheme> {
         let id = Signed::split(certificate.der()).map(|signed| signed.algorithm.value());
-        let is_it = |row: &Algorithm| id.as_ref().is_ok_and(|id| *row.signature_alg_id() == **id);
-        let mapping = Algorithms::new(true).0.mapping.iter();
-        let named = mapping.filter(|(_, rows)| rows.iter().any(is_it));
-        named.map(|&(scheme, _)| Scheme(scheme.into())).collect()
+        let is_it = |it: &&Method| id.as_ref().is_ok_and(|id| *it.signature_alg_id() == **id);
+        let own = Method::all().iter().filter(|method| method.signs());
+        own.filter(is_it).filter_map(scheme_of).collect()
     }
 
     pub(crate) fn verify(
@@ -70,4 +64,8 @@ impl Schemes {
         let row = row.filter(|_| key.schemes.contains(&scheme));
         row.is_some_and(|(_, row)| row.verify_signature(&key.bytes, content, signature).is_ok())
     }
+}
+
+fn scheme_of(method: &Method) -> Option<Scheme> {
+    Some(Scheme(method.scheme()?.code_point))
 }

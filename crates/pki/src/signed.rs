@@ -2,29 +2,23 @@
 
 use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier};
 use der::{Decode, Encode, SliceReader, Tag};
-use kemlane_suite::Signature;
-use rustls::crypto::WebPkiSupportedAlgorithms;
-use rustls::pki_types::SignatureVerificationAlgorithm;
+use kemlane_suite::{Method, Signature};
+use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
 use crate::algorithm_id::{contents, oid_name};
 
-pub(crate) type Algorithm = &'static dyn SignatureVerificationAlgorithm;
-
-/// The algorithms that a policy accepts: the rustls provider's, so that both engines agree.
+/// The algorithms that a policy accepts.
 #[derive(Debug)]
-pub(crate) struct Algorithms(pub(crate) WebPkiSupportedAlgorithms);
+pub(crate) struct Algorithms(Vec<&'static dyn SignatureVerificationAlgorithm>);
 
 impl Algorithms {
     pub(crate) fn new(experimental: bool) -> Self {
-        Self(match experimental {
-            true => kemlane_rustls::all_signature_algorithms(),
-            false => kemlane_rustls::provider().signature_verification_algorithms,
-        })
+        Self(Method::accepted(experimental).map(|it| it as _).collect())
     }
 
-    pub(crate) fn as_slice(&self) -> &[Algorithm] {
-        self.0.all
+    pub(crate) fn as_slice(&self) -> &[&'static dyn SignatureVerificationAlgorithm] {
+        &self.0
     }
 }
 

@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use kemlane_suite::Group;
 use rustls::crypto::SupportedKxGroup;
-pub use rustls::crypto::aws_lc_rs::kx_group::{SECP256R1, SECP384R1};
 
-use crate::ALL_KX_GROUPS;
 use crate::exchange::KxGroup;
 
 /// The hybrid of X25519 and ML-KEM-768, which browsers use.
@@ -30,6 +28,12 @@ pub static MLKEM1024: &dyn SupportedKxGroup = &KxGroup(&Group::MLKEM1024);
 /// X25519, which is not post-quantum.
 pub static X25519: &dyn SupportedKxGroup = &KxGroup(&Group::X25519);
 
+/// P-256, which is not post-quantum.
+pub static SECP256R1: &dyn SupportedKxGroup = &KxGroup(&Group::SECP256R1);
+
+/// P-384, which is not post-quantum.
+pub static SECP384R1: &dyn SupportedKxGroup = &KxGroup(&Group::SECP384R1);
+
 /// oqs-provider's hybrid of P-256 and ML-KEM-512, which is not a standard.
 pub static P256_MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::P256_MLKEM512);
 
@@ -40,6 +44,7 @@ pub static X25519_MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::X25519_MLKE
 pub static P384_MLKEM768: &dyn SupportedKxGroup = &KxGroup(&Group::P384_MLKEM768);
 
 /// oqs-provider's hybrid of X448 and ML-KEM-768, which is not a standard.
+#[cfg(feature = "x448")]
 pub static X448_MLKEM768: &dyn SupportedKxGroup = &KxGroup(&Group::X448_MLKEM768);
 
 /// oqs-provider's hybrid of P-521 and ML-KEM-1024, which is not a standard.
@@ -49,8 +54,5 @@ pub static P521_MLKEM1024: &dyn SupportedKxGroup = &KxGroup(&Group::P521_MLKEM10
 pub fn find(group: &Group) -> Option<&'static dyn SupportedKxGroup> {
     static ROWS: LazyLock<Vec<KxGroup>> =
         LazyLock::new(|| Group::all().iter().map(KxGroup).collect());
-    let name = group.code_point().into();
-    let rows = ROWS.iter().map(|row| row as &dyn SupportedKxGroup);
-    let mut groups = ALL_KX_GROUPS.iter().copied().chain(rows);
-    groups.find(|kx_group| kx_group.name() == name)
+    ROWS.iter().find(|row| row.0 == group).map(|row| row as _)
 }

@@ -25,6 +25,8 @@
 //!     .with_protocol_versions(&[&rustls::version::TLS13])?;
 //! # Ok::<(), rustls::Error>(())
 //! ```
+//!
+//! The features `falcon`, `hqc`, `x448` and `xmss` add those algorithms.
 #![forbid(unsafe_code)]
 
 mod exchange;
@@ -34,14 +36,17 @@ mod signature;
 pub use kemlane_suite::{Group, key_pool};
 use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
 pub use signature::all_signature_algorithms;
+#[doc(hidden)]
+pub use signature::{certified_key, signature_algorithms};
 
-/// rustls's `aws-lc-rs` provider, with [`DEFAULT_KX_GROUPS`] and the operating system's randomness.
+/// rustls's `aws-lc-rs` cipher suites, with [`DEFAULT_KX_GROUPS`], Kemlane's signatures and the
+/// operating system's randomness.
 ///
-/// It also verifies SLH-DSA, and signs with any SLH-DSA or Falcon key that it is given.
+/// It verifies all that rustls does, and SLH-DSA. It signs with any key of Kemlane's table.
 pub fn provider() -> CryptoProvider {
     CryptoProvider {
         kx_groups: DEFAULT_KX_GROUPS.to_vec(),
-        signature_verification_algorithms: signature::standard_algorithms(),
+        signature_verification_algorithms: signature_algorithms(false),
         key_provider: &signature::Keys,
         secure_random: &SystemRandom,
         ..aws_lc_rs::default_provider()

@@ -1,11 +1,13 @@
-//! rustls's signing and verifying traits, on the table's post-quantum rows.
+//! rustls's signing and verifying traits, on the table's rows.
 
 use std::sync::{Arc, LazyLock};
 
-use kemlane_suite::{Signature, SigningKey};
-use rustls::crypto::{KeyProvider, WebPkiSupportedAlgorithms, aws_lc_rs};
-use rustls::pki_types::{PrivateKeyDer, SignatureVerificationAlgorithm, SubjectPublicKeyInfoDer};
-use rustls::sign::{self, Signer};
+use kemlane_suite::{Method, SigningKey};
+use rustls::crypto::{KeyProvider, WebPkiSupportedAlgorithms};
+use rustls::pki_types::{
+    CertificateDer, PrivateKeyDer, SignatureVerificationAlgorithm, SubjectPublicKeyInfoDer,
+};
+use rustls::sign::{self, CertifiedKey};
 use rustls::{Error, SignatureAlgorithm, SignatureScheme};
 
 type Verifier = &'static dyn SignatureVerificationAlgorithm;
@@ -13,41 +15,40 @@ type Verifier = &'static dyn SignatureVerificationAlgorithm;
 /// Every algorithm of the table, for a provider's `signature_verification_algorithms`.
 ///
 /// [`provider`](crate::provider) leaves out the **experimental** ones: Falcon, and XMSS in
-/// certificates.
+/// certificates. Each needs the feature of its name.
 pub fn all_signature_algorithms() -> WebPkiSupportedAlgorithms {
-    static ALL: LazyLock<WebPkiSupportedAlgorithms> = LazyLock::new(|| stock_and(|_| true));
-    *ALL
+    signature_algorithms(true)
 }
 
-pub(crate) fn standard_algorithms() -> WebPkiSupportedAlgorithms {
-    static STANDARD: LazyLock<WebPkiSupportedAlgorithms> =
-        LazyLock::new(|| stock_and(|row| !row.is_experimental()));
-    *STANDARD
+/// The same, or else those of [`provider`](crate::provider).
+pub fn signature_algorithms(experimental: bool) -> WebPkiSupportedAlgorithms {
+    static LISTS: LazyLock<[WebPkiSupportedAlgorithms; 2]> =
+        LazyLock::new(|| [false, true].map(list));
+    LISTS[usize::from(experimental)]
 }
 
-/// rustls's algorithms, and then the wanted rows that it lacks. It needs the lists for ever.
-fn stock_and(is_wanted: fn(&Signature) -> bool) -> WebPkiSupportedAlgorithms {
-    let stock = aws_lc_rs::default_provider().signature_verification_algorithms;
-    let is_new = |row: &Signature| {
-        let mut known = stock.all.iter().map(|known| known.public_key_alg_id());
-        !known.any(|id| id == row.public_key_alg_id())
+/// rustls needs the lists for ever.
+fn list(experimental: bool) -> WebPkiSupportedAlgorithms {
+    let verifiers = |methods: &[&'static Method]| {
+        &*Vec::from_iter(methods.iter().map(|&method| method as Verifier)).leak()
     };
-    let (mut all, mut mapping) = (stock.all.to_vec(), stock.mapping.to_vec());
-    for row in Signature::all()
-        .iter()
-        .filter(|row| is_wanted(row) && is_new(row))
-    {
-        all.push(row);
-        let scheme = row.code_point().map(SignatureScheme::from);
-        mapping.extend(scheme.map(|scheme| (scheme, &*vec![row as Verifier].leak())));
-    }
+    let scheme = |method: &Method| Some(SignatureScheme::from(method.scheme()?.code_point));
+    let methods: Vec<_> = Method::accepted(experimental).collect();
+    let mapping = (methods.chunk_by(|a, b| scheme(a) == scheme(b)))
+        .filter_map(|alike| Some((scheme(alike[0])?, verifiers(alike))));
     WebPkiSupportedAlgorithms {
-        all: all.leak(),
-        mapping: mapping.leak(),
+        all: verifiers(&methods),
+        mapping: Vec::from_iter(mapping).leak(),
     }
 }
 
-/// Loads post-quantum keys through the table, and leaves the rest to rustls.
+/// A chain and a key that is already loaded. It does not check that they belong together.
+pub fn certified_key(
+    (chain, key): (Vec<CertificateDer<'static>>, Arc<SigningKey>),
+) -> CertifiedKey {
+    CertifiedKey::new(chain, Arc::new(Key(key)))
+}
+
 #[derive(Debug)]
 pub(crate) struct Keys;
 
@@ -56,44 +57,46 @@ impl KeyProvider for Keys {
         &self,
         der: PrivateKeyDer<'static>,
     ) -> Result<Arc<dyn sign::SigningKey>, Error> {
-        let row = Signature::of_private_key(der.secret_der()).filter(|row| row.is_post_quantum());
-        let Some(code_point) = row.and_then(Signature::code_point) else {
-            let stock = aws_lc_rs::default_provider().key_provider;
-            return stock.load_private_key(der);
-        };
         let der = zeroize::Zeroizing::new(der);
-        Ok(Arc::new(Key {
-            key: Arc::new(SigningKey::from_pkcs8(der.secret_der()).map_err(to_error)?),
-            scheme: code_point.into(),
-        }))
+        let key = SigningKey::from_pkcs8(der.secret_der()).map_err(to_error)?;
+        Ok(Arc::new(Key(key.into())))
     }
 }
 
-#[derive(Clone, Debug)]
-struct Key {
-    key: Arc<SigningKey>,
-    scheme: SignatureScheme,
-}
+#[derive(Debug)]
+struct Key(Arc<SigningKey>);
 
 impl sign::SigningKey for Key {
-    fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
-        let signer = || Box::new(self.clone()) as _;
-        offered.contains(&self.scheme).then(signer)
+    fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn sign::Signer>> {
+        let (scheme, method) = self.0.choose(|it| offered.contains(&it.into()))?;
+        Some(Box::new(Signer {
+            key: self.0.clone(),
+            method,
+            scheme: scheme.code_point.into(),
+        }))
     }
 
     fn public_key(&self) -> Option<SubjectPublicKeyInfoDer<'_>> {
-        Some(self.key.spki().into())
+        Some(self.0.spki().into())
     }
 
-    /// No TLS 1.2 cipher suite has this, so the key signs in TLS 1.3 only.
+    /// No TLS 1.2 cipher suite has an unknown one, so such a key signs in TLS 1.3 only.
     fn algorithm(&self) -> SignatureAlgorithm {
-        SignatureAlgorithm::Unknown(0)
+        let kind = self.0.algorithm().scheme().and_then(|it| it.tls12_key);
+        kind.map_or(SignatureAlgorithm::Unknown(0), Into::into)
     }
 }
 
-impl Signer for Key {
+#[derive(Debug)]
+struct Signer {
+    key: Arc<SigningKey>,
+    method: &'static Method,
+    scheme: SignatureScheme,
+}
+
+impl sign::Signer for Signer {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
-        self.key.sign(message).map_err(to_error)
+        self.key.sign_by(self.method, message).map_err(to_error)
     }
 
     fn scheme(&self) -> SignatureScheme {

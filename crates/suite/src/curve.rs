@@ -16,6 +16,7 @@ const UNCOMPRESSED: u8 = 4;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Curve {
     X25519,
+    #[cfg_attr(not(feature = "x448"), expect(dead_code))]
     X448,
     P256,
     P384,
@@ -97,6 +98,9 @@ impl Curve {
             Some(algorithm) => PrivateKey::from_private_key(algorithm, scalar)
                 .ok()
                 .and_then(|private| self.with_aws_lc_key(private)),
+            #[cfg(not(feature = "x448"))]
+            None => None,
+            #[cfg(feature = "x448")]
             None => <[u8; X448_LEN]>::try_from(scalar).ok().map(|scalar| {
                 let private = Box::new(x448::StaticSecret::from(scalar));
                 CurveKey {
@@ -144,6 +148,7 @@ pub(crate) struct CurveKey {
 /// Both libraries wipe their keys.
 enum Private {
     AwsLc(PrivateKey),
+    #[cfg(feature = "x448")]
     X448(Box<x448::StaticSecret>),
 }
 
@@ -155,6 +160,7 @@ impl CurveKey {
     /// The inverse of [`Curve::import`].
     pub(crate) fn export(&self) -> Result<Secret, Cause> {
         let scalar = match &self.private {
+            #[cfg(feature = "x448")]
             Private::X448(private) => Ok(private.as_bytes().into()),
             Private::AwsLc(private) if self.curve.is_montgomery() => private
                 .as_be_bytes()
@@ -173,6 +179,7 @@ impl CurveKey {
             Private::AwsLc(private) => self.curve.parse(peer_share).and_then(|peer| {
                 agreement::agree(private, peer, (), |secret| Ok(Secret::new(secret.into()))).ok()
             }),
+            #[cfg(feature = "x448")]
             Private::X448(private) => x448::PublicKey::from_bytes_unchecked(peer_share)
                 .map(|peer| Secret::new(private.diffie_hellman(&peer).as_bytes().into()))
                 .filter(|secret| secret.expose_secret().iter().fold(0, |or, byte| or | byte) != 0),

@@ -15,7 +15,12 @@ impl Error {
             Cause::Randomness(_) | Cause::CurveKeyGeneration(_) | Cause::SingleUse(_) => false,
             Cause::Forked => false,
             Cause::Signature(fault) => fault.is_invalid_input(),
-            Cause::InvalidKey { .. } | Cause::Hqc(_) => true,
+            #[cfg(any(feature = "hqc", feature = "legacy-kems"))]
+            Cause::InvalidKey { .. } => true,
+            #[cfg(feature = "hqc")]
+            Cause::Hqc(_) => true,
+            #[cfg(all(feature = "faults", debug_assertions))]
+            Cause::Planted(_) => false,
             Cause::MlKem(error) => matches!(
                 error,
                 MlKemError::EncapsulationKeyLength { .. }
@@ -24,15 +29,6 @@ impl Error {
                     | MlKemError::CoefficientOutOfRange
                     | MlKemError::KeyHashMismatch
             ),
-        }
-    }
-}
-
-impl From<Error> for kemlane_crypto::Error {
-    fn from(error: Error) -> Self {
-        match error.is_invalid_input() {
-            true => Self::InvalidInput,
-            false => Self::other(error),
         }
     }
 }
@@ -46,6 +42,7 @@ pub(crate) enum Cause {
         expected: usize,
         actual: usize,
     },
+    #[cfg(any(feature = "hqc", feature = "legacy-kems"))]
     #[error("the {algorithm} key is malformed: {fault}")]
     InvalidKey {
         algorithm: &'static str,
@@ -67,8 +64,12 @@ pub(crate) enum Cause {
     Signature(crate::signature::Fault),
     #[error(transparent)]
     MlKem(#[from] MlKemError),
+    #[cfg(feature = "hqc")]
     #[error(transparent)]
     Hqc(#[from] hqc_kem::Error),
+    #[cfg(all(feature = "faults", debug_assertions))]
+    #[error("planted fault: {0}")]
+    Planted(String),
 }
 
 pub(crate) fn check_len(

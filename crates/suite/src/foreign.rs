@@ -1,7 +1,5 @@
 //! What the adapters for other people's KEMs share.
 
-use zeroize::zeroize_stack;
-
 use crate::Secret;
 use crate::error::Cause;
 use crate::kem::KemKey;
@@ -21,17 +19,6 @@ impl KemKey for KeyBytes {
     fn decapsulate(self: Box<Self>, ciphertext: &[u8]) -> Result<Secret, Cause> {
         (self.decapsulate)(self.dk.expose_secret(), ciphertext)
     }
-}
-
-/// Runs `work`, then overwrites the `DEPTH` bytes of stack in which it may have left secrets.
-pub(crate) fn wiping_stack<const DEPTH: usize, T>(work: impl FnOnce() -> T) -> T {
-    #[inline(never)]
-    fn in_own_frame<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-    let result = in_own_frame(work);
-    zeroize_stack::<DEPTH>();
-    result
 }
 
 /// A key that ends in a string of `bits` bits, low bit first, must fill its last byte with zeros.

@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use kemlane_crypto::GroupKind;
-
 use crate::coins::Coins;
 use crate::curve::{Curve, CurveKey};
 use crate::error::{Cause, check_len};
-use crate::{Error, Kem, Offer, Secret, UnknownAlgorithm, name};
+use crate::{Error, Kem, Offer, Secret, UnknownAlgorithm, faults, name};
 
 /// A TLS key exchange group.
 ///
@@ -76,7 +74,9 @@ impl Group {
     }
 
     /// The group as the handshake engine knows it.
+    #[cfg(feature = "engine")]
     pub fn id(&self) -> kemlane_crypto::Group {
+        use kemlane_crypto::GroupKind;
         let kind = match self.parts {
             Parts::KemAlone(_) => GroupKind::Kem,
             Parts::CurveAlone(_) => GroupKind::Classical,
@@ -104,6 +104,18 @@ impl Group {
     /// NIST's security category of the group's KEM: 1, 3 or 5.
     pub fn security_category(&self) -> Option<u8> {
         self.kem().map(|kem| kem.security_category)
+    }
+
+    /// The bits of security of the group's KEM.
+    #[doc(hidden)]
+    pub fn security_bits(&self) -> Option<u16> {
+        self.security_category().map(crate::table::security_bits)
+    }
+
+    /// Whether the group's KEM is ML-KEM, or is built on its K-PKE.
+    #[doc(hidden)]
+    pub fn is_on_ml_kem(&self) -> bool {
+        self.kem().is_some_and(|kem| kem.is_on_ml_kem)
     }
 
     /// Whether the group has a post-quantum KEM, alone or in a hybrid.
@@ -135,6 +147,7 @@ impl Group {
     ///
     /// The KEM's comes from the [key pool](crate::key_pool) only if that was asked for.
     pub fn offer(&'static self) -> Result<Offer, Error> {
+        faults::check("offer", self.name)?;
         Ok(Offer::new(self)?)
     }
 
@@ -149,6 +162,7 @@ impl Group {
 
     /// The server's only step: checks the client's share, and returns its own with the secret.
     pub fn answer(&self, client_share: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
+        faults::check("answer", self.name)?;
         let (ek, point) = self.split_share(client_share, self.client_share_len())?;
         let coins = &mut self.draw_coins(|kem| kem.encapsulation_coins_len)?;
         let encapsulation = self.kem().map(|kem| kem.adapter.encapsulate(ek, coins));

@@ -3,10 +3,11 @@
 use aws_lc_rs::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey};
 use kemlane_crypto::record::{NONCE_LEN, TAG_LEN};
 use kemlane_crypto::{
-    Aead, CipherSuite, Error, Group as GroupId, Primitives, Scheme, SharedSecret, SoftVault,
+    Aead, CipherSuite, Error, Group as GroupId, Pending, Primitives, PrivateKey, Scheme,
+    SharedSecret, SoftVault,
 };
 
-use crate::{Group, Kem, Offer};
+use crate::{Group, Kem, Offer, Secret, SigningKey, StaticKey};
 
 /// Every group and certifiable KEM of the table, and AWS-LC's AEADs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,6 +73,39 @@ fn share<'a>(offers: &'a [Offer], group: &Group) -> Option<&'a [u8]> {
     let parts = |offer: &'a Offer| [Some((offer.group(), offer.share())), offer.classical_part()];
     let mut parts = offers.iter().flat_map(parts).flatten();
     parts.find_map(|(offered, share)| (offered == group).then_some(share))
+}
+
+impl PrivateKey for StaticKey {
+    fn decapsulate<'a>(&'a self, ciphertext: &'a [u8]) -> Pending<'a, SharedSecret> {
+        Box::pin(async { self.decapsulate(ciphertext)?.into_shared() })
+    }
+}
+
+impl PrivateKey for SigningKey {
+    /// The work is done when the future is polled, on the thread that polls it.
+    fn sign<'a>(&'a self, scheme: Scheme, content: &'a [u8]) -> Pending<'a, Vec<u8>> {
+        Box::pin(async move {
+            let chosen = self.choose(|code_point| code_point == scheme.0);
+            let chosen = chosen.filter(|_| scheme.signs_handshakes());
+            let (_, method) = chosen.ok_or(Error::Unsupported("this scheme with this key"))?;
+            Ok(self.sign_by(method, content)?)
+        })
+    }
+}
+
+impl Secret {
+    fn into_shared(self) -> Result<SharedSecret, Error> {
+        SharedSecret::new(self.expose_secret())
+    }
+}
+
+impl From<crate::Error> for Error {
+    fn from(error: crate::Error) -> Self {
+        match error.is_invalid_input() {
+            true => Self::InvalidInput,
+            false => Self::other(error),
+        }
+    }
 }
 
 /// The AEAD of any cipher suite, on AWS-LC.

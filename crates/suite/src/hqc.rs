@@ -10,8 +10,9 @@ use zeroize::Zeroizing;
 
 use crate::coins::Coins;
 use crate::error::{Cause, check_len};
-use crate::foreign::{KeyBytes, check_padding, wiping_stack};
+use crate::foreign::{KeyBytes, check_padding};
 use crate::kem::{Adapter, KemKey, NO_OID, Storage};
+use crate::stack::wiping_stack;
 use crate::{Kem, Secret};
 
 const SEED_LEN: usize = 32;
@@ -50,6 +51,7 @@ pub(crate) const fn row<P: Set>(security_category: u8) -> Kem {
         name: P::LABEL,
         oid: NO_OID,
         scheme: None,
+        is_on_ml_kem: false,
         security_category,
         seed_len: SEED_LEN,
         encapsulation_coins_len: P::MESSAGE_LEN + SALT_LEN,

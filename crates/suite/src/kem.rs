@@ -2,11 +2,9 @@
 
 use std::fmt;
 
-use kemlane_crypto::Scheme;
-
 use crate::coins::Coins;
 use crate::error::Cause;
-use crate::{Error, Group, Secret, UnknownAlgorithm, name};
+use crate::{Error, Group, Scheme, Secret, UnknownAlgorithm, faults, name};
 
 /// The `oid` of a row that serves only in groups, and is therefore not among [`Kem::all`].
 pub(crate) const NO_OID: &str = "";
@@ -17,6 +15,8 @@ pub struct Kem {
     pub(crate) oid: &'static str,
     /// `None` for a row with [`NO_OID`].
     pub(crate) scheme: Option<Scheme>,
+    /// ML-KEM itself, or a KEM on its K-PKE.
+    pub(crate) is_on_ml_kem: bool,
     pub(crate) security_category: u8,
     /// 0 if the implementation draws its own randomness.
     pub(crate) seed_len: usize,
@@ -81,7 +81,7 @@ impl Kem {
             {
                 unknown.fault = format!(
                     "{kem} has no object identifier, so it cannot go into a key file or a \
-                     certificate, and serves only in TLS groups such as {group}"
+                     certificate, and serves only in TLS groups such as {group};"
                 );
             }
             unknown
@@ -101,8 +101,9 @@ impl Kem {
     }
 
     /// Finds one of [`all`](Self::all) by its [scheme](Self::scheme).
-    pub fn by_scheme(scheme: Scheme) -> Option<&'static Self> {
-        Self::all().iter().find(|kem| kem.scheme == Some(scheme))
+    #[cfg(feature = "engine")]
+    pub fn by_scheme(scheme: kemlane_crypto::Scheme) -> Option<&'static Self> {
+        Self::all().iter().find(|kem| kem.scheme() == Some(scheme))
     }
 
     /// The name in its standard, such as `ML-KEM-768`.
@@ -116,14 +117,14 @@ impl Kem {
     }
 
     /// The number by which a handshake names it as a certificate's key, if it can be one.
-    pub fn scheme(&self) -> Option<Scheme> {
-        self.scheme
+    #[cfg(feature = "engine")]
+    pub fn scheme(&self) -> Option<kemlane_crypto::Scheme> {
+        Some(kemlane_crypto::Scheme(self.scheme?.code_point))
     }
 
     /// Whether no standard defines it, as holds for all but ML-KEM.
     pub fn is_experimental(&self) -> bool {
-        let standard = [Scheme::ML_KEM_512, Scheme::ML_KEM_768, Scheme::ML_KEM_1024];
-        !self.scheme.is_some_and(|scheme| standard.contains(&scheme))
+        !self.is_on_ml_kem || self.scheme.is_none()
     }
 
     /// The bytes in a seed. Where a KEM takes no seed, its decapsulation key stands in for one.
@@ -166,6 +167,7 @@ impl Kem {
 
     /// Checks the key, and returns a ciphertext and the fresh secret that it carries.
     pub fn encapsulate(&self, encapsulation_key: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
+        faults::check("encapsulate", self.name)?;
         let coins = &mut Coins::draw(self.encapsulation_coins_len)?;
         Ok(self.adapter.encapsulate(encapsulation_key, coins)?)
     }

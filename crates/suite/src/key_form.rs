@@ -1,7 +1,7 @@
 //! The three forms of an ML-KEM or ML-DSA private key inside PKCS#8 (RFC 9935 and RFC 9881).
 
-use pkcs8::der::asn1::{AnyRef, OctetStringRef};
-use pkcs8::der::{self, Decode, Encode, Reader, Tag, TagNumber, Tagged};
+use der::asn1::{AnyRef, OctetStringRef};
+use der::{Decode, Encode, Reader, Tag, TagNumber, Tagged};
 
 use crate::Secret;
 

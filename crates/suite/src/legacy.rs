@@ -5,14 +5,14 @@
 use std::marker::PhantomData;
 
 use aws_lc_rs::digest::{SHA3_256, digest};
-use kemlane_crypto::Scheme;
 use pqcrypto_traits::kem::{Ciphertext, PublicKey, SecretKey, SharedSecret};
 
 use crate::coins::Coins;
 use crate::error::{Cause, check_len};
-use crate::foreign::{KeyBytes, check_padding, wiping_stack};
+use crate::foreign::{KeyBytes, check_padding};
 use crate::kem::{Adapter, KemKey, NO_OID, Storage};
-use crate::{Kem, Secret};
+use crate::stack::wiping_stack;
+use crate::{Kem, Scheme, Secret};
 
 const SECRET_LEN: usize = 32;
 /// More than any of the six sets takes, even unoptimised.
@@ -86,6 +86,7 @@ pub(crate) const fn row<P: Set>(security_category: u8) -> Kem {
         name: P::NAME,
         oid: NO_OID,
         scheme: None,
+        is_on_ml_kem: false,
         security_category,
         seed_len: 0,
         encapsulation_coins_len: 0,
@@ -102,7 +103,7 @@ pub(crate) const fn row<P: Set>(security_category: u8) -> Kem {
 pub(crate) const fn certifiable<P: Set>(category: u8, oid: &'static str, scheme: u16) -> Kem {
     Kem {
         oid,
-        scheme: Some(Scheme(scheme)),
+        scheme: Some(Scheme::new(scheme, P::NAME)),
         ..row::<P>(category)
     }
 }

@@ -4,6 +4,9 @@
 //! a KEM, an elliptic curve, or a hybrid of the two. A [`Signature`] is a signature algorithm.
 //! Nothing here knows a TLS library. [`Host`] gives the table to Kemlane's own engine.
 //!
+//! The features `falcon`, `hqc`, `x448` and `xmss` add those algorithms' rows. Without one, an error
+//! names it.
+//!
 //! ```
 //! use kemlane_suite::Group;
 //!
@@ -18,27 +21,37 @@
 mod coins;
 mod curve;
 mod error;
+#[doc(hidden)]
+pub mod faults;
+#[cfg(any(feature = "hqc", feature = "legacy-kems"))]
 mod foreign;
 mod group;
+#[cfg(feature = "engine")]
 mod host;
+#[cfg(feature = "hqc")]
 mod hqc;
 mod kem;
 mod key_form;
 pub mod key_pool;
+mod left_out;
 #[cfg(feature = "legacy-kems")]
 mod legacy;
 mod mlkem;
 mod name;
 mod offer;
 mod reusable;
+mod scheme;
 mod secret;
 mod signature;
 mod single_use;
+#[cfg(any(feature = "falcon", feature = "hqc", feature = "legacy-kems"))]
+mod stack;
 mod static_key;
 mod table;
 
 pub use error::Error;
 pub use group::Group;
+#[cfg(feature = "engine")]
 pub use host::{Host, HostAead, HostVault};
 pub use kem::Kem;
 pub use name::UnknownAlgorithm;
@@ -48,4 +61,10 @@ pub use signature::{Signature, SigningKey};
 
 // For Kemlane's other crates. These may change in any release.
 #[doc(hidden)]
-pub use {key_form::KeyForm, name::is_same_name, reusable::ReusableKey, static_key::StaticKey};
+#[cfg(feature = "external-mu")]
+pub use signature::external_mu;
+#[doc(hidden)]
+pub use {
+    key_form::KeyForm, left_out::LeftOut, name::is_same_name, reusable::ReusableKey,
+    scheme::Scheme, signature::Method, static_key::StaticKey,
+};

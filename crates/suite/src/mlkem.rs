@@ -2,14 +2,13 @@
 
 use std::marker::PhantomData;
 
-use kemlane_crypto::Scheme;
 use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret};
 
 use crate::coins::Coins;
 use crate::error::Cause;
 use crate::kem::{Adapter, Decapsulator, KemKey, Storage};
 use crate::key_pool::{self, Pooled};
-use crate::{Kem, Secret};
+use crate::{Kem, Scheme, Secret};
 
 /// FIPS 203's `d` and `z`.
 const SEED_LEN: usize = 64;
@@ -26,6 +25,7 @@ pub(crate) const fn row<P: Pooled>(
         name: P::NAME,
         oid,
         scheme: Some(scheme),
+        is_on_ml_kem: true,
         security_category,
         seed_len: SEED_LEN,
         encapsulation_coins_len: MESSAGE_LEN,

@@ -1,8 +1,10 @@
 //! Finding a row by the name that a user typed.
 
+use crate::LeftOut;
+
 /// A name that is not in the table, or not for this role. Its message lists those that are.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{fault}; choose one of {}", known.join(", "))]
+#[error("{fault} choose one of {}", known.join(", "))]
 pub struct UnknownAlgorithm {
     pub(crate) fault: String,
     known: Vec<&'static str>,
@@ -22,7 +24,10 @@ pub(crate) fn find<T>(
     rows.iter()
         .find(|row| is_same_name(name_of(row), name))
         .ok_or_else(|| UnknownAlgorithm {
-            fault: format!("unknown {kind} {name:?}"),
+            fault: match LeftOut::by_name(name) {
+                Some(row) => format!("{row}; otherwise"),
+                None => format!("unknown {kind} {name:?};"),
+            },
             known: rows.iter().map(name_of).collect(),
         })
 }

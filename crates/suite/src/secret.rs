@@ -1,6 +1,5 @@
 use std::fmt;
 
-use kemlane_crypto::{Error, SharedSecret};
 use zeroize::Zeroizing;
 
 /// A shared secret, a seed or a decapsulation key. It is wiped when dropped and never printed.
@@ -16,10 +15,6 @@ impl Secret {
         let mut secret = Self::new(vec![0; len]);
         getrandom::fill(&mut secret.0)?;
         Ok(secret)
-    }
-
-    pub(crate) fn into_shared(self) -> Result<SharedSecret, Error> {
-        SharedSecret::new(&self.0)
     }
 
     /// The secret bytes.

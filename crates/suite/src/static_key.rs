@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use kemlane_crypto::{Pending, PrivateKey, SharedSecret};
-
 use crate::kem::Decapsulator;
-use crate::{Error, Kem, Secret};
+use crate::{Error, Kem, Secret, faults};
 
 /// A KEM's private key, kept in the form that decapsulates fastest. It is wiped when dropped.
 pub struct StaticKey {
@@ -22,13 +20,8 @@ impl StaticKey {
 
     /// The ciphertext's secret, as [`Kem::decapsulate`] gives it.
     pub fn decapsulate(&self, ciphertext: &[u8]) -> Result<Secret, Error> {
+        faults::check("decapsulate", self.kem.name)?;
         Ok((self.decapsulator)(ciphertext)?)
-    }
-}
-
-impl PrivateKey for StaticKey {
-    fn decapsulate<'a>(&'a self, ciphertext: &'a [u8]) -> Pending<'a, SharedSecret> {
-        Box::pin(async { self.decapsulate(ciphertext)?.into_shared() })
     }
 }
 

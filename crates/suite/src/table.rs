@@ -1,25 +1,34 @@
 //! The table: a row per algorithm.
 
-use hqc_kem::{Hqc128Params, Hqc192Params, Hqc256Params};
-use kemlane_crypto::Scheme;
 use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 
-use crate::curve::Curve::{P256, P384, P521, X448, X25519};
+#[cfg(feature = "x448")]
+use crate::curve::Curve::X448;
+use crate::curve::Curve::{P256, P384, P521, X25519};
 use crate::group::Parts::{CurveAlone, CurveThenKem, KemAlone, KemThenCurve};
 use crate::group::Standing::{Experimental, Standard, Unofficial};
 #[cfg(feature = "legacy-kems")]
 use crate::legacy::{self, FireSaber, LightSaber, Ntru509, Ntru677, Ntru821, Saber};
-use crate::{Group, Kem, hqc, mlkem, single_use};
+use crate::{Group, Kem, Scheme, mlkem, single_use};
+
+/// The bits of security that one of NIST's categories stands for.
+pub(crate) fn security_bits(category: u8) -> u16 {
+    match category {
+        ..=2 => 128,
+        3..=4 => 192,
+        5.. => 256,
+    }
+}
 
 /// The object identifiers are NIST's.
 #[rustfmt::skip]
 impl Kem {
     /// ML-KEM in security category 1.
-    pub const ML_KEM_512: Self = mlkem::row::<MlKem512>(1, "2.16.840.1.101.3.4.4.1", Scheme::ML_KEM_512);
+    pub const ML_KEM_512: Self = mlkem::row::<MlKem512>(1, "2.16.840.1.101.3.4.4.1", Scheme::new(0xFE40, "mlkem512"));
     /// ML-KEM in security category 3.
-    pub const ML_KEM_768: Self = mlkem::row::<MlKem768>(3, "2.16.840.1.101.3.4.4.2", Scheme::ML_KEM_768);
+    pub const ML_KEM_768: Self = mlkem::row::<MlKem768>(3, "2.16.840.1.101.3.4.4.2", Scheme::new(0xFE41, "mlkem768"));
     /// ML-KEM in security category 5.
-    pub const ML_KEM_1024: Self = mlkem::row::<MlKem1024>(5, "2.16.840.1.101.3.4.4.3", Scheme::ML_KEM_1024);
+    pub const ML_KEM_1024: Self = mlkem::row::<MlKem1024>(5, "2.16.840.1.101.3.4.4.3", Scheme::new(0xFE42, "mlkem1024"));
 
     /// Every KEM that has an object identifier, and so may go into a key file or a certificate.
     /// The others serve only in [groups](Group::all).
@@ -81,6 +90,7 @@ impl Group {
     pub const P384_MLKEM768: Self =
         Self::new(Unofficial, "p384_mlkem768", 0x2F4C, CurveThenKem(P384, &Kem::ML_KEM_768));
     /// oqs-provider's hybrid of X448 and ML-KEM-768.
+    #[cfg(feature = "x448")]
     pub const X448_MLKEM768: Self =
         Self::new(Unofficial, "x448_mlkem768", 0x2FB7, KemThenCurve(&Kem::ML_KEM_768, X448));
     /// oqs-provider's hybrid of P-521 and ML-KEM-1024.
@@ -92,9 +102,12 @@ const TRH_512: &Kem = &single_use::row::<MlKem512>("ML-KEM-512-TRH", Kem::ML_KEM
 const TRH_768: &Kem = &single_use::row::<MlKem768>("ML-KEM-768-TRH", Kem::ML_KEM_768);
 const TRH_1024: &Kem = &single_use::row::<MlKem1024>("ML-KEM-1024-TRH", Kem::ML_KEM_1024);
 
-const HQC_1: &Kem = &hqc::row::<Hqc128Params>(1);
-const HQC_3: &Kem = &hqc::row::<Hqc192Params>(3);
-const HQC_5: &Kem = &hqc::row::<Hqc256Params>(5);
+#[cfg(feature = "hqc")]
+const HQC_1: &Kem = &crate::hqc::row::<hqc_kem::Hqc128Params>(1);
+#[cfg(feature = "hqc")]
+const HQC_3: &Kem = &crate::hqc::row::<hqc_kem::Hqc192Params>(3);
+#[cfg(feature = "hqc")]
+const HQC_5: &Kem = &crate::hqc::row::<hqc_kem::Hqc256Params>(5);
 
 /// A KEM alone, as an experimental group of the same name.
 #[cfg(feature = "legacy-kems")]
@@ -113,7 +126,8 @@ impl Group {
             Self::MLKEM512, Self::MLKEM768, Self::MLKEM1024,
             Self::X25519, Self::SECP256R1, Self::SECP384R1,
             Self::P256_MLKEM512, Self::X25519_MLKEM512, Self::P384_MLKEM768,
-            Self::X448_MLKEM768, Self::P521_MLKEM1024,
+            #[cfg(feature = "x448")] Self::X448_MLKEM768,
+            Self::P521_MLKEM1024,
             Self::new(Experimental, "MLKEM512TRH", 0xFEA0, KemAlone(TRH_512)),
             Self::new(Experimental, "MLKEM768TRH", 0xFEA1, KemAlone(TRH_768)),
             Self::new(Experimental, "MLKEM1024TRH", 0xFEA2, KemAlone(TRH_1024)),
@@ -121,14 +135,15 @@ impl Group {
             Self::new(Experimental, "X25519MLKEM768TRH", 0xFEA4, KemThenCurve(TRH_768, X25519)),
             Self::new(Experimental, "SecP256r1MLKEM512TRH", 0xFEA5, CurveThenKem(P256, TRH_512)),
             Self::new(Experimental, "SecP256r1MLKEM768TRH", 0xFEA6, CurveThenKem(P256, TRH_768)),
-            Self::new(Experimental, "hqc1", 0xFE33, KemAlone(HQC_1)),
-            Self::new(Experimental, "hqc3", 0xFE36, KemAlone(HQC_3)),
-            Self::new(Experimental, "hqc5", 0xFE39, KemAlone(HQC_5)),
-            Self::new(Experimental, "p256_hqc1", 0xFE34, CurveThenKem(P256, HQC_1)),
-            Self::new(Experimental, "x25519_hqc1", 0xFE35, CurveThenKem(X25519, HQC_1)),
-            Self::new(Experimental, "p384_hqc3", 0xFE37, CurveThenKem(P384, HQC_3)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "hqc1", 0xFE33, KemAlone(HQC_1)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "hqc3", 0xFE36, KemAlone(HQC_3)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "hqc5", 0xFE39, KemAlone(HQC_5)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "p256_hqc1", 0xFE34, CurveThenKem(P256, HQC_1)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "x25519_hqc1", 0xFE35, CurveThenKem(X25519, HQC_1)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "p384_hqc3", 0xFE37, CurveThenKem(P384, HQC_3)),
+            #[cfg(all(feature = "hqc", feature = "x448"))]
             Self::new(Experimental, "x448_hqc3", 0xFE38, CurveThenKem(X448, HQC_3)),
-            Self::new(Experimental, "p521_hqc5", 0xFE3A, CurveThenKem(P521, HQC_5)),
+            #[cfg(feature = "hqc")] Self::new(Experimental, "p521_hqc5", 0xFE3A, CurveThenKem(P521, HQC_5)),
             #[cfg(feature = "legacy-kems")] lone(0xFEB0, &Kem::NTRU_509),
             #[cfg(feature = "legacy-kems")] lone(0xFEB1, &Kem::NTRU_677),
             #[cfg(feature = "legacy-kems")] lone(0xFEB2, &Kem::NTRU_821),

@@ -41,11 +41,11 @@ impl Wishes<'_> {
         let mut usable = all.filter_map(|(index, it)| Some((index, scheme_of(it)?)));
         match identities {
             [_] => usable.next(),
-            _ => usable.min_by_key(|&(index, scheme)| self.faults(&identities[index], scheme)),
+            _ => usable.min_by_key(|&(index, _)| self.faults(&identities[index])),
         }
     }
 
-    pub(crate) fn faults<K>(&self, identity: &Identity<K>, scheme: Scheme) -> Faults {
+    pub(crate) fn faults<K>(&self, identity: &Identity<K>) -> Faults {
         let listed = match self.certificate_schemes {
             [] => self.schemes,
             listed => listed,
@@ -53,8 +53,8 @@ impl Wishes<'_> {
         let is_listed = |schemes: &[Scheme]| {
             listed.is_empty() || schemes.iter().any(|it| listed.contains(&it.0))
         };
-        let curves = self.curves.zip(curve_of(scheme));
         let merits = identity.merits();
+        let curves = self.curves.zip(merits.and_then(|it| it.curve));
         let is_exact = |name: &str| {
             let mut names = merits.iter().flat_map(|it| &it.exact_names);
             names.any(|own| own.eq_ignore_ascii_case(name))
@@ -67,15 +67,5 @@ impl Wishes<'_> {
                 || merits.is_some_and(|it| !it.signatures.iter().all(|it| is_listed(it))),
             is_wildcard: has_name == Some(true) && !self.name.is_some_and(is_exact),
         }
-    }
-}
-
-/// The groups secp256r1, secp384r1 and secp521r1, for the schemes of keys on them.
-fn curve_of(scheme: Scheme) -> Option<u16> {
-    match scheme.0 {
-        0x0403 => Some(23),
-        0x0503 => Some(24),
-        0x0603 => Some(25),
-        _ => None,
     }
 }

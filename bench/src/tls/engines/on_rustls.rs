@@ -29,7 +29,8 @@ pub fn makers(scenario: &Scenario, files: &Files) -> Result<[Maker; 2]> {
         let group: &dyn SupportedKxGroup = Box::leak(Box::new(group));
         provider.kx_groups.push(group);
     }
-    let mut key = files.identity("server").load(&provider)?;
+    let identity = files.identity("server").load()?.for_rustls;
+    let mut key = kemlane_rustls::certified_key(identity.context("a KEM key cannot sign")?);
     key.cert.truncate(files.chain_len());
     key.key = Arc::new(Metered(key.key));
 

@@ -61,7 +61,7 @@ fn a_certificate_that_the_client_cannot_verify_is_passed_over() {
     let is_p256 = |(scheme, _): &(_, _)| *scheme == rustls::SignatureScheme::ECDSA_NISTP256_SHA256;
     let p256 = algorithms.mapping.iter().position(is_p256).unwrap();
     algorithms.mapping = &algorithms.mapping[p256..=p256];
-    let roots = kemlane_pki::Roots::read(&server.ca_file()).unwrap().store();
+    let roots = crate::support::root_store(&server.ca_file());
     let builder = rustls::ClientConfig::builder_with_provider(provider.into());
     let builder = builder.with_safe_default_protocol_versions().unwrap();
     let client = Client(builder.with_root_certificates(roots).with_no_client_auth());

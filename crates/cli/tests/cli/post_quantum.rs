@@ -13,7 +13,9 @@ use rustls::version::{TLS12, TLS13};
 use rustls::{ClientConnection, ServerConfig, ServerConnection, StreamOwned};
 use tempfile::TempDir;
 
-use crate::support::{Ca, Client, Run, Server, accept, assert_has, get, kemlane, listener};
+use crate::support::{
+    Ca, Client, Run, Server, accept, assert_has, certified_key, get, kemlane, listener,
+};
 
 const SERVER: &str = "--cert c/server.pem --key c/server.key";
 const CLIENT: &str = "--cert c/client.pem --key c/client.key";
@@ -31,7 +33,7 @@ fn chain(profile: &str) -> TempDir {
 fn bare_server(dir: &TempDir) -> String {
     let provider = kemlane_rustls::provider();
     let file = dir.path().join("ca.pem");
-    let identity = IdentityFiles::new(&file, &file).load(&provider).unwrap();
+    let identity = certified_key(&IdentityFiles::new(&file, &file));
     let config = ServerConfig::builder_with_provider(provider.into());
     let config = config.with_protocol_versions(&[&TLS13]).unwrap();
     let config = (config.with_no_client_auth())
@@ -131,7 +133,7 @@ fn a_post_quantum_key_stays_out_of_tls_1_2() {
     for (version, outcome) in [(&TLS13, "outcome=ok"), (&TLS12, "for this version of TLS")] {
         let file = |name| server.dir.path().join(name);
         let files = IdentityFiles::new(file("c/client.pem"), file("c/client.key"));
-        let mut identity = files.load(&kemlane_rustls::provider()).unwrap();
+        let mut identity = certified_key(&files);
         identity.key = Arc::new(Eager(identity.key));
         let mut client = Client::offering(&server, "X25519", &[version]);
         client.0.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));

@@ -194,7 +194,7 @@ fn an_ordinary_server_is_a_readable_error() {
     for version in [&TLS13, &TLS12] {
         for way in ["--protocol kemtls", "--protocol pqlim", PDK] {
             let provider = kemlane_rustls::provider();
-            let identity = SingleCertAndKey::from(files.load(&provider).unwrap());
+            let identity = SingleCertAndKey::from(crate::support::certified_key(&files));
             let config = ServerConfig::builder_with_provider(provider.into());
             let config = config.with_protocol_versions(&[version]).unwrap();
             let config = config

@@ -144,7 +144,7 @@ fn a_pinned_client_needs_its_dates_an_allowed_name_and_its_key() {
     let load = |name| {
         let file = |extension| server.dir.path().join(name).with_extension(extension);
         let files = IdentityFiles::new(file("pem"), file("key"));
-        files.load(&kemlane_rustls::provider()).unwrap()
+        crate::support::certified_key(&files)
     };
     for version in rustls::ALL_VERSIONS {
         for (key, outcome) in [("root", "outcome=ok"), ("leaf", "does not match the key")] {

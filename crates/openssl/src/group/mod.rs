@@ -23,17 +23,12 @@ const HKDF_WITH_SHA256: &[u8] = b"\x30\x0d\x06\x0b\x2a\x86\x48\x86\xf7\x0d\x01\x
 
 /// The KEM, if the group is ML-KEM alone. Only those take seeds here, and go into key files.
 pub(crate) fn lone_ml_kem(group: &Group) -> Option<&'static Kem> {
-    let is_lone = group.is_standard() && !group.is_hybrid();
-    is_lone.then(|| Kem::by_name(group.name()).ok())?
-}
-
-fn has_ml_kem(group: &Group) -> bool {
-    group.name().contains("MLKEM") || group.name().contains("mlkem")
+    Kem::of_group(group).filter(|kem| !kem.is_experimental() && !group.is_hybrid())
 }
 
 /// OpenSSL reports the number in ML-KEM's name. No other KEM has one, so it gets its strength.
-fn bits(group: &Group, category: u8) -> u16 {
-    key::security_bits(category) * if has_ml_kem(group) { 4 } else { 1 }
+fn bits(group: &Group, strength: u16) -> u16 {
+    strength * if group.is_on_ml_kem() { 4 } else { 1 }
 }
 
 impl Algorithm for Group {
@@ -42,20 +37,20 @@ impl Algorithm for Group {
     }
 
     fn stack(&self) -> Need {
-        match has_ml_kem(self) {
+        match self.is_on_ml_kem() {
             true => Need::ML_KEM,
             false => Need::MOST,
         }
     }
 
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {
-        let category = self.security_category()?;
+        let (category, strength) = (self.security_category()?, self.security_bits()?);
         match name.to_bytes() {
-            b"bits" => Some(Value::count(bits(self, category))),
+            b"bits" => Some(Value::count(bits(self, strength))),
             b"max-size" => Some(Value::count(self.server_share_len())),
             b"ri-type" => lone_ml_kem(self).and(Some(Value::Integer(KEM_RECIPIENT_INFO))),
             b"kemri-kdf-alg" => lone_ml_kem(self).and(Some(Value::Bytes(HKDF_WITH_SHA256))),
-            _ => key::strength(name, category),
+            _ => key::strength(name, category, strength),
         }
     }
 

@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
+use kemlane_suite::external_mu::Seed;
 use shake::{ExtendableOutput, Shake256};
 use zeroize::Zeroizing;
 
 use super::Set;
-use super::aws_lc::Seed;
 use crate::error::{Reason, Result};
 use crate::key::{self, Algorithm, Material, Parts, Request};
 use crate::stack::Need;
@@ -24,7 +24,7 @@ pub(super) struct MlDsaKey {
 
 impl Algorithm for Set {
     fn name(&self) -> &'static str {
-        self.name
+        self.row.name()
     }
 
     fn stack(&self) -> Need {
@@ -33,11 +33,15 @@ impl Algorithm for Set {
 
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {
         match name.to_bytes() {
-            b"bits" => Some(Value::count(8 * self.functions.public_len)),
-            b"max-size" => Some(Value::count(self.functions.signature_len)),
+            b"bits" => Some(Value::count(8 * self.public_len)),
+            b"max-size" => Some(Value::count(self.row.max_signature_len())),
             // None: the message is signed whole.
             b"mandatory-digest" => Some(Value::Text(c"")),
-            _ => key::strength(name, self.security_category),
+            _ => key::strength(
+                name,
+                self.row.security_category()?,
+                self.row.security_bits()?,
+            ),
         }
     }
 
@@ -51,9 +55,7 @@ impl Algorithm for Set {
     }
 
     fn import(&'static self, parts: Parts) -> Result<Arc<dyn Material>> {
-        let Self {
-            name, functions, ..
-        } = self;
+        let name = self.row.name();
         let check_len = |what, bytes: &[u8], expected| match bytes.len() {
             actual if actual == expected => Ok(()),
             actual => Err(Reason::Input.because(format_args!(
@@ -63,19 +65,19 @@ impl Algorithm for Set {
         let (public, private) = match (parts.seed, parts.private, parts.public) {
             (Some(seed), ..) => {
                 check_len("seed", seed, size_of::<Seed>())?;
-                let pair = seed.first_chunk().and_then(|seed| functions.key_pair(seed));
+                let pair = seed.first_chunk().and_then(|seed| self.key_pair(seed));
                 let failed = || Reason::Internal.because("AWS-LC could not expand the seed");
                 let (public, private) = pair.ok_or_else(failed)?;
                 (public, Some(private))
             }
             (_, Some(private), _) => {
-                check_len("private key", private, functions.private_len)?;
+                check_len("private key", private, self.private_len)?;
                 let damaged = || Reason::Input.because(format_args!("the {name} key is damaged"));
-                let public = functions.public_key(private).ok_or_else(damaged)?;
+                let public = self.public_key(private).ok_or_else(damaged)?;
                 (public, Some(Zeroizing::new(private.into())))
             }
             (.., Some(public)) => {
-                check_len("public key", public, functions.public_len)?;
+                check_len("public key", public, self.public_len)?;
                 (public.into(), None)
             }
             _ => return Err(Reason::MissingKey.because("there is no key to import")),

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use kemlane_suite::external_mu::{Mu, Rnd};
 use shake::{ExtendableOutput, Shake256, Update};
 use zeroize::Zeroizing;
 
-use super::aws_lc::{Mu, Rnd};
 use super::key::MlDsaKey;
 use crate::error::{Reason, Result};
 use crate::key::Key;
@@ -73,15 +73,15 @@ impl Operation {
     }
 
     pub(crate) fn algorithm(&self) -> Result<&'static str> {
-        Ok(self.key()?.set.name)
+        Ok(self.key()?.set.row.name())
     }
 
-    pub(crate) fn algorithm_id(&self) -> Result<[u8; 13]> {
-        Ok(self.key()?.set.algorithm_id())
+    pub(crate) fn algorithm_id(&self) -> Result<Vec<u8>> {
+        Ok(super::algorithm_id(self.key()?.set.row))
     }
 
     pub(crate) fn signature_len(&self) -> Result<usize> {
-        Ok(self.key()?.set.functions.signature_len)
+        Ok(self.key()?.set.row.max_signature_len())
     }
 
     pub(crate) fn update(&mut self, piece: &[u8]) -> Result<()> {
@@ -97,7 +97,7 @@ impl Operation {
         let private = private.as_ref().ok_or_else(missing)?;
         let (mu, rnd) = (self.mu(message)?, self.options.rnd()?);
         stack::run(Need::ML_DSA, || {
-            let signature = set.functions.sign(private, &mu, &rnd);
+            let signature = set.sign(private, &mu, &rnd);
             signature.ok_or_else(|| Reason::Internal.because("AWS-LC could not sign"))
         })
     }
@@ -107,7 +107,7 @@ impl Operation {
         let MlDsaKey { set, public, .. } = self.key()?;
         let mu = self.mu(message)?;
         stack::run(Need::ML_DSA, || {
-            Ok(set.functions.verify(public, &mu, signature))
+            Ok(set.verify(public, &mu, signature))
         })
     }
 

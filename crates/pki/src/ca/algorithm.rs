@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use kemlane_suite::{Group, Kem, Signature};
+use kemlane_suite::{Group, Kem, LeftOut, Signature};
+#[cfg(feature = "xmss")]
 use kemlane_xmss::ParameterSet;
 
 use super::error::{Error, Usage};
@@ -16,6 +17,7 @@ pub enum KeyAlgorithm {
     /// A KEM, for leaves only.
     Kem(&'static Kem),
     /// XMSS or XMSS^MT, for CAs only.
+    #[cfg(feature = "xmss")]
     Xmss(ParameterSet),
 }
 
@@ -29,17 +31,18 @@ impl KeyAlgorithm {
         if let Ok(kem) = Kem::by_name(name) {
             return Ok(Self::Kem(kem));
         }
+        #[cfg(feature = "xmss")]
         if let Some(set) = ParameterSet::by_name(name) {
             return Ok(Self::Xmss(set));
         }
         if name.to_ascii_uppercase().starts_with("XMSS") {
-            let known: Vec<_> = ParameterSet::all().map(ParameterSet::name).collect();
-            return Err(Usage::Algorithm(name.into(), known.join(", ")).into());
+            return Err(no_such_xmss_set(name).into());
         }
-        if name.to_ascii_lowercase().starts_with("ntru") && !has_legacy_kems() {
-            return Err(Usage::LegacyKem(name.into()).into());
+        let left_out = LeftOut::by_name(name);
+        if let Some(row) = left_out.filter(|row| row.oid.is_some()) {
+            return Err(Usage::LeftOut(row).into());
         }
-        if Group::by_name(name).is_ok() || is_legacy_kem(name) {
+        if Group::by_name(name).is_ok() || left_out.is_some() {
             return Err(Usage::ExchangeOnly(name.into()).into());
         }
         let signatures = Signature::all().iter().filter(stateless);
@@ -57,7 +60,7 @@ impl KeyAlgorithm {
 
     /// Whether its keys change with every signature, which only a CA can keep track of.
     pub fn is_stateful(self) -> bool {
-        matches!(self, Self::Xmss(_))
+        !matches!(self, Self::Signature(_) | Self::Kem(_))
     }
 }
 
@@ -66,17 +69,19 @@ impl fmt::Display for KeyAlgorithm {
         match self {
             Self::Signature(row) => row.fmt(f),
             Self::Kem(kem) => kem.fmt(f),
+            #[cfg(feature = "xmss")]
             Self::Xmss(set) => set.fmt(f),
         }
     }
 }
 
-pub(super) fn has_legacy_kems() -> bool {
-    Group::all().iter().any(|row| is_legacy_kem(row.name()))
+#[cfg(feature = "xmss")]
+fn no_such_xmss_set(name: &str) -> Usage {
+    let known: Vec<_> = ParameterSet::all().map(ParameterSet::name).collect();
+    Usage::Algorithm(name.into(), known.join(", "))
 }
 
-/// Whether `name` is of a family that the table has only with the feature `legacy-kems`.
-pub(super) fn is_legacy_kem(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.starts_with("ntru") || name.ends_with("saber")
+#[cfg(not(feature = "xmss"))]
+fn no_such_xmss_set(_: &str) -> Usage {
+    Usage::LeftOut(crate::xmss_file::LEFT_OUT)
 }

@@ -29,13 +29,16 @@ pub(super) enum Fault {
     Problem(#[from] Problem),
     #[error(transparent)]
     Suite(#[from] kemlane_suite::Error),
+    #[cfg(feature = "xmss")]
     #[error(transparent)]
     XmssFile(#[from] kemlane_xmss::KeyFileError),
+    #[cfg(feature = "xmss")]
     #[error(
         "{0}. To go on with this one, make sure that no other copy can sign, and run `kemlane cert \
          xmss skip` with a --count of {1}, plus all that any copy may have signed after that"
     )]
     SpentIndex(kemlane_xmss::KeyFileError, u64),
+    #[cfg(feature = "xmss")]
     #[error(transparent)]
     XmssKey(#[from] kemlane_xmss::Error),
     #[error("cannot encode or decode ASN.1: {0}")]
@@ -150,8 +153,8 @@ pub(super) enum Usage {
     Group(#[from] kemlane_suite::UnknownAlgorithm),
     #[error("unknown key algorithm {0:?}; choose one of {1}")]
     Algorithm(String, String),
-    #[error("{0} is not in this build; build with `--features legacy-kems`")]
-    LegacyKem(String),
+    #[error(transparent)]
+    LeftOut(kemlane_suite::LeftOut),
     #[error("{0} serves only for key exchange, and cannot go into a certificate; ML-KEM (K) can")]
     ExchangeOnly(String),
     #[error("{0} is a signature algorithm, so it cannot be the key exchange; use e, K or H there")]

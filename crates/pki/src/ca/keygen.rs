@@ -5,6 +5,7 @@ use std::path::Path;
 use der::pem::LineEnding;
 use der::{DecodePem, EncodePem, SecretDocument};
 use kemlane_suite::{Kem, Signature, SigningKey};
+#[cfg(feature = "xmss")]
 use kemlane_xmss::{KeyFile, UnsavedKey};
 use x509_cert::SubjectPublicKeyInfo;
 use zeroize::Zeroizing;
@@ -30,6 +31,7 @@ pub fn generate_key(
     let files: Vec<_> = [private_file].into_iter().chain(public_file).collect();
     check_outputs(&files, &[], existing)?;
     let (private, public) = match algorithm {
+        #[cfg(feature = "xmss")]
         KeyAlgorithm::Xmss(set) => {
             KeyFile::create(private_file, set, progress)
                 .map_err(|cause| Fault::from(cause).at(private_file))?;
@@ -63,10 +65,12 @@ pub struct NewKey {
 
 impl NewKey {
     /// Makes a key.
+    #[cfg_attr(not(feature = "xmss"), expect(unused))]
     pub fn generate(algorithm: KeyAlgorithm, mut progress: Progress<'_>) -> Result<Self, Error> {
         let (pem, signer) = match algorithm {
             KeyAlgorithm::Kem(kem) => return Ok(Self::kem(kem)?),
             KeyAlgorithm::Signature(row) => signing_key(row)?,
+            #[cfg(feature = "xmss")]
             KeyAlgorithm::Xmss(set) => {
                 let key = UnsavedKey::generate(set, &mut progress).map_err(Fault::from)?;
                 (Zeroizing::default(), Signer::unsaved(set, key)?)
@@ -101,8 +105,11 @@ impl NewKey {
 
     /// What its file would hold. Once that is written, an XMSS key may sign only from there.
     pub fn file(&self) -> Zeroizing<Vec<u8>> {
-        let state = self.signer.as_ref().and_then(Signer::unsaved_state);
-        state.unwrap_or_else(|| self.pem.as_bytes().to_vec().into())
+        #[cfg(feature = "xmss")]
+        if let Some(state) = self.signer.as_ref().and_then(Signer::unsaved_state) {
+            return state;
+        }
+        self.pem.as_bytes().to_vec().into()
     }
 }
 

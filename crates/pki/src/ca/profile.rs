@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use kemlane_suite::Group;
+use kemlane_suite::{Group, LeftOut};
 
-use super::algorithm::{KeyAlgorithm, has_legacy_kems, is_legacy_kem};
+use super::algorithm::KeyAlgorithm;
 use super::error::{Error, Usage};
 
 /// Each letter's algorithm at levels 1, 3 and 5.
@@ -59,9 +59,9 @@ impl fmt::Display for Level {
 /// use kemlane_pki::ca::Profile;
 ///
 /// let level = "3".parse()?;
-/// let by_letter = Profile::new("KDFF", level)?;
-/// assert_eq!(by_letter, Profile::new("MLKEM768:ML-DSA-65:F:Falcon-1024", level)?);
-/// assert_eq!(by_letter, Profile::new("KDFF-DF", level)?);
+/// let by_letter = Profile::new("KDSfSf", level)?;
+/// assert_eq!(by_letter, Profile::new("MLKEM768:ML-DSA-65:Sf:SLH-DSA-SHA2-192f", level)?);
+/// assert_eq!(by_letter, Profile::new("KDSfSf-DSf", level)?);
 /// # Ok::<(), kemlane_pki::ca::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -184,8 +184,7 @@ fn spell(letter: &str, level: Level) -> Option<&'static str> {
 fn group(name: &str) -> Result<&'static Group, Usage> {
     Group::by_name(name).map_err(|unknown| match KeyAlgorithm::by_name(name) {
         Ok(algorithm) => Usage::NotExchange(algorithm),
-        Err(_) if is_legacy_kem(name) && !has_legacy_kems() => Usage::LegacyKem(name.into()),
-        Err(_) => unknown.into(),
+        Err(_) => LeftOut::by_name(name).map_or(unknown.into(), Usage::LeftOut),
     })
 }
 

@@ -6,13 +6,12 @@ use aws_lc_rs::digest::{SHA256, digest};
 use der::asn1::{OctetString, UintRef};
 use der::oid::db::rfc5912::RSA_ENCRYPTION;
 use der::{Decode, Encode};
-use kemlane_suite::{Kem, Signature};
-use kemlane_xmss::ParameterSet;
+use kemlane_suite::{Kem, LeftOut, Signature};
 use x509_cert::SubjectPublicKeyInfo;
 
 use super::KeyAlgorithm;
-use super::error::{Error, Fault, read};
-use crate::algorithm_id::{contents, xmss_family};
+use super::error::{Error, Fault, Usage, read};
+use crate::algorithm_id::contents;
 use crate::document::PUBLIC_KEYS;
 use crate::error::Problem;
 use crate::kem::KemPublicKey;
@@ -51,8 +50,17 @@ impl PublicKey {
         {
             return Err(Fault::RsaSize(bits));
         }
+        if let Some(row) = LeftOut::by_oid(&oid.to_string()) {
+            return Err(Usage::LeftOut(row).into());
+        }
         let algorithm = match Signature::of_public_key(&contents(&info.algorithm), bytes) {
-            Some(row) => Some(signature_algorithm(row, bytes)?),
+            // An XMSS key names its own parameter set.
+            #[cfg(feature = "xmss")]
+            Some(row) if let Some(family) = row.xmss_family() => {
+                let set = kemlane_xmss::ParameterSet::of_public_key(family, bytes)?;
+                Some(KeyAlgorithm::Xmss(set))
+            }
+            Some(row) => Some(KeyAlgorithm::Signature(row)),
             None => Kem::by_oid(&oid.to_string()).map(KeyAlgorithm::Kem),
         };
         Ok(Self {
@@ -75,12 +83,4 @@ impl PublicKey {
     pub(super) fn id(&self) -> der::Result<OctetString> {
         OctetString::new(&self.hash[..KEY_ID_LEN])
     }
-}
-
-/// An XMSS key names its own parameter set.
-fn signature_algorithm(row: &'static Signature, key: &[u8]) -> Result<KeyAlgorithm, Fault> {
-    Ok(match xmss_family(row) {
-        Some(family) => KeyAlgorithm::Xmss(ParameterSet::of_public_key(family, key)?),
-        None => KeyAlgorithm::Signature(row),
-    })
 }

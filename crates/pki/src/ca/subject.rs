@@ -1,6 +1,6 @@
 //! Whom a certificate or a request names.
 
-use rustls::pki_types::DnsName;
+use rustls_pki_types::DnsName;
 use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::{Extension, ToExtension};

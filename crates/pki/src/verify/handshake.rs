@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, Identity, Merits, PeerKey, Presented, Rejection, Scheme, Verifier};
-use rustls::pki_types::ServerName;
+use rustls_pki_types::ServerName;
 use webpki::EndEntityCert;
 
 use super::refusal::Reason;
@@ -19,10 +19,7 @@ impl Verifier for Policy {
     }
 
     fn authorities(&self) -> &[Vec<u8>] {
-        self.authorities.get_or_init(|| {
-            let issuers = self.roots.issuers();
-            issuers.iter().map(|name| name.as_ref().into()).collect()
-        })
+        self.authorities.get_or_init(|| self.roots.issuers())
     }
 
     /// A rejection's reason is a [`Refusal`].
@@ -83,6 +80,7 @@ impl Chain {
         let merits = Merits {
             validity: start..=end,
             signatures: signed.map(Schemes::of_signature).collect(),
+            curve: (self.leaf().certificate().signer()).and_then(|row| row.scheme()?.curve),
             exact_names: (names.iter().map(ToString::to_string))
                 .filter_map(|name| Some(name.strip_prefix("DNS:")?.into()))
                 .collect(),

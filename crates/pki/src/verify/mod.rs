@@ -19,8 +19,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rustls::crypto::WebPkiSupportedAlgorithms;
-use rustls::pki_types::{ServerName, UnixTime};
+use rustls_pki_types::{ServerName, UnixTime};
 use webpki::{Cert, EndEntityCert, KeyUsage, VerifiedPath};
 
 pub use self::chain::{Chain, Link};
@@ -151,10 +150,10 @@ impl Policy {
         }
     }
 
-    /// The signatures that it accepts, for a verifier on rustls.
+    /// Whether it accepts the experimental algorithms.
     #[doc(hidden)]
-    pub fn algorithms(&self) -> WebPkiSupportedAlgorithms {
-        self.algorithms.0
+    pub fn allows_experimental(&self) -> bool {
+        self.roots.allows_experimental()
     }
 
     /// Accepts `chain` if its leaf is trusted itself, or if some path leads from it to a trusted CA.

@@ -114,8 +114,7 @@ fn a_kem_certificate_gives_its_key_and_does_not_sign() {
         }
         assert!(ready(server.key().sign(scheme, b"")).unwrap().is_err());
         let files = IdentityFiles::new(dir.path("server.pem"), dir.path("server.key"));
-        let refusal = files.load(&kemlane_rustls::provider()).unwrap_err();
-        assert!(refusal.to_string().contains("--protocol kemtls"));
+        assert!(files.load().unwrap().for_rustls.is_none());
     }
 }
 

@@ -2,7 +2,6 @@ use der::asn1::AnyRef;
 use der::{Decode, Encode};
 use kemlane_pki::{Certificate, Error, IdentityFiles, Name, Roots};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, SanType};
-use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::CertificateDer;
 use tempfile::TempDir;
 
@@ -29,7 +28,7 @@ fn load(
 ) -> Result<Vec<CertificateDer<'static>>, Error> {
     let dir = TempDir::new().unwrap();
     let files = IdentityFiles::new(save(&dir, "chain", chain), save(&dir, "key", key));
-    Ok(files.load(&default_provider())?.cert)
+    Ok(files.load()?.for_rustls.unwrap().0)
 }
 
 #[test]
@@ -240,6 +239,6 @@ fn a_version_1_certificate_is_a_ca_only_if_it_is_a_root() {
         parts[0] = AnyRef::from_der(&tbs).unwrap();
         let dir = TempDir::new().unwrap();
         let roots = Roots::read(&save(&dir, "v1", parts.to_der().unwrap())).unwrap();
-        assert_eq!(roots.store().len(), anchors);
+        assert_eq!(roots.anchors().count(), anchors);
     }
 }

@@ -18,14 +18,16 @@ const DAY: Duration = Duration::from_hours(24);
 fn leaf(kept: &Localhost, now: SystemTime) -> CertificateDer<'static> {
     kept.ensure(now)
         .unwrap()
-        .load(&default_provider())
+        .load()
         .unwrap()
-        .cert
+        .for_rustls
+        .unwrap()
+        .0
         .remove(0)
 }
 
 fn is_trusted(kept: &Localhost, leaf: &CertificateDer<'_>, name: &str) -> bool {
-    let roots = Roots::read(&kept.ca_file()).unwrap().store();
+    let roots = Arc::new(Roots::read(&kept.ca_file()).unwrap().anchors().collect());
     let verifier = WebPkiServerVerifier::builder_with_provider(roots, Arc::new(default_provider()));
     let (verifier, name) = (verifier.build().unwrap(), name.try_into().unwrap());
     verifier

@@ -2,18 +2,16 @@
 
 use std::fmt;
 
-use pkcs8::der::asn1::{AnyRef, BitStringRef, OctetStringRef};
-use pkcs8::der::{self, Decode, Encode, Tag};
-use pkcs8::spki::SubjectPublicKeyInfoRef;
-use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef};
-
-use super::{Fault, Key, Signature};
+use super::envelope::{Envelope, to_pkcs8, to_spki};
+use super::{Fault, Key, Method, Signature};
 use crate::error::Cause;
-use crate::{Error, Secret};
+use crate::{Error, LeftOut, Scheme, Secret, faults};
 
 /// A stateless private key whose halves are known to match.
 pub struct SigningKey {
     algorithm: &'static Signature,
+    /// For TLS, the most preferred first.
+    methods: Vec<&'static Method>,
     pkcs8: Secret,
     spki: Vec<u8>,
     key: Box<dyn Key>,
@@ -26,31 +24,37 @@ impl SigningKey {
         Self::from_pkcs8(pkcs8.expose_secret())
     }
 
-    /// Reads and checks a key in DER. An ML-DSA key may hold its seed, its expansion or both.
+    /// Reads and checks a key in DER. This is the only reader of signing keys.
+    ///
+    /// An ML-DSA key may hold its seed, its expansion or both. An RSA or ECDSA key may also come
+    /// bare, as PKCS #1 and SEC 1 have it, and a curve may be given by its parameters.
     pub fn from_pkcs8(der: &[u8]) -> Result<Self, Error> {
         Ok(Self::load(der)?)
     }
 
     fn load(der: &[u8]) -> Result<Self, Fault> {
-        let info = PrivateKeyInfoRef::from_der(der)?;
-        let unknown = || Fault::UnknownAlgorithm(info.algorithm.oid.to_string());
-        let row = Signature::of_private_key(der).ok_or_else(unknown)?;
-        let key = row.adapter.load(der, &info)?;
+        let envelope = Envelope::parse(der)?;
+        let mut attempts = (envelope.rows()?).map(|row| Ok((row, row.adapter.load(&envelope)?)));
+        let (row, key) = match envelope.has_unnamed_curve() {
+            true => attempts.find_map(Result::ok).ok_or(Fault::UnknownCurve)?,
+            false => attempts.next().unwrap_or_else(|| {
+                let oid = envelope.oid();
+                Err(LeftOut::by_oid(&oid).map_or(Fault::UnknownAlgorithm(oid), Fault::LeftOut))
+            })?,
+        };
         let public = key.public_key();
-        if info
-            .public_key
-            .is_some_and(|stated| stated.as_bytes() != Some(public))
-        {
+        if (envelope.public_key).is_some_and(|stated| stated.strip_prefix(&[0]) != Some(public)) {
             return Err(Fault::Damaged("the public key in it is not its own"));
         }
-        let spki = SubjectPublicKeyInfoRef {
-            algorithm: info.algorithm,
-            subject_public_key: BitStringRef::from_bytes(public)?,
-        };
+        let is_own = |method: &&Method| method.algorithm() == row && method.signs();
         Ok(Self {
             algorithm: Signature::of_public_key(&row.key_id, public).unwrap_or(row),
-            pkcs8: Secret::new(der.into()),
-            spki: spki.to_der()?,
+            methods: Method::all().iter().filter(is_own).collect(),
+            pkcs8: match envelope.is_pkcs8 {
+                true => Secret::new(der.into()),
+                false => to_pkcs8(row, der)?,
+            },
+            spki: to_spki(row, public)?,
             key,
         })
     }
@@ -60,7 +64,7 @@ impl SigningKey {
         self.algorithm
     }
 
-    /// The key in DER, as it was read. A new ML-DSA key holds its seed alone.
+    /// The key in PKCS#8, as it was read. A new ML-DSA key holds its seed alone.
     pub fn pkcs8(&self) -> &Secret {
         &self.pkcs8
     }
@@ -77,7 +81,28 @@ impl SigningKey {
 
     /// Signs with fresh randomness, where the algorithm takes any.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
+        faults::check("sign", self.algorithm.name)?;
         Ok(self.key.sign(message)?)
+    }
+
+    /// The best of its TLS schemes whose code point `is_offered`, and how to sign by that.
+    #[doc(hidden)]
+    pub fn choose(&self, is_offered: impl Fn(u16) -> bool) -> Option<(Scheme, &'static Method)> {
+        let mut schemes = (self.methods.iter()).filter_map(|&it| Some((it.scheme()?, it)));
+        schemes.find(|(scheme, _)| is_offered(scheme.code_point))
+    }
+
+    /// Signs by a method that [`choose`](Self::choose) gave.
+    #[doc(hidden)]
+    pub fn sign_by(&self, method: &Method, message: &[u8]) -> Result<Vec<u8>, Error> {
+        faults::check("sign", self.algorithm.name)?;
+        Ok(self.key.sign_by(method, message)?)
+    }
+
+    /// FIPS 205's `slh_sign_internal`, for known-answer tests. No other algorithm has it.
+    #[cfg(feature = "hazmat")]
+    pub fn sign_internal(&self, encoded: &[u8], hedge: Option<&[u8]>) -> Option<Vec<u8>> {
+        self.key.sign_internal(&[encoded], hedge)
     }
 }
 
@@ -93,11 +118,4 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Cause::Signature(fault).into()
     }
-}
-
-/// Wraps a private key of `row`'s algorithm in PKCS#8.
-pub(super) fn to_pkcs8(row: &Signature, private_key: &[u8]) -> der::Result<Secret> {
-    let algorithm: AlgorithmIdentifierRef = AnyRef::new(Tag::Sequence, &row.key_id)?.decode_as()?;
-    let info = PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(private_key)?);
-    info.to_der().map(Secret::new)
 }

@@ -1,22 +1,28 @@
 //! Signature algorithms, for certificates and for handshakes.
 
 mod classical;
+mod envelope;
+#[cfg(feature = "external-mu")]
+pub mod external_mu;
+#[cfg(feature = "falcon")]
 mod falcon;
 mod key;
+mod method;
 mod ml_dsa;
 mod slh_dsa;
 mod table;
+#[cfg(feature = "xmss")]
 mod xmss;
 
 use std::fmt;
 
-use pkcs8::PrivateKeyInfoRef;
-use pkcs8::der::{Decode, EncodeValue};
 use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
 
+use envelope::Envelope;
 pub use key::SigningKey;
+pub use method::Method;
 
-use crate::{Secret, UnknownAlgorithm, name};
+use crate::{LeftOut, Scheme, Secret, UnknownAlgorithm, faults, name};
 
 /// A signature algorithm with its parameter set.
 ///
@@ -27,9 +33,12 @@ pub struct Signature {
     name: &'static str,
     key_id: AlgorithmIdentifier,
     signature_id: AlgorithmIdentifier,
-    code_point: Option<u16>,
+    scheme: Option<Scheme>,
     max_len: usize,
     standing: Standing,
+    /// NIST's. Classical algorithms have none, and XMSS has one for each parameter set.
+    category: Option<u8>,
+    signs_slowly: bool,
     adapter: &'static dyn Adapter,
 }
 
@@ -40,33 +49,62 @@ enum Standing {
     Experimental,
 }
 
-/// What a row needs of an implementation.
-trait Adapter: Sync {
+trait Verify: Sync {
+    /// The key is the contents of a certificate's BIT STRING, and no other encoding of it will do.
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool;
+
+    /// FIPS 205's internal interface, on M′ in pieces.
+    fn verify_internal(&self, _public_key: &[u8], _encoded: &[&[u8]], _signature: &[u8]) -> bool {
+        false
+    }
+}
+
+/// What a row needs of an implementation.
+trait Adapter: Verify {
     /// A new key, as PKCS#8.
     fn generate(&self, row: &Signature) -> Result<Secret, Fault>;
-    /// Takes the same PKCS#8 twice: whole, and parsed.
-    fn load(&self, der: &[u8], info: &PrivateKeyInfoRef) -> Result<Box<dyn Key>, Fault>;
+    fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault>;
+
+    #[cfg(feature = "xmss")]
+    fn xmss_family(&self) -> Option<kemlane_xmss::Family> {
+        None
+    }
 }
 
 trait Key: Send + Sync {
     fn public_key(&self) -> &[u8];
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault>;
+
+    /// For a key that has several ways to sign.
+    fn sign_by(&self, _: &Method, message: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.sign(message)
+    }
+
+    /// FIPS 205's internal interface, on M′ in pieces.
+    fn sign_internal(&self, _encoded: &[&[u8]], _hedge: Option<&[u8]>) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Why a key could not be made, read or used.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Fault {
     #[error("the private key is malformed ({0})")]
-    Encoding(#[from] pkcs8::der::Error),
+    Encoding(#[from] der::Error),
     #[error("the private key is not for a signature algorithm known here (OID {0})")]
     UnknownAlgorithm(String),
+    #[error(transparent)]
+    LeftOut(LeftOut),
+    #[error("the private key's curve is not P-256, P-384 or P-521, or else the key is damaged")]
+    UnknownCurve,
     #[error("the private key is damaged: {0}")]
     Damaged(&'static str),
     #[error("the private key is damaged, or of a size not supported ({0})")]
     Rejected(#[from] aws_lc_rs::error::KeyRejected),
+    #[cfg(feature = "falcon")]
     #[error("the Falcon key is not in the Falcon specification's encoding, as oqs-provider's are")]
     ForeignFalconKey,
+    #[cfg(feature = "xmss")]
     #[error(
         "an XMSS key has state, so it lives in a file of its own format and signs only for a CA"
     )]
@@ -106,13 +144,17 @@ impl Signature {
         Some(fitting.unwrap_or(smallest))
     }
 
-    /// The algorithm that a PKCS#8 key names, without checking the key. Any RSA is `RSA-2048` here.
+    /// What to call the algorithm that a private key names, without checking the key. A size or a
+    /// curve that the envelope leaves open is left out.
     #[doc(hidden)]
-    pub fn of_private_key(pkcs8: &[u8]) -> Option<&'static Self> {
-        let info = PrivateKeyInfoRef::from_der(pkcs8).ok()?;
-        let mut key_id = Vec::new();
-        info.algorithm.encode_value(&mut key_id).ok()?;
-        Self::of_public_key(&key_id, &[])
+    pub fn name_in_private_key(der: &[u8]) -> Option<&'static str> {
+        let envelope = Envelope::parse(der).ok()?;
+        let mut rows = envelope.rows().ok()?;
+        match (rows.next()?, rows.next()) {
+            (row, None) => Some(row.name),
+            _ if envelope.has_unnamed_curve() => Some("ECDSA"),
+            _ => Some("RSA"),
+        }
     }
 
     /// The name, such as `ML-DSA-65`.
@@ -122,7 +164,31 @@ impl Signature {
 
     /// Its TLS 1.3 `SignatureScheme`. It has none if it may sign only certificates.
     pub fn code_point(&self) -> Option<u16> {
-        self.code_point
+        self.scheme.map(|scheme| scheme.code_point)
+    }
+
+    /// That scheme's other columns.
+    #[doc(hidden)]
+    pub fn scheme(&self) -> Option<Scheme> {
+        self.scheme
+    }
+
+    /// NIST's security category, from 1 to 5. Classical algorithms and XMSS have none here.
+    #[doc(hidden)]
+    pub fn security_category(&self) -> Option<u8> {
+        self.category
+    }
+
+    /// The bits of security that its category stands for.
+    #[doc(hidden)]
+    pub fn security_bits(&self) -> Option<u16> {
+        self.category.map(crate::table::security_bits)
+    }
+
+    /// Whether a signature takes tens of milliseconds or more, and so would stall an event loop.
+    #[doc(hidden)]
+    pub fn signs_slowly(&self) -> bool {
+        self.signs_slowly
     }
 
     /// The most bytes in a signature; for XMSS, in any of its parameter sets.
@@ -139,6 +205,17 @@ impl Signature {
     pub fn is_experimental(&self) -> bool {
         self.standing == Standing::Experimental
     }
+
+    /// FIPS 205's `slh_verify_internal`, for known-answer tests. No other algorithm has it.
+    #[cfg(feature = "hazmat")]
+    pub fn verify_internal(&self, public_key: &[u8], encoded: &[u8], signature: &[u8]) -> bool {
+        (self.adapter).verify_internal(public_key, &[encoded], signature)
+    }
+
+    fn verdict(&self, is_valid: bool) -> Result<(), InvalidSignature> {
+        let is_valid = is_valid && faults::check("verify", self.name).is_ok();
+        is_valid.then_some(()).ok_or(InvalidSignature)
+    }
 }
 
 impl SignatureVerificationAlgorithm for Signature {
@@ -148,8 +225,7 @@ impl SignatureVerificationAlgorithm for Signature {
         message: &[u8],
         signature: &[u8],
     ) -> Result<(), InvalidSignature> {
-        let is_valid = self.adapter.verify(public_key, message, signature);
-        is_valid.then_some(()).ok_or(InvalidSignature)
+        self.verdict(self.adapter.verify(public_key, message, signature))
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {

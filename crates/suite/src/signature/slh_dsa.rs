@@ -2,14 +2,16 @@
 
 use std::marker::PhantomData;
 
-use pkcs8::PrivateKeyInfoRef;
-use slh_dsa::signature::{Keypair, Verifier};
+use slh_dsa::signature::Keypair;
 use slh_dsa::{ParameterSet, SigningKey, VerifyingKey};
 use zeroize::Zeroizing;
 
-use super::key::to_pkcs8;
-use super::{Adapter, Fault, Key, Signature};
+use super::envelope::to_pkcs8;
+use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
 use crate::Secret;
+
+/// What leads M′ for a whole message and an empty context (FIPS 205, algorithm 22).
+const NO_CONTEXT: &[u8] = &[0, 0];
 
 pub(super) struct SlhDsa<P> {
     /// The bytes in a hash, and in each quarter of a private key.
@@ -25,27 +27,33 @@ impl<P: ParameterSet> SlhDsa<P> {
     }
 }
 
-impl<P: ParameterSet + 'static> Adapter for SlhDsa<P>
-where
-    SigningKey<P>: Send + Sync,
-{
+impl<P: ParameterSet> Verify for SlhDsa<P> {
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool {
+        self.verify_internal(public_key, &[NO_CONTEXT, message], signature)
+    }
+
+    fn verify_internal(&self, public_key: &[u8], encoded: &[&[u8]], signature: &[u8]) -> bool {
         match (
             VerifyingKey::<P>::try_from(public_key),
             signature.try_into(),
         ) {
-            (Ok(key), Ok(signature)) => key.verify(message, &signature).is_ok(),
+            (Ok(key), Ok(signature)) => key.slh_verify_internal(encoded, &signature).is_ok(),
             _ => false,
         }
     }
+}
 
+impl<P: ParameterSet + 'static> Adapter for SlhDsa<P>
+where
+    SigningKey<P>: Send + Sync,
+{
     fn generate(&self, row: &Signature) -> Result<Secret, Fault> {
         let key = self.expand(Secret::random(3 * self.n)?.expose_secret());
         Ok(to_pkcs8(row, &Zeroizing::new(key.to_bytes()))?)
     }
 
-    fn load(&self, _: &[u8], info: &PrivateKeyInfoRef) -> Result<Box<dyn Key>, Fault> {
-        let bytes = info.private_key.as_bytes();
+    fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault> {
+        let bytes = envelope.private_key;
         if bytes.len() != 4 * self.n {
             return Err(Fault::Damaged("it has the wrong length"));
         }
@@ -75,9 +83,12 @@ where
 
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
         let hedge = Secret::random(self.public.len() / 2)?;
-        let signature =
-            self.private
-                .try_sign_with_context(message, &[], Some(hedge.expose_secret()));
-        Ok(signature.map_err(|_| Fault::Library)?.to_vec())
+        let signature = self.sign_internal(&[NO_CONTEXT, message], Some(hedge.expose_secret()));
+        signature.ok_or(Fault::Library)
+    }
+
+    fn sign_internal(&self, encoded: &[&[u8]], hedge: Option<&[u8]>) -> Option<Vec<u8>> {
+        let fits = hedge.is_none_or(|hedge| hedge.len() == self.public.len() / 2);
+        fits.then(|| self.private.slh_sign_internal(encoded, hedge).to_vec())
     }
 }

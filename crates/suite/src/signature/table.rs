@@ -4,15 +4,16 @@ use std::marker::PhantomData;
 
 use aws_lc_rs::rsa::KeySize::{Rsa2048, Rsa3072, Rsa4096};
 use aws_lc_rs::signature as aws;
-use kemlane_xmss::Family;
 use rustls_pki_types::{AlgorithmIdentifier, alg_id};
 
-use super::Standing::{Classical, Experimental, PostQuantum};
+use super::Standing::{self, Classical, PostQuantum};
 use super::classical::{Ecdsa, Ed25519, Rsa};
+#[cfg(feature = "falcon")]
 use super::falcon::Falcon;
 use super::ml_dsa::MlDsa;
 use super::slh_dsa::SlhDsa;
-use super::{Adapter, Signature, Standing};
+use super::{Adapter, Method, Signature, Verify};
+use crate::Scheme;
 
 /// The key's identifier and the signature's.
 type Ids = [AlgorithmIdentifier; 2];
@@ -31,20 +32,6 @@ macro_rules! nist {
     };
 }
 
-/// oqs-provider's 1.3.9999.3.
-macro_rules! oqs {
-    ($arc:literal) => {
-        oid!(0x2B, 0xCE, 0x0F, 3, $arc)
-    };
-}
-
-/// PKIX's 1.3.6.1.5.5.7.6.
-macro_rules! pkix {
-    ($arc:literal) => {
-        oid!(0x2B, 6, 1, 5, 5, 7, 6, $arc)
-    };
-}
-
 macro_rules! slh {
     ($set:ident, $n:literal) => {
         &SlhDsa::<slh_dsa::$set> {
@@ -55,52 +42,113 @@ macro_rules! slh {
 }
 
 const RSA: Ids = [alg_id::RSA_ENCRYPTION, alg_id::RSA_PKCS1_SHA256];
-const P256: Ids = [alg_id::ECDSA_P256, alg_id::ECDSA_SHA256];
-const P384: Ids = [alg_id::ECDSA_P384, alg_id::ECDSA_SHA384];
-const P521: Ids = [alg_id::ECDSA_P521, alg_id::ECDSA_SHA512];
 
-/// Columns: standing, name, identifiers, TLS code point, most bytes in a signature, adapter.
+const RSA_PSS_SHA256: Scheme = tls12(0x0804, "rsa_pss_rsae_sha256", 1, None);
+const ECDSA_SHA256: Scheme = tls12(0x0403, "ecdsa_secp256r1_sha256", 3, Some(23));
+const ECDSA_SHA384: Scheme = tls12(0x0503, "ecdsa_secp384r1_sha384", 3, Some(24));
+const ECDSA_SHA512: Scheme = tls12(0x0603, "ecdsa_secp521r1_sha512", 3, Some(25));
+
+// Columns: name, identifiers, TLS scheme, NIST's category, most bytes in a signature, adapter.
+#[rustfmt::skip]
+pub(super) const ML_DSA_44: Signature =
+    post_quantum("ML-DSA-44", nist!(17), tls(0x0904, "mldsa44"), 2, 2420, &MlDsa(&aws::ML_DSA_44_SIGNING));
+#[rustfmt::skip]
+pub(super) const ML_DSA_65: Signature =
+    post_quantum("ML-DSA-65", nist!(18), tls(0x0905, "mldsa65"), 3, 3309, &MlDsa(&aws::ML_DSA_65_SIGNING));
+#[rustfmt::skip]
+pub(super) const ML_DSA_87: Signature =
+    post_quantum("ML-DSA-87", nist!(19), tls(0x0906, "mldsa87"), 5, 4627, &MlDsa(&aws::ML_DSA_87_SIGNING));
+
+const RSA_2048: Signature = classical("RSA-2048", RSA, RSA_PSS_SHA256, 256, &Rsa(Rsa2048));
+#[rustfmt::skip]
+const P256: Signature =
+    classical("ECDSA-P256", [alg_id::ECDSA_P256, alg_id::ECDSA_SHA256], ECDSA_SHA256, 72, &Ecdsa(&aws::ECDSA_P256_SHA256_ASN1_SIGNING));
+#[rustfmt::skip]
+const P384: Signature =
+    classical("ECDSA-P384", [alg_id::ECDSA_P384, alg_id::ECDSA_SHA384], ECDSA_SHA384, 104, &Ecdsa(&aws::ECDSA_P384_SHA384_ASN1_SIGNING));
+#[rustfmt::skip]
+const P521: Signature =
+    classical("ECDSA-P521", [alg_id::ECDSA_P521, alg_id::ECDSA_SHA512], ECDSA_SHA512, 139, &Ecdsa(&aws::ECDSA_P521_SHA512_ASN1_SIGNING));
+#[rustfmt::skip]
+const ED25519: Signature =
+    classical("Ed25519", [alg_id::ED25519; 2], tls12(0x0807, "ed25519", 7, None), 64, &Ed25519);
+
 #[rustfmt::skip]
 static ROWS: &[Signature] = &[
-    row(PostQuantum, "ML-DSA-44", nist!(17), Some(0x0904), 2420, &MlDsa(&aws::ML_DSA_44_SIGNING)),
-    row(PostQuantum, "ML-DSA-65", nist!(18), Some(0x0905), 3309, &MlDsa(&aws::ML_DSA_65_SIGNING)),
-    row(PostQuantum, "ML-DSA-87", nist!(19), Some(0x0906), 4627, &MlDsa(&aws::ML_DSA_87_SIGNING)),
+    ML_DSA_44, ML_DSA_65, ML_DSA_87,
 
-    row(PostQuantum, "SLH-DSA-SHA2-128s", nist!(20), Some(0x0911), 7856, slh!(Sha2_128s, 16)),
-    row(PostQuantum, "SLH-DSA-SHA2-128f", nist!(21), Some(0x0912), 17088, slh!(Sha2_128f, 16)),
-    row(PostQuantum, "SLH-DSA-SHA2-192s", nist!(22), Some(0x0913), 16224, slh!(Sha2_192s, 24)),
-    row(PostQuantum, "SLH-DSA-SHA2-192f", nist!(23), Some(0x0914), 35664, slh!(Sha2_192f, 24)),
-    row(PostQuantum, "SLH-DSA-SHA2-256s", nist!(24), Some(0x0915), 29792, slh!(Sha2_256s, 32)),
-    row(PostQuantum, "SLH-DSA-SHA2-256f", nist!(25), Some(0x0916), 49856, slh!(Sha2_256f, 32)),
-    row(PostQuantum, "SLH-DSA-SHAKE-128s", nist!(26), Some(0x0917), 7856, slh!(Shake128s, 16)),
-    row(PostQuantum, "SLH-DSA-SHAKE-128f", nist!(27), Some(0x0918), 17088, slh!(Shake128f, 16)),
-    row(PostQuantum, "SLH-DSA-SHAKE-192s", nist!(28), Some(0x0919), 16224, slh!(Shake192s, 24)),
-    row(PostQuantum, "SLH-DSA-SHAKE-192f", nist!(29), Some(0x091A), 35664, slh!(Shake192f, 24)),
-    row(PostQuantum, "SLH-DSA-SHAKE-256s", nist!(30), Some(0x091B), 29792, slh!(Shake256s, 32)),
-    row(PostQuantum, "SLH-DSA-SHAKE-256f", nist!(31), Some(0x091C), 49856, slh!(Shake256f, 32)),
+    slow(post_quantum("SLH-DSA-SHA2-128s", nist!(20), tls(0x0911, "slhdsa_sha2_128s"), 1, 7856, slh!(Sha2_128s, 16))),
+    slow(post_quantum("SLH-DSA-SHA2-128f", nist!(21), tls(0x0912, "slhdsa_sha2_128f"), 1, 17088, slh!(Sha2_128f, 16))),
+    slow(post_quantum("SLH-DSA-SHA2-192s", nist!(22), tls(0x0913, "slhdsa_sha2_192s"), 3, 16224, slh!(Sha2_192s, 24))),
+    slow(post_quantum("SLH-DSA-SHA2-192f", nist!(23), tls(0x0914, "slhdsa_sha2_192f"), 3, 35664, slh!(Sha2_192f, 24))),
+    slow(post_quantum("SLH-DSA-SHA2-256s", nist!(24), tls(0x0915, "slhdsa_sha2_256s"), 5, 29792, slh!(Sha2_256s, 32))),
+    slow(post_quantum("SLH-DSA-SHA2-256f", nist!(25), tls(0x0916, "slhdsa_sha2_256f"), 5, 49856, slh!(Sha2_256f, 32))),
+    slow(post_quantum("SLH-DSA-SHAKE-128s", nist!(26), tls(0x0917, "slhdsa_shake_128s"), 1, 7856, slh!(Shake128s, 16))),
+    slow(post_quantum("SLH-DSA-SHAKE-128f", nist!(27), tls(0x0918, "slhdsa_shake_128f"), 1, 17088, slh!(Shake128f, 16))),
+    slow(post_quantum("SLH-DSA-SHAKE-192s", nist!(28), tls(0x0919, "slhdsa_shake_192s"), 3, 16224, slh!(Shake192s, 24))),
+    slow(post_quantum("SLH-DSA-SHAKE-192f", nist!(29), tls(0x091A, "slhdsa_shake_192f"), 3, 35664, slh!(Shake192f, 24))),
+    slow(post_quantum("SLH-DSA-SHAKE-256s", nist!(30), tls(0x091B, "slhdsa_shake_256s"), 5, 29792, slh!(Shake256s, 32))),
+    slow(post_quantum("SLH-DSA-SHAKE-256f", nist!(31), tls(0x091C, "slhdsa_shake_256f"), 5, 49856, slh!(Shake256f, 32))),
 
-    row(Experimental, "Falcon-512", oqs!(11), Some(0xFED7), 666, &Falcon { log_n: 9 }),
-    row(Experimental, "Falcon-1024", oqs!(14), Some(0xFEDA), 1280, &Falcon { log_n: 10 }),
+    // The identifiers and the schemes are oqs-provider's.
+    #[cfg(feature = "falcon")]
+    experimental(post_quantum("Falcon-512", oid!(0x2B, 0xCE, 0x0F, 3, 11), tls(0xFED7, "falcon512"), 1, 666, &Falcon { log_n: 9 })),
+    #[cfg(feature = "falcon")]
+    experimental(post_quantum("Falcon-1024", oid!(0x2B, 0xCE, 0x0F, 3, 14), tls(0xFEDA, "falcon1024"), 5, 1280, &Falcon { log_n: 10 })),
 
-    // Their standard sets share these identifiers with Kemlane's own.
-    row(Experimental, "XMSS", pkix!(34), None, 9732, &Family::Xmss),
-    row(Experimental, "XMSSMT", pkix!(35), None, 104_520, &Family::XmssMt),
+    // Their standard sets share PKIX's identifiers with Kemlane's own.
+    #[cfg(feature = "xmss")]
+    row(Standing::Experimental, "XMSS", oid!(0x2B, 6, 1, 5, 5, 7, 6, 34), 9732, &kemlane_xmss::Family::Xmss),
+    #[cfg(feature = "xmss")]
+    row(Standing::Experimental, "XMSSMT", oid!(0x2B, 6, 1, 5, 5, 7, 6, 35), 104_520, &kemlane_xmss::Family::XmssMt),
 
-    // In a handshake an RSA key signs with PSS, which the TLS library supplies.
-    row(Classical, "RSA-2048", RSA, Some(0x0804), 256, &Rsa(Rsa2048)),
-    row(Classical, "RSA-3072", RSA, Some(0x0804), 384, &Rsa(Rsa3072)),
-    row(Classical, "RSA-4096", RSA, Some(0x0804), 512, &Rsa(Rsa4096)),
-    row(Classical, "ECDSA-P256", P256, Some(0x0403), 72, &Ecdsa(&aws::ECDSA_P256_SHA256_ASN1_SIGNING)),
-    row(Classical, "ECDSA-P384", P384, Some(0x0503), 104, &Ecdsa(&aws::ECDSA_P384_SHA384_ASN1_SIGNING)),
-    row(Classical, "ECDSA-P521", P521, Some(0x0603), 139, &Ecdsa(&aws::ECDSA_P521_SHA512_ASN1_SIGNING)),
-    row(Classical, "Ed25519", [alg_id::ED25519; 2], Some(0x0807), 64, &Ed25519),
+    RSA_2048,
+    classical("RSA-3072", RSA, RSA_PSS_SHA256, 384, &Rsa(Rsa3072)),
+    classical("RSA-4096", RSA, RSA_PSS_SHA256, 512, &Rsa(Rsa4096)),
+    P256, P384, P521, ED25519,
 ];
+
+/// What rustls accepts, in its order. A key signs by the first of its own that the peer offers.
+#[rustfmt::skip]
+pub(super) static CLASSICAL_METHODS: &[Method] = &[
+    Method::of(&P384),
+    ecdsa(&P256, &P384, &aws::ECDSA_P256_SHA384_ASN1),
+    ecdsa(&P521, &P384, &aws::ECDSA_P521_SHA384_ASN1),
+    Method::of(&P256),
+    ecdsa(&P384, &P256, &aws::ECDSA_P384_SHA256_ASN1),
+    ecdsa(&P521, &P256, &aws::ECDSA_P521_SHA256_ASN1),
+    Method::of(&P521),
+    ecdsa(&P384, &P521, &aws::ECDSA_P384_SHA512_ASN1),
+    ecdsa(&P256, &P521, &aws::ECDSA_P256_SHA512_ASN1),
+    Method::of(&ED25519),
+    rsa(alg_id::RSA_PSS_SHA512, tls12(0x0806, "rsa_pss_rsae_sha512", 1, None), &aws::RSA_PSS_2048_8192_SHA512, &aws::RSA_PSS_SHA512),
+    rsa(alg_id::RSA_PSS_SHA384, tls12(0x0805, "rsa_pss_rsae_sha384", 1, None), &aws::RSA_PSS_2048_8192_SHA384, &aws::RSA_PSS_SHA384),
+    rsa(alg_id::RSA_PSS_SHA256, RSA_PSS_SHA256, &aws::RSA_PSS_2048_8192_SHA256, &aws::RSA_PSS_SHA256),
+    rsa(alg_id::RSA_PKCS1_SHA512, tls12(0x0601, "rsa_pkcs1_sha512", 1, None), &aws::RSA_PKCS1_2048_8192_SHA512, &aws::RSA_PKCS1_SHA512),
+    rsa(alg_id::RSA_PKCS1_SHA384, tls12(0x0501, "rsa_pkcs1_sha384", 1, None), &aws::RSA_PKCS1_2048_8192_SHA384, &aws::RSA_PKCS1_SHA384),
+    rsa(alg_id::RSA_PKCS1_SHA256, tls12(0x0401, "rsa_pkcs1_sha256", 1, None), &aws::RSA_PKCS1_2048_8192_SHA256, &aws::RSA_PKCS1_SHA256),
+    without_null(oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 11), &aws::RSA_PKCS1_2048_8192_SHA256),
+    without_null(oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 12), &aws::RSA_PKCS1_2048_8192_SHA384),
+    without_null(oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 13), &aws::RSA_PKCS1_2048_8192_SHA512),
+];
+
+const fn tls(code_point: u16, name: &'static str) -> Scheme {
+    Scheme::new(code_point, name)
+}
+
+/// A scheme that TLS 1.2 has too.
+const fn tls12(code_point: u16, name: &'static str, key: u8, curve: Option<u16>) -> Scheme {
+    Scheme {
+        tls12_key: Some(key),
+        curve,
+        ..tls(code_point, name)
+    }
+}
 
 const fn row(
     standing: Standing,
     name: &'static str,
     [key_id, signature_id]: Ids,
-    code_point: Option<u16>,
     max_len: usize,
     adapter: &'static dyn Adapter,
 ) -> Signature {
@@ -108,10 +156,90 @@ const fn row(
         name,
         key_id,
         signature_id,
-        code_point,
+        scheme: None,
         max_len,
         standing,
+        category: None,
+        signs_slowly: false,
         adapter,
+    }
+}
+
+const fn classical(
+    name: &'static str,
+    ids: Ids,
+    scheme: Scheme,
+    max_len: usize,
+    adapter: &'static dyn Adapter,
+) -> Signature {
+    Signature {
+        scheme: Some(scheme),
+        ..row(Classical, name, ids, max_len, adapter)
+    }
+}
+
+const fn post_quantum(
+    name: &'static str,
+    ids: Ids,
+    scheme: Scheme,
+    category: u8,
+    max_len: usize,
+    adapter: &'static dyn Adapter,
+) -> Signature {
+    Signature {
+        scheme: Some(scheme),
+        category: Some(category),
+        ..row(PostQuantum, name, ids, max_len, adapter)
+    }
+}
+
+const fn slow(mut row: Signature) -> Signature {
+    row.signs_slowly = true;
+    row
+}
+
+#[cfg(feature = "falcon")]
+const fn experimental(mut row: Signature) -> Signature {
+    row.standing = Standing::Experimental;
+    row
+}
+
+/// A key of `row` with the hash of `other`.
+const fn ecdsa(
+    row: &'static Signature,
+    other: &Signature,
+    verifier: &'static dyn Verify,
+) -> Method {
+    Method {
+        signature_id: other.signature_id,
+        scheme: other.scheme,
+        verifier,
+        ..Method::of(row)
+    }
+}
+
+const fn rsa(
+    signature_id: AlgorithmIdentifier,
+    scheme: Scheme,
+    verifier: &'static dyn Verify,
+    padding: &'static dyn aws::RsaEncoding,
+) -> Method {
+    Method {
+        row: &RSA_2048,
+        signature_id,
+        scheme: Some(scheme),
+        verifier,
+        padding: Some(padding),
+    }
+}
+
+/// PKCS #1 v1.5 in a certificate that leaves out the parameters (RFC 4055, section 5).
+const fn without_null([_, signature_id]: Ids, verifier: &'static dyn Verify) -> Method {
+    Method {
+        signature_id,
+        scheme: None,
+        verifier,
+        ..Method::of(&RSA_2048)
     }
 }
 

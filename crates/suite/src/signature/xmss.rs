@@ -3,21 +3,34 @@
 //! It only verifies. A private key has state, and lives in a `kemlane_xmss::KeyFile`.
 
 use kemlane_xmss::Family;
-use pkcs8::PrivateKeyInfoRef;
 
-use super::{Adapter, Fault, Key, Signature};
+use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
 use crate::Secret;
 
-impl Adapter for Family {
+impl Verify for Family {
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool {
         kemlane_xmss::verify(*self, public_key, message, signature).is_ok()
     }
+}
 
+impl Adapter for Family {
     fn generate(&self, _: &Signature) -> Result<Secret, Fault> {
         Err(Fault::Stateful)
     }
 
-    fn load(&self, _: &[u8], _: &PrivateKeyInfoRef) -> Result<Box<dyn Key>, Fault> {
+    fn load(&self, _: &Envelope) -> Result<Box<dyn Key>, Fault> {
         Err(Fault::Stateful)
+    }
+
+    fn xmss_family(&self) -> Option<Family> {
+        Some(*self)
+    }
+}
+
+impl Signature {
+    /// The family whose parameter sets it verifies, if it is XMSS or XMSS^MT.
+    #[doc(hidden)]
+    pub fn xmss_family(&self) -> Option<Family> {
+        self.adapter.xmss_family()
     }
 }

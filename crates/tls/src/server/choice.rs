@@ -84,7 +84,7 @@ pub(super) fn choose<V: Vault>(
     let rank = |answer: &Result<Choice, Error>| match answer {
         Ok(choice) if choice.is_stored => (false, false, false),
         Ok(choice) => {
-            let faults = wishes.faults(&config.identities[choice.identity], choice.scheme);
+            let faults = wishes.faults(&config.identities[choice.identity]);
             (false, faults.has_other_name, faults.is_out_of_date)
         }
         Err(_) => (true, true, true),

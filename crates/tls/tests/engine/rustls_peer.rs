@@ -51,7 +51,7 @@ impl Case<'_> {
     fn rustls_server(&self, versions: &[&'static rustls::SupportedProtocolVersion]) -> Connection {
         let provider = provider(&[self.group], self.suite);
         let clients =
-            WebPkiClientVerifier::builder_with_provider(self.pki.trusted.store(), provider.clone());
+            WebPkiClientVerifier::builder_with_provider(self.pki.root_store(), provider.clone());
         let mut config = rustls::ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(versions)
             .unwrap()
@@ -67,7 +67,7 @@ impl Case<'_> {
         let mut config = rustls::ClientConfig::builder_with_provider(provider)
             .with_protocol_versions(versions)
             .unwrap()
-            .with_root_certificates(self.pki.trusted.store())
+            .with_root_certificates(self.pki.root_store())
             .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(self.pki.for_rustls(1))));
         config.alpn_protocols = vec![b"h2".into(), b"echo".into()];
         ClientConnection::new(config.into(), "localhost".try_into().unwrap())

@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kemlane_pki::{IdentityFiles, Roots};
+use kemlane_pki::IdentityFiles;
 use rcgen::DnType;
 use rustix::process::{Pid, Signal, kill_process};
 use rustls::sign::SingleCertAndKey;
@@ -42,12 +42,15 @@ impl Unread {
         let mut line = || lines.next().unwrap().unwrap();
 
         let (file, provider) = (|name| dir.path().join(name), kemlane_rustls::provider());
-        let identity = IdentityFiles::new(file("client.pem"), file("client.key")).load(&provider);
+        let identity = crate::support::certified_key(&IdentityFiles::new(
+            file("client.pem"),
+            file("client.key"),
+        ));
         let client = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_root_certificates(Roots::read(&file("ca.pem")).unwrap().store())
-            .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity.unwrap())));
+            .with_root_certificates(crate::support::root_store(&file("ca.pem")))
+            .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         Self {
             address: line().split([' ', ',']).nth(2).unwrap().parse().unwrap(),
             monitor: Monitor::in_line(&line()),

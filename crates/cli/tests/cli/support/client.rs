@@ -1,5 +1,6 @@
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
 use std::sync::Arc;
 
 use kemlane_pki::{IdentityFiles, Roots};
@@ -42,7 +43,7 @@ impl Client {
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(versions)
             .unwrap()
-            .with_root_certificates(Roots::read(&server.ca_file()).unwrap().store())
+            .with_root_certificates(root_store(&server.ca_file()))
             .with_no_client_auth();
         config.kx_selector = &FirstGroups(1);
         Self(config)
@@ -56,8 +57,8 @@ impl Client {
 
     pub(crate) fn with_identity(mut self, server: &Server, name: &str) -> Self {
         let file = |extension| server.dir.path().join(name).with_extension(extension);
-        let identity = IdentityFiles::new(file("pem"), file("key")).load(self.0.crypto_provider());
-        self.0.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity.unwrap()));
+        let identity = certified_key(&IdentityFiles::new(file("pem"), file("key")));
+        self.0.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
         self
     }
 
@@ -107,4 +108,12 @@ impl KeyShareSelector for FirstGroups {
     ) -> KeyShareSelection {
         (0..self.0).fold(KeyShareSelection::new(), KeyShareSelection::with)
     }
+}
+
+pub(crate) fn root_store(file: &Path) -> rustls::RootCertStore {
+    Roots::read(file).unwrap().anchors().collect()
+}
+
+pub(crate) fn certified_key(files: &IdentityFiles) -> rustls::sign::CertifiedKey {
+    kemlane_rustls::certified_key(files.load().unwrap().for_rustls.unwrap())
 }

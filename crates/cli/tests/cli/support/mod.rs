@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use socket2::{Domain, Socket, Type};
 
 pub(crate) use ca::Ca;
-pub(crate) use client::{Client, Tls, get};
+pub(crate) use client::{Client, Tls, certified_key, get, root_store};
 pub(crate) use server::Server;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_kemlane");

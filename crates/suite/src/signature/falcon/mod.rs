@@ -4,20 +4,19 @@ mod basis;
 
 use std::sync::{Mutex, PoisonError};
 
+use der::asn1::OctetStringRef;
+use der::{Decode, Encode};
 use fn_dsa::{
     CryptoRng, DOMAIN_NONE, HASH_ID_ORIGINAL_FALCON, KeyPairGenerator, KeyPairGeneratorStandard,
     RngCore, RngError, SHAKE256, SigningKey, SigningKeyStandard, VerifyingKey,
     VerifyingKeyStandard, sign_key_size, signature_size, vrfy_key_size,
 };
-use pkcs8::PrivateKeyInfoRef;
-use pkcs8::der::asn1::OctetStringRef;
-use pkcs8::der::{Decode, Encode};
 use zeroize::Zeroizing;
 
-use super::key::to_pkcs8;
-use super::{Adapter, Fault, Key, Signature};
+use super::envelope::to_pkcs8;
+use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
 use crate::Secret;
-use crate::foreign::wiping_stack;
+use crate::stack::wiping_stack;
 
 /// The high half of a private key's first byte (the Falcon specification, 3.11.5).
 const PRIVATE_KEY_HEADER: u8 = 0x50;
@@ -34,7 +33,7 @@ pub(super) struct Falcon {
     pub(super) log_n: u32,
 }
 
-impl Adapter for Falcon {
+impl Verify for Falcon {
     /// `fn-dsa` takes only padded signatures. Others leave the padding off, and such a signature
     /// ends in a one bit: so no third encoding of it is valid.
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool {
@@ -49,7 +48,9 @@ impl Adapter for Falcon {
         VerifyingKeyStandard::decode(public_key)
             .is_some_and(|key| key.verify(&padded, &DOMAIN_NONE, &HASH_ID_ORIGINAL_FALCON, message))
     }
+}
 
+impl Adapter for Falcon {
     fn generate(&self, row: &Signature) -> Result<Secret, Fault> {
         let private_len = sign_key_size(self.log_n);
         let mut pair = Zeroizing::new(vec![0; private_len + vrfy_key_size(self.log_n)]);
@@ -63,8 +64,8 @@ impl Adapter for Falcon {
     }
 
     /// The private key may be bare or in an OCTET STRING, and the public key may follow it.
-    fn load(&self, _: &[u8], info: &PrivateKeyInfoRef) -> Result<Box<dyn Key>, Fault> {
-        let bytes = info.private_key.as_bytes();
+    fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault> {
+        let bytes = envelope.private_key;
         let bytes = <&OctetStringRef>::from_der(bytes).map_or(bytes, OctetStringRef::as_bytes);
         if bytes.first() != Some(&(PRIVATE_KEY_HEADER | self.log_n as u8)) {
             return Err(Fault::ForeignFalconKey);

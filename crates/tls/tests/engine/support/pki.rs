@@ -34,10 +34,9 @@ impl Pki {
         let file = |stem: &str, extension| dir.path().join(stem).with_extension(extension);
         let holder = |stem| {
             let files = IdentityFiles::new(file(stem, "pem"), file(stem, "key"));
-            let provider = kemlane_rustls::provider();
             Holder {
                 identity: files.read_for_engine().unwrap().1,
-                for_rustls: files.load(&provider).ok(),
+                for_rustls: (files.load().unwrap().for_rustls).map(kemlane_rustls::certified_key),
             }
         };
         let pinned = PinnedCertificate::read(&file("server", "pem")).unwrap();
@@ -60,6 +59,10 @@ impl Pki {
 
     pub(crate) fn roots(&self) -> Arc<dyn Verifier> {
         Arc::new(Policy::new(self.trusted.clone(), &[]).unwrap())
+    }
+
+    pub(crate) fn root_store(&self) -> Arc<rustls::RootCertStore> {
+        Arc::new(self.trusted.anchors().collect())
     }
 
     pub(crate) fn server(&self) -> Identity<Arc<dyn PrivateKey>> {

@@ -1,7 +1,7 @@
-//! AWS-LC's functions for FIPS 204's internal algorithms.
+//! ML-DSA's rows on μ and the caller's randomness: FIPS 204's internal algorithms.
 //!
-//! Its EVP interface cannot sign deterministically, which OpenSSL's callers may ask for. These
-//! functions are exported but not in its public headers. Their symbols carry the version of
+//! AWS-LC's EVP interface cannot sign deterministically, which OpenSSL's callers may ask for.
+//! These functions are exported but not in its public headers. Their symbols carry the version of
 //! `aws-lc-sys`, so any other version fails to link until somebody has checked `ml_dsa.h` again.
 #![allow(unsafe_code)]
 
@@ -11,11 +11,15 @@ use std::ptr::null;
 use aws_lc_sys as _;
 use zeroize::Zeroizing;
 
-pub(super) type Seed = [u8; 32];
+use super::{Signature, table};
+use crate::faults;
+
+/// The seed ξ.
+pub type Seed = [u8; 32];
 /// The message representative μ.
-pub(super) type Mu = [u8; 64];
+pub type Mu = [u8; 64];
 /// The signer's randomness.
-pub(super) type Rnd = [u8; 32];
+pub type Rnd = [u8; 32];
 
 type Sign = unsafe extern "C" fn(
     *const u8,
@@ -28,10 +32,15 @@ type Sign = unsafe extern "C" fn(
     &Rnd,
 ) -> c_int;
 
-pub(super) struct Functions {
-    pub(super) public_len: usize,
-    pub(super) private_len: usize,
-    pub(super) signature_len: usize,
+/// A parameter set.
+pub struct Set {
+    /// Its row.
+    pub row: &'static Signature,
+    /// The bytes in a public key.
+    pub public_len: usize,
+    /// The bytes in an expanded private key.
+    pub private_len: usize,
+    signature_len: usize,
     key_pair: unsafe extern "C" fn(*mut u8, *mut u8, &Seed) -> c_int,
     public_key: unsafe extern "C" fn(*mut u8, *const u8) -> c_int,
     sign: Sign,
@@ -43,8 +52,8 @@ macro_rules! symbol {
 }
 
 /// The lengths are those of FIPS 204, table 2.
-macro_rules! functions {
-    ($set:literal, $public_len:literal, $private_len:literal, $signature_len:literal) => {{
+macro_rules! set {
+    ($row:ident, $set:literal, $public_len:literal, $private_len:literal, $signature_len:literal) => {{
         unsafe extern "C" {
             #[link_name = symbol!($set, "_keypair_internal")]
             fn key_pair(public: *mut u8, private: *mut u8, seed: &Seed) -> c_int;
@@ -70,7 +79,8 @@ macro_rules! functions {
                 mu_len: usize,
             ) -> c_int;
         }
-        Functions {
+        Set {
+            row: &table::$row,
             public_len: $public_len,
             private_len: $private_len,
             signature_len: $signature_len,
@@ -82,13 +92,16 @@ macro_rules! functions {
     }};
 }
 
-pub(super) const ML_DSA_44: Functions = functions!(44, 1312, 2560, 2420);
-pub(super) const ML_DSA_65: Functions = functions!(65, 1952, 4032, 3309);
-pub(super) const ML_DSA_87: Functions = functions!(87, 2592, 4896, 4627);
+/// All three.
+pub static SETS: [Set; 3] = [
+    set!(ML_DSA_44, 44, 1312, 2560, 2420),
+    set!(ML_DSA_65, 65, 1952, 4032, 3309),
+    set!(ML_DSA_87, 87, 2592, 4896, 4627),
+];
 
-impl Functions {
+impl Set {
     /// Returns the public key and the private one.
-    pub(super) fn key_pair(&self, seed: &Seed) -> Option<(Vec<u8>, Zeroizing<Vec<u8>>)> {
+    pub fn key_pair(&self, seed: &Seed) -> Option<(Vec<u8>, Zeroizing<Vec<u8>>)> {
         let mut public = vec![0; self.public_len];
         let mut private = Zeroizing::new(vec![0; self.private_len]);
         // SAFETY: both buffers have this set's lengths.
@@ -97,7 +110,7 @@ impl Functions {
     }
 
     /// Fails unless the key's s₁ and s₂ are in range, and its t₀ and tr follow from them.
-    pub(super) fn public_key(&self, private: &[u8]) -> Option<Vec<u8>> {
+    pub fn public_key(&self, private: &[u8]) -> Option<Vec<u8>> {
         let mut public = vec![0; self.public_len];
         let is_valid = private.len() == self.private_len
             // SAFETY: both buffers have this set's lengths.
@@ -105,7 +118,9 @@ impl Functions {
         is_valid.then_some(public)
     }
 
-    pub(super) fn sign(&self, private: &[u8], mu: &Mu, rnd: &Rnd) -> Option<Vec<u8>> {
+    /// Algorithm 7, from line 7.
+    pub fn sign(&self, private: &[u8], mu: &Mu, rnd: &Rnd) -> Option<Vec<u8>> {
+        faults::check("sign", self.row.name).ok()?;
         let (mut signature, mut len) = (vec![0; self.signature_len], self.signature_len);
         let (key, output) = (private.as_ptr(), signature.as_mut_ptr());
         let is_signed = private.len() == self.private_len
@@ -114,10 +129,12 @@ impl Functions {
         is_signed.then_some(signature)
     }
 
-    pub(super) fn verify(&self, public: &[u8], mu: &Mu, signature: &[u8]) -> bool {
+    /// Algorithm 8, with μ given.
+    pub fn verify(&self, public: &[u8], mu: &Mu, signature: &[u8]) -> bool {
         let (key, len) = (public.as_ptr(), signature.len());
-        public.len() == self.public_len
+        let is_valid = public.len() == self.public_len
             // SAFETY: the key has this set's length, and the other buffers go with theirs.
-            && unsafe { (self.verify)(key, signature.as_ptr(), len, mu, mu.len()) } == 1
+            && unsafe { (self.verify)(key, signature.as_ptr(), len, mu, mu.len()) } == 1;
+        self.row.verdict(is_valid).is_ok()
     }
 }
