@@ -36,7 +36,7 @@ fn set_name(row: &Signature, _key: &[u8]) -> &'static str {
 /// A classical signature's OID does not tell the key's size, so it gets its name from the RFCs.
 pub(crate) fn oid_name(oid: ObjectIdentifier) -> String {
     if let Some(LeftOut { name, features, .. }) = LeftOut::by_oid(&oid.to_string()) {
-        return format!("{name} (left out of this build, which lacks the feature `{features}`)");
+        return format!("{name} (it needs a build with `--features {features}`)");
     }
     let is_its_row = |row: &&Signature| {
         let id = row.signature_alg_id();

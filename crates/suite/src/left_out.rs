@@ -75,7 +75,7 @@ mod tests {
     fn the_list_agrees_with_the_tables() {
         for (is_built, LeftOut { name, oid, .. }) in OPTIONAL {
             let signature = Signature::by_name(name).map(|row| row.public_key_alg_id());
-            let signature = signature.map(|id| ObjectIdentifier::from_der(&id).unwrap());
+            let signature = signature.map(|id| <ObjectIdentifier>::from_der(&id).unwrap());
             let found = (signature.map(|oid| Some(oid.to_string())))
                 .or_else(|_| Kem::by_name(name).map(|kem| Some(kem.oid().into())))
                 .or_else(|_| Group::by_name(name).map(|_| None));

@@ -1,6 +1,6 @@
 //! Every row for signatures at work. `cargo xtask vectors` checks them against public data.
 
-use kemlane_suite::{Signature, SigningKey};
+use kemlane_suite::{Kem, Method, Scheme, Signature, SigningKey, is_same_name};
 use rustls_pki_types::SignatureVerificationAlgorithm;
 
 fn generate(name: &str) -> SigningKey {
@@ -131,4 +131,30 @@ fn the_largest_key_of_each_family_works_on_a_small_stack() {
         let small = std::thread::Builder::new().stack_size(1 << 20);
         assert!(small.spawn(work).unwrap().join().unwrap(), "{name}");
     }
+}
+
+#[test]
+fn every_scheme_has_its_name() {
+    let name = |code_point| Scheme::by_code_point(code_point).map(|scheme| scheme.name);
+    for row in Signature::all().iter().filter(|row| row.is_post_quantum()) {
+        let own = row.code_point().map(|it| name(it).unwrap());
+        assert!(own.is_none_or(|it| is_same_name(it, row.name())), "{row}");
+        assert_eq!(row.signs_slowly(), row.name().starts_with("SLH-DSA"));
+    }
+    for scheme in Method::all().iter().filter_map(Method::scheme) {
+        assert_eq!(name(scheme.code_point), Some(scheme.name));
+    }
+    use kemlane_crypto::Scheme as Id;
+    for (bits, id) in [
+        (512, Id::ML_KEM_512),
+        (768, Id::ML_KEM_768),
+        (1024, Id::ML_KEM_1024),
+    ] {
+        assert_eq!(
+            Kem::by_name(&format!("ML-KEM-{bits}")).unwrap().scheme(),
+            Some(id)
+        );
+        assert_eq!(name(id.0), Some(&*format!("mlkem{bits}")));
+    }
+    assert_eq!(name(0x0A0A), None);
 }

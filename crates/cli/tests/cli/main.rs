@@ -8,12 +8,15 @@ mod checking;
 mod choosing;
 mod connect;
 mod engines;
+#[cfg(debug_assertions)]
+mod faults;
 mod files;
 mod groups;
 mod hsm;
 mod issuing;
 mod json_fields;
 mod kem;
+mod key_forms;
 mod lab;
 mod lab_inputs;
 mod lifecycle;

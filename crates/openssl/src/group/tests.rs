@@ -167,3 +167,17 @@ fn every_reusable_group_works_on_our_stacks() {
         }
     }
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn an_exchange_fails_when_the_suites_row_is_broken() {
+    use kemlane_suite::faults;
+    for group in Group::all().iter().filter(|group| group.is_post_quantum()) {
+        let (seed, is_ephemeral) = (None, true);
+        let offer = || Key::empty(group).generate(&Request { seed, is_ephemeral });
+        assert!(faults::with(&format!("offer {group}"), offer).is_err());
+        let key = content(&generate(group, true));
+        let answer = || key.encapsulate(None);
+        assert!(answer().is_ok() && faults::with(&format!("answer {group}"), answer).is_err());
+    }
+}

@@ -106,9 +106,7 @@ impl Operation {
     pub(crate) fn verify(&self, message: Option<&[u8]>, signature: &[u8]) -> Result<bool> {
         let MlDsaKey { set, public, .. } = self.key()?;
         let mu = self.mu(message)?;
-        stack::run(Need::ML_DSA, || {
-            Ok(set.verify(public, &mu, signature))
-        })
+        stack::run(Need::ML_DSA, || Ok(set.verify(public, &mu, signature)))
     }
 
     /// μ = H(tr ‖ M′, 64): FIPS 204, algorithm 7, line 6.

@@ -102,3 +102,17 @@ fn bad_options_and_keys_are_refused() {
     let error = operation.start(Some(&kem_key)).unwrap_err();
     assert_eq!(error.reason, Reason::NotAllowed);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn an_operation_fails_when_the_suites_row_is_broken() {
+    use kemlane_suite::faults;
+    for set in &SETS {
+        let (row, (_, operation)) = (set.row, start(set));
+        let sign = || operation.sign(Some(b"message"));
+        assert!(faults::with(&format!("sign {row}"), sign).is_err());
+        let signature = sign().unwrap();
+        let verify = || operation.verify(Some(b"message"), &signature).unwrap();
+        assert!(verify() && !faults::with(&format!("verify {row}"), verify));
+    }
+}

@@ -1,6 +1,8 @@
 //! The provider in whole handshakes, in memory.
 
 mod alerts;
+#[cfg(debug_assertions)]
+mod faults;
 mod interop;
 mod key_pool;
 mod pair;
