@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{DecoderResult, UTF_8};
 use kemlane_device::PIN_LEN;
 use zeroize::Zeroizing;
 
@@ -58,11 +59,14 @@ impl Pin {
         if file.read_to_end(&mut bytes)? > MAX_FILE_LEN {
             return Err(PinError::NotALine);
         }
-        let text = Zeroizing::new(decode(&bytes).ok_or(PinError::NotALine)?);
+        // This call never grows the text, which would leave a copy behind.
+        let mut text = Zeroizing::new(String::with_capacity(2 * MAX_FILE_LEN));
+        let (result, _) =
+            (UTF_8.new_decoder()).decode_to_string_without_replacement(&bytes, &mut text, true);
         let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
         let mut lines = lines.filter(|line| !line.trim().is_empty());
         let line = lines.next().unwrap_or_default();
-        if lines.next().is_some() || line.contains('\0') {
+        if result != DecoderResult::InputEmpty || lines.next().is_some() || line.contains('\0') {
             return Err(PinError::NotALine);
         }
         Self::new(line.into())
@@ -93,21 +97,4 @@ impl fmt::Debug for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pin").finish_non_exhaustive()
     }
-}
-
-fn decode(bytes: &[u8]) -> Option<String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return str::from_utf8(bytes).ok().map(Into::into),
-    };
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    // Growing would leave a copy behind.
-    let mut text = String::with_capacity(2 * bytes.len());
-    for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(c.ok()?);
-    }
-    Some(text)
 }

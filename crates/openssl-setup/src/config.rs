@@ -2,12 +2,12 @@
 
 use std::env;
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use kemlane_files::{Draft, LOCK_WAIT, Turn, directory_of};
 
 use crate::MODULE_FILE;
 use crate::conf::{self, Conf};
@@ -119,30 +119,33 @@ impl Config {
                 return refuse("already exists", cure);
             }
         }
-        self.write(path, existing).or_else(|cause| {
+        self.write(path, existing.is_some()).or_else(|cause| {
             let cure = "check that its folder exists, and that you may write there";
             refuse(&format!("cannot be written: {cause}"), cure)
         })
     }
 
-    fn write(&self, path: &Path, existing: Option<Metadata>) -> io::Result<()> {
+    fn write(&self, path: &Path, replaces: bool) -> io::Result<()> {
         // Distributions reach the file through a link, which must stay one.
         let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(&self.text)?;
-        if let Some(existing) = &existing {
-            fchown(&file, Some(existing.uid()), Some(existing.gid()))?;
+        let turn = Turn::take(&directory_of(&path).canonicalize()?)?.ok_or_else(|| {
+            let seconds = LOCK_WAIT.as_secs();
+            io::Error::other(format!(
+                "another process has locked its folder for {seconds} s"
+            ))
+        })?;
+        let draft = Draft::beside(&path, 0o600)?;
+        match replaces {
+            true => draft.inherit(&path)?,
+            // Whatever the umask: all who read the base must be able to read this.
+            false => (draft.file()).set_permissions(Permissions::from_mode(self.mode))?,
         }
-        let mode = existing.as_ref().map_or(self.mode, Metadata::mode);
-        file.as_file()
-            .set_permissions(Permissions::from_mode(mode))?;
-        file.as_file().sync_all()?;
-        match existing {
-            Some(_) => file.persist(&path)?,
-            None => file.persist_noclobber(&path)?,
-        };
-        File::open(folder)?.sync_all()
+        draft.fill(&self.text)?;
+        match replaces {
+            true => draft.replace(&path)?,
+            false => draft.create(&path)?,
+        }
+        turn.sync()
     }
 }
 

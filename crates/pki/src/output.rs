@@ -1,17 +1,13 @@
 //! Writing files so that a reader, or a crash, sees all of one or none of it.
 
 mod access;
-mod folder;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use kemlane_xmss::disk::Draft;
+use kemlane_files::{Draft, LOCK_WAIT, Turn, directory_of, spare_name};
 
-pub(crate) use self::folder::{LOCK_WAIT, directory_of, sync_directory};
-use self::folder::{Turn, spare_name};
 use crate::error::{Error, Problem};
 
 /// A file to write.
@@ -48,7 +44,11 @@ pub fn write_files(
         .map(|it| it.draft().map_err(|problem| problem.at(it.path)));
     let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
     commit(outputs, drafts, existing)?;
-    turns.iter().try_for_each(Turn::sync)
+    let sync = |turn: &Turn| {
+        turn.sync()
+            .map_err(|it| Problem::Write(it).at(turn.folder()))
+    };
+    turns.iter().try_for_each(sync)
 }
 
 /// Makes the checks of [`write_files`] alone, ahead of work that is slow or cannot be undone.
@@ -68,7 +68,11 @@ fn take_turns(paths: &[&Path]) -> Result<Vec<Turn>, Error> {
         .iter()
         .map(|path| folder_of(path).map_err(|problem| problem.at(path)));
     let folders = folders.collect::<Result<BTreeSet<_>, _>>()?;
-    folders.into_iter().map(Turn::take).collect()
+    let take = |folder: &PathBuf| {
+        let turn = Turn::take(folder).map_err(|cause| Problem::Write(cause).at(folder))?;
+        turn.ok_or_else(|| Problem::FolderLocked(LOCK_WAIT.as_secs()).at(folder))
+    };
+    folders.iter().map(take).collect()
 }
 
 fn commit(outputs: &[Output<'_>], drafts: Vec<Draft>, existing: Existing) -> Result<(), Error> {
@@ -185,15 +189,13 @@ impl<'a> Output<'a> {
 
     fn draft(&self) -> Result<Draft, Problem> {
         let mode = if self.is_secret { 0o600 } else { 0o644 };
-        let draft = spare_name(self.path).and_then(|spare| Draft::new(spare, mode));
-        let draft = draft.map_err(Problem::Write)?;
+        let draft = Draft::beside(self.path, mode).map_err(Problem::Write)?;
         match (self.path.exists(), self.is_secret) {
             (true, true) => access::inherit_as_secret(&draft, self.path)?,
             (true, false) => draft.inherit(self.path).map_err(Problem::Write)?,
             (false, _) => {}
         }
-        let written = draft.file().write_all(self.contents);
-        (written.and_then(|()| draft.file().sync_all())).map_err(Problem::Write)?;
+        draft.fill(self.contents).map_err(Problem::Write)?;
         Ok(draft)
     }
 }

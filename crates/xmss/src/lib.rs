@@ -28,9 +28,6 @@ extern crate alloc;
 extern crate std;
 
 mod address;
-#[cfg(feature = "std")]
-#[doc(hidden)]
-pub mod disk;
 mod error;
 mod hash;
 #[cfg(feature = "hazmat")]

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use kemlane_xmss::disk::Draft;
+use kemlane_files::{Draft, remove_leftover, sync_directory};
 use rustix::fs::{Mode, OFlags};
 
 use crate::daemon::Error;
@@ -26,7 +26,7 @@ impl Folder {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
         made.map_err(Error::at(path))?;
         // Without leave to read the parent, its entry is as durable as the system makes it.
-        let _ = File::open(path.join("..")).and_then(|parent| parent.sync_all());
+        let _ = sync_directory(&path.join(".."));
         let folder = Self::open(path);
         match fs::symlink_metadata(path.join(CURRENT)) {
             Ok(_) => Err(Error::StoreExists(path.into())),
@@ -65,8 +65,7 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             old => draft.inherit(&old?)?,
         }
-        draft.file().write_all(bytes)?;
-        draft.file().sync_all()?;
+        draft.fill(bytes)?;
         draft.replace(&self.path.join(CURRENT))?;
         self.locked.sync_all()
     }
@@ -77,10 +76,7 @@ impl Folder {
     }
 
     pub(super) fn remove_unfinished(&self) -> io::Result<()> {
-        match fs::remove_file(self.path.join(NEXT)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            removed => removed,
-        }
+        remove_leftover(&self.path.join(NEXT))
     }
 
     /// At most `limit` bytes, and none if there is no such file yet.

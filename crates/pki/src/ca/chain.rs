@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use kemlane_files::{directory_of, sync_directory};
 use x509_cert::ext::pkix::name::GeneralName;
 use zeroize::Zeroizing;
 
@@ -11,7 +12,7 @@ use super::error::{Error, Fault, Usage};
 use super::{Issued, Issuer, KeyAlgorithm, NewKey, Profile, Progress, Purpose, Subject, Template};
 use crate::Name;
 use crate::error::Problem;
-use crate::output::{Existing, Output, check_outputs, directory_of, sync_directory, write_files};
+use crate::output::{Existing, Output, check_outputs, write_files};
 
 const STEMS: [&str; 5] = ["root", "intermediate", "server", "client-ca", "client"];
 const CLIENT_NAME: &str = "client";

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use der::oid::AssociatedOid;
 use der::{Decode, Sequence};
-use kemlane_xmss::disk::Tally;
+use kemlane_files::{LOCK_WAIT, Tally};
 use x509_cert::crl::RevokedCert;
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, KeyUsage};
@@ -23,7 +23,7 @@ use crate::distinguished_name::Folded;
 use crate::document::{self, CRL, CRLS, pem};
 use crate::error::Problem;
 use crate::input::MAX_FILE_MIB;
-use crate::output::{Existing, LOCK_WAIT, Output, check_outputs, write_files};
+use crate::output::{Existing, Output, check_outputs, write_files};
 use crate::signed::{Algorithms, Signed};
 use crate::verify::Crl;
 

@@ -16,6 +16,7 @@ const MAX_LABEL_LEN: usize = 40;
 const LINE_LEN: usize = 64;
 
 /// PEM is ASCII, so dropping all else reads UTF-8, UTF-16 and UTF-32, with or without a BOM.
+/// A decoder would go by the first BOM, and lose the blocks that were appended in another encoding.
 pub(super) fn ascii(file: &[u8]) -> Zeroizing<String> {
     let mut text = Zeroizing::new(String::with_capacity(file.len()));
     let kept = file.iter().filter(|byte| matches!(byte, 0x01..=0x7f));

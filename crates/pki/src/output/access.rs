@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use kemlane_xmss::disk::Draft;
+use kemlane_files::Draft;
 
 use crate::document::{ANYTHING, PRIVATE_KEYS};
 use crate::error::Problem;
@@ -35,7 +35,7 @@ fn is_planted(draft: &Draft, old: &Path) -> io::Result<bool> {
     use std::os::unix::fs::MetadataExt;
     const STICKY_AND_OPEN: u32 = 0o1002;
 
-    let folder = super::directory_of(old).metadata()?;
+    let folder = kemlane_files::directory_of(old).metadata()?;
     let trusted = [folder.uid(), draft.file().metadata()?.uid()];
     let is_shared = folder.mode() & STICKY_AND_OPEN == STICKY_AND_OPEN;
     Ok(is_shared && !trusted.contains(&old.symlink_metadata()?.uid()))

@@ -35,7 +35,7 @@ fn load(
 fn pem_is_read_however_it_was_saved() {
     let (ca, leaf, key) = issue();
     let pem = [leaf.pem(), key.serialize_pem(), ca.pem()].concat();
-    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
+    let utf16 = |pem: &str, to_bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
         let text = format!("\u{feff}Größe\r\n{pem}");
         text.encode_utf16().flat_map(to_bytes).collect()
     };
@@ -55,8 +55,14 @@ fn pem_is_read_however_it_was_saved() {
         )
         .into(),
         [ca.pem(), leaf.pem(), key.serialize_pem()].concat().into(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
+        utf16(&pem, u16::to_le_bytes),
+        utf16(&pem, u16::to_be_bytes),
+        [
+            utf16(&leaf.pem(), u16::to_le_bytes),
+            key.serialize_pem().into(),
+            ca.pem().into(),
+        ]
+        .concat(),
     ];
     for form in forms {
         assert_eq!(

@@ -14,6 +14,8 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 use std::{fmt, string::String, vec::Vec};
 
+use kemlane_files::LOCK_WAIT;
+
 use crate::verify::{index_of, verify};
 use crate::{Backend, ParameterSet};
 pub use error::KeyFileError;
@@ -22,8 +24,6 @@ use format::State;
 use store::Lock;
 pub use unsaved::UnsavedKey;
 
-/// Long enough for another signer to grow a tree of height 12.
-const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// The id, and 128 bits of the root.
 const NAME_LEN: usize = 20;
 

@@ -1,16 +1,16 @@
 //! Locking a key file, and replacing it durably.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{vec, vec::Vec};
 
+use kemlane_files::{Draft, Held, Tally, directory_of, remove_leftover, sync_directory};
 use zeroize::Zeroizing;
 
 use super::error::cannot;
 use super::{KeyFileError, format};
-use crate::disk::{Draft, Held, Tally};
 
 /// Of the name that the next state has until it is renamed.
 const NEXT_SUFFIX: &str = ".xmss-next";
@@ -143,10 +143,7 @@ impl Lock {
 
     /// No signature was released on the strength of a next state that was never renamed.
     fn remove_leftover(&self) -> Result<(), KeyFileError> {
-        match fs::remove_file(self.next_path()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            result => result.map_err(cannot("clean up beside the XMSS key file")),
-        }
+        remove_leftover(&self.next_path()).map_err(cannot("clean up beside the XMSS key file"))
     }
 
     fn next_path(&self) -> PathBuf {
@@ -170,11 +167,7 @@ impl Lock {
 
     fn sync_folder(&self) -> io::Result<()> {
         before(Step::SyncFolder)?;
-        File::open(self.folder()?)?.sync_all()
-    }
-
-    fn folder(&self) -> io::Result<&Path> {
-        Ok(self.path.parent().ok_or(ErrorKind::NotFound)?)
+        sync_directory(directory_of(&self.path))
     }
 }
 

@@ -66,8 +66,14 @@ fn the_json_fields_of_a_device() {
 fn a_pin_is_read_as_people_save_it_and_a_bad_file_costs_no_try() {
     let hsm = Hsm::start();
     let saved = format!("\u{feff}{PIN}\r\n");
-    let utf16 = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [format!("{PIN}\n  \n").into_bytes(), utf16, saved.into()] {
+    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+        .map(|order| saved.encode_utf16().flat_map(order).collect());
+    for bytes in [
+        format!("{PIN}\n  \n").into_bytes(),
+        little,
+        big,
+        saved.into(),
+    ] {
         fs::write(hsm.path("pin"), bytes).unwrap();
         hsm.command("keys")
             .env("KEMLANE_PIN", "outranked")
@@ -80,6 +86,15 @@ fn a_pin_is_read_as_people_save_it_and_a_bad_file_costs_no_try() {
     ] {
         fs::write(hsm.path("pin"), text).unwrap();
         hsm.command("keys").fails(1, message);
+    }
+    // Latin-1, UTF-16 that is cut off, and half a surrogate pair.
+    for bytes in [
+        &b"caf\xe9 au lait"[..],
+        b"\xff\xfe1\x002\x003\x004\x005",
+        b"\xfe\xff\x001\x002\x003\x004\xd8\x00",
+    ] {
+        fs::write(hsm.path("pin"), bytes).unwrap();
+        hsm.command("keys").fails(1, "one line of text");
     }
     let keys = || kemlane(&hsm.dir, "hsm keys --socket hsm.sock");
     keys().env_remove("KEMLANE_PIN").fails(2, "--pin-file");

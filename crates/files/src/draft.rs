@@ -1,12 +1,12 @@
 //! A file that takes its name only when it is whole.
 
 use std::fs::{File, OpenOptions};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::os;
+use crate::{os, spare_name};
 
 /// On Linux it has no name while it is written, so it goes with its process, however that ends.
 /// Where the file system cannot do that, it has its spare name. It is removed when dropped.
@@ -33,6 +33,17 @@ impl Draft {
         Ok(Self { file, spare, name })
     }
 
+    /// A draft for `path`, in a folder where the caller has the [`Turn`](crate::Turn).
+    pub fn beside(path: &Path, mode: u32) -> io::Result<Self> {
+        Self::new(spare_name(path)?, mode)
+    }
+
+    /// Writes `bytes`, and waits until they are on the disk.
+    pub fn fill(&self, bytes: &[u8]) -> io::Result<()> {
+        self.file().write_all(bytes)?;
+        self.file.sync_all()
+    }
+
     /// The open file.
     pub fn file(&self) -> &File {
         &self.file
@@ -48,7 +59,7 @@ impl Draft {
     pub fn inherit_owner(&self, old: &Path) -> io::Result<()> {
         os::copy_owner(&old.symlink_metadata()?, &self.file).map_err(|cause| {
             let remedy = "run as its owner or as root";
-            let why = std::format!("its owner and group cannot be kept ({cause}); {remedy}");
+            let why = format!("its owner and group cannot be kept ({cause}); {remedy}");
             io::Error::new(cause.kind(), why)
         })
     }

@@ -83,7 +83,6 @@ mod not_unix {
 #[cfg(target_os = "linux")]
 mod linux {
     use std::os::fd::AsRawFd;
-    use std::{format, vec};
 
     use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, XattrFlags};
     use rustix::io::Errno;

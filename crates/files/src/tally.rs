@@ -4,9 +4,8 @@ use std::fs::OpenOptions;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{format, string::String};
 
-use super::{Held, os};
+use crate::{Held, os};
 
 /// With the format's version. The line goes on with whose count it is, and the count.
 const START: &str = "kemlane-tally 1 ";

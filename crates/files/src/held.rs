@@ -5,8 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::os;
+use crate::os;
 
+/// How long a writer waits for another: enough for an XMSS signer to grow a tree of height 12.
+pub const LOCK_WAIT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(2);
 
 /// An open file, locked until it is dropped or its process dies.
@@ -14,16 +16,12 @@ pub struct Held(File);
 
 impl Held {
     /// `None` if the deadline passes first.
-    pub(crate) fn wait(
-        path: &Path,
-        options: &OpenOptions,
-        deadline: Instant,
-    ) -> io::Result<Option<Self>> {
+    pub fn wait(path: &Path, options: &OpenOptions, deadline: Instant) -> io::Result<Option<Self>> {
         Self::wait_for(path, options, (Metadata::is_file, "regular file"), deadline)
     }
 
     /// The same for a folder, whose path has no symbolic link at its end.
-    pub fn wait_for_folder(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
+    pub(crate) fn wait_for_folder(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
         let kind = (Metadata::is_dir as _, "folder");
         Self::wait_for(path, File::options().read(true), kind, deadline)
     }
@@ -36,7 +34,7 @@ impl Held {
     ) -> io::Result<Option<Self>> {
         loop {
             if path.symlink_metadata().is_ok_and(|found| !is_right(&found)) {
-                return Err(io::Error::other(std::format!("it is not a {kind}")));
+                return Err(io::Error::other(format!("it is not a {kind}")));
             }
             let file = options.open(path)?;
             match file.try_lock() {
@@ -57,16 +55,18 @@ impl Held {
         }
     }
 
-    pub(crate) fn file(&self) -> &File {
+    /// The open file.
+    pub fn file(&self) -> &File {
         &self.0
     }
 
-    pub(crate) fn is_at(&self, path: &Path) -> io::Result<bool> {
+    /// Whether `path` still names it.
+    pub fn is_at(&self, path: &Path) -> io::Result<bool> {
         Ok(os::inode(&self.0.metadata()?)?.id == os::inode(&path.symlink_metadata()?)?.id)
     }
 
     /// How many names it has.
-    pub(crate) fn links(&self) -> io::Result<u64> {
+    pub fn links(&self) -> io::Result<u64> {
         Ok(os::inode(&self.0.metadata()?)?.links)
     }
 }
