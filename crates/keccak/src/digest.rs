@@ -25,7 +25,7 @@ impl<'a> Digest<'a> {
     }
 
     /// The blocks between the first and the last, if those two differ and the rate is `RATE`.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     pub(crate) fn middle<const RATE: usize>(&self) -> Option<&'a [[u8; RATE]]> {
         let [head, tail] = self.message;
         let rest = tail.get(RATE.checked_sub(head.len())?..)?;

@@ -3,9 +3,8 @@
 //! The scheduler feeds each lane by itself. When one hash's output is the next one's input, as in
 //! a hash chain, it is cheaper never to take the words out of their vectors.
 
-use crate::backend::{Backend, Token};
-#[cfg(not(cortex_m4))]
-use crate::portable::Plain;
+use kemlane_cpu::{Backend, dispatch};
+
 use crate::scheduler::Permutation;
 use crate::state::States;
 
@@ -26,42 +25,17 @@ pub trait Work {
 }
 
 /// Runs `work` in the backend's lanes. The caller wipes the stack, if secrets may be spilled there.
-#[allow(unsafe_code)]
 pub fn run(backend: Backend, work: impl Work) {
-    match backend.token() {
-        #[cfg(not(cortex_m4))]
-        Token::Portable(_) => run_on(Plain::NEW, work),
-        #[cfg(cortex_m4)]
-        Token::CortexM4(cortex_m4) => run_on(cortex_m4, work),
-        #[cfg(target_arch = "x86_64")]
-        Token::Avx2(avx2) => {
-            #[target_feature(enable = "avx2")]
-            fn run(avx2: crate::avx2::Avx2, work: impl Work) {
-                run_on(avx2.permutation(), work);
-            }
-            // SAFETY: the token proves the feature.
-            unsafe { run(avx2, work) }
-        }
-        #[cfg(target_arch = "x86_64")]
-        Token::Avx512(avx512) => {
-            #[target_feature(enable = "avx512f")]
-            fn run(avx512: crate::avx512::Avx512, work: impl Work) {
-                run_on(avx512, work);
-            }
-            // SAFETY: the token proves the feature.
-            unsafe { run(avx512, work) }
-        }
-        #[cfg(all(
-            target_arch = "aarch64",
-            target_endian = "little",
-            target_feature = "neon"
-        ))]
-        Token::Neon(neon) => run_on(neon, work),
-    }
+    dispatch!(backend, Lockstep::lockstep, work);
+}
+
+/// A backend, which calls [`run_on`] with its instructions enabled.
+pub(crate) trait Lockstep {
+    fn lockstep(self, work: impl Work);
 }
 
 #[inline(always)]
-fn run_on<const N: usize>(permutation: impl Permutation<N>, work: impl Work) {
+pub(crate) fn run_on<const N: usize>(permutation: impl Permutation<N>, work: impl Work) {
     work.run(&mut Running {
         states: States::ZERO,
         permutation,

@@ -1,6 +1,7 @@
 //! Independent messages, as jobs.
 
-use crate::backend::Token;
+use kemlane_cpu::dispatch;
+
 use crate::lanes::{Jobs, Lane, Lanes, Progress};
 use crate::{Backend, Function};
 
@@ -18,22 +19,7 @@ pub fn hash_many(backend: Backend, function: Function, pairs: &mut [(&[u8], &mut
         pairs,
         started: 0,
     };
-    match backend.token() {
-        #[cfg(not(cortex_m4))]
-        Token::Portable(lanes) => lanes.run(jobs),
-        #[cfg(cortex_m4)]
-        Token::CortexM4(lanes) => lanes.run(jobs),
-        #[cfg(target_arch = "x86_64")]
-        Token::Avx2(lanes) => lanes.run(jobs),
-        #[cfg(target_arch = "x86_64")]
-        Token::Avx512(lanes) => lanes.run(jobs),
-        #[cfg(all(
-            target_arch = "aarch64",
-            target_endian = "little",
-            target_feature = "neon"
-        ))]
-        Token::Neon(lanes) => lanes.run(jobs),
-    }
+    dispatch!(backend, Lanes::run, jobs);
 }
 
 struct Messages<'a, 'm, 'o> {

@@ -2,6 +2,9 @@
 
 use core::hint::black_box;
 
+use kemlane_cpu::{Portable, Token};
+
+use crate::lockstep::{Lockstep, Work, run_on};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, WORDS, Words};
 
@@ -31,12 +34,8 @@ pub(crate) const RHO: [u32; WORDS] = {
     offsets
 };
 
-/// One lane in plain Rust, for any CPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Portable;
-
 impl Lanes for Portable {
-    const WIDTH: usize = 1;
+    const WIDTH: usize = Self::LANES;
 
     fn run(self, jobs: &mut impl Jobs) {
         #[inline(never)]
@@ -53,13 +52,20 @@ impl Lanes for Portable {
     }
 }
 
-pub(crate) struct Plain {
+impl Lockstep for Portable {
+    #[inline(always)]
+    fn lockstep(self, work: impl Work) {
+        run_on(Plain::NEW, work);
+    }
+}
+
+struct Plain {
     /// Holds the odd rounds, so that they are wiped too.
     spare: States<1>,
 }
 
 impl Plain {
-    pub(crate) const NEW: Self = Self {
+    const NEW: Self = Self {
         spare: States::ZERO,
     };
 }

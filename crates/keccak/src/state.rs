@@ -26,8 +26,7 @@ impl<const N: usize> States<N> {
 impl<const N: usize> Drop for States<N> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.0 = [[0; N]; WORDS];
-        zeroize::optimization_barrier(self);
+        kemlane_cpu::wipe(&mut self.0);
     }
 }
 
@@ -67,7 +66,7 @@ impl<const N: usize> Lane<'_, N> {
         }
     }
 
-    /// Copies the first `out.len()` bytes of the state, which must not exceed the rate.
+    /// Copies the first `out.len()` bytes of the state, of which only the rate is output.
     #[inline(always)]
     pub fn squeeze(&self, out: &mut [u8]) {
         let (words, rest) = out.as_chunks_mut::<8>();
@@ -96,7 +95,7 @@ impl<const N: usize> Lane<'_, N> {
 
     /// XORs in the whole words of `bytes`, from word `first` on.
     #[inline(always)]
-    fn xor_words(&mut self, first: usize, bytes: &[u8]) {
+    pub(crate) fn xor_words(&mut self, first: usize, bytes: &[u8]) {
         for (i, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
             self.xor_word(first + i, u64::from_le_bytes(*word));
         }

@@ -1,6 +1,6 @@
 //! Every backend against the RustCrypto hashes.
 
-use kemlane_keccak::{Backend, Function, hash_many};
+use kemlane_keccak::{Backend, Function, Sponge, hash_many};
 use sha3::digest::{Digest, ExtendableOutput};
 
 fn reference(function: Function, message: &[u8], xof_len: usize) -> Vec<u8> {
@@ -49,4 +49,41 @@ fn a_digest_of_another_size_is_refused() {
         Function::Sha3_256,
         &mut [pair],
     );
+}
+
+#[test]
+fn a_sponge_agrees_at_every_split_of_its_input_and_output() {
+    use Function::*;
+    let bytes: Vec<u8> = (0..520u32).map(|i| (i * i + 7 * i) as u8).collect();
+    for function in [Sha3_256, Sha3_512, Shake128, Shake256] {
+        let message = &bytes[..3 * function.rate() + 1];
+        let whole = reference(function, message, message.len());
+        for split in 0..=message.len() {
+            let (head, tail) = message.split_at(split);
+            let of_head = reference(function, head, 32);
+            for backend in Backend::available() {
+                let mut sponge = Sponge::new(backend, function);
+                sponge.absorb(head);
+                // So the padding falls on every byte of a block too.
+                let mut output = vec![0; of_head.len()];
+                sponge.clone().squeeze(&mut output);
+                assert_eq!(output, of_head, "{function:?} {backend} {split}");
+
+                sponge.absorb(tail);
+                let mut output = vec![0; whole.len()];
+                let (first, second) = output.split_at_mut(split.min(whole.len()));
+                sponge.squeeze(first);
+                sponge.squeeze(second);
+                assert!(output == whole, "{function:?} {backend} {split}");
+            }
+        }
+    }
+}
+
+#[test]
+#[should_panic = "absorbs before it is squeezed"]
+fn a_squeezed_sponge_takes_no_more_input() {
+    let mut sponge = Sponge::new(Backend::selected().unwrap(), Function::Shake128);
+    sponge.squeeze(&mut [0]);
+    sponge.absorb(b"late");
 }

@@ -21,12 +21,13 @@
 
 use alloc::{vec, vec::Vec};
 
+use kemlane_cpu::{Held, Zero};
 use rand_core::TryCryptoRng;
 use zeroize::Zeroizing;
 
 use crate::fips203::{Batch, Key};
 use crate::sealed::On;
-use crate::secret::{Held, Zero, randomise};
+use crate::secret::randomise;
 use crate::{Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, ParameterSet};
 use crate::{Seed, SharedSecret, params};
 

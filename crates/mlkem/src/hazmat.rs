@@ -9,7 +9,7 @@ use crate::{
     SharedSecret,
 };
 
-#[cfg(all(feature = "multi-way", target_arch = "x86_64"))]
+#[cfg(all(feature = "multi-way", target_arch = "x86_64", target_feature = "sse2"))]
 #[doc(hidden)]
 pub use crate::fips203::multi_way::{MultiWay, MultiWaySet};
 

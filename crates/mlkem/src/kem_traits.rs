@@ -6,9 +6,9 @@
 use hybrid_array::Array;
 use hybrid_array::sizes::{U32, U64, U768, U800, U1088, U1184, U1568};
 use kem::{Ciphertext, InvalidKey, Key, SharedKey};
+use kemlane_cpu::{Held, Secret};
 use rand_core::{CryptoRng, TryCryptoRng};
 
-use crate::secret::{Held, Secret};
 use crate::{Backend, DecapsulationKey, EncapsulationKey, MlKem512, MlKem768, MlKem1024};
 use crate::{ParameterSet, Seed};
 

@@ -2,12 +2,12 @@
 
 use core::fmt;
 
+use kemlane_cpu::{Secret, Stored, Zero};
 use rand_core::TryCryptoRng;
 use zeroize::ZeroizeOnDrop;
 
 use crate::sealed::On;
-use crate::secret::{Secret, Zero, randomise};
-use crate::stored::Stored;
+use crate::secret::randomise;
 use crate::{Backend, Error, ExpandedKey, ParameterSet, Seed, SharedSecret};
 
 /// A public key that has passed FIPS 203's checks. It takes 4 to 12 KiB.

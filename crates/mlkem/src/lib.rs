@@ -65,12 +65,11 @@ mod secret;
 pub mod single_use;
 #[cfg(feature = "alloc")]
 mod slot;
-mod stored;
 
 #[cfg(feature = "countermeasures")]
 pub use countermeasures::{Countermeasure, UnknownCountermeasure};
 pub use error::Error;
-pub use kemlane_keccak::{Backend, BackendError};
+pub use kemlane_cpu::{Backend, BackendError};
 #[cfg(feature = "kernel-tests")]
 #[doc(hidden)]
 pub use kernels::tests::test_kernels;

@@ -32,13 +32,13 @@ use alloc::{vec, vec::Vec};
 use core::fmt;
 use core::marker::PhantomData;
 
+use kemlane_cpu::{Held, Secret, Stored, Zero};
 use rand_core::TryCryptoRng;
 use zeroize::ZeroizeOnDrop;
 
 use crate::fips203::variants::multi_recipient::Operation;
 use crate::sealed::On;
-use crate::secret::{Held, Secret, Zero, randomise};
-use crate::stored::Stored;
+use crate::secret::randomise;
 use crate::{Backend, Error, ParameterSet, Seed, SharedSecret};
 
 /// The most keys that one encapsulation takes. Their parts fill up to 321 MiB.

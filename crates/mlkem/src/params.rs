@@ -2,11 +2,12 @@
 
 use core::fmt::Debug;
 
+use kemlane_cpu::{Secret, Zero};
 use rand_core::TryCryptoRng;
 
 use crate::fips203::Layout;
 use crate::sealed::{Bytes, On, Sealed};
-use crate::secret::{Secret, Zero, randomise};
+use crate::secret::randomise;
 use crate::{Backend, Error, ExpandedKey, Seed, SharedSecret};
 
 /// ML-KEM-512, ML-KEM-768 or ML-KEM-1024 (FIPS 203 §8).

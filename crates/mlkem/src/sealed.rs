@@ -2,6 +2,8 @@
 
 use core::fmt::Debug;
 
+use kemlane_cpu::{Zero, dispatch};
+
 #[cfg(feature = "countermeasures")]
 use crate::countermeasures::Protection;
 #[cfg(all(feature = "experimental", feature = "alloc"))]
@@ -9,8 +11,6 @@ use crate::fips203::variants::multi_recipient;
 #[cfg(feature = "experimental")]
 use crate::fips203::variants::single_use::{self, Transform};
 use crate::fips203::{self, Layout};
-use crate::kernels::dispatch;
-use crate::secret::Zero;
 use crate::{Backend, Error, MlKem512, MlKem768, MlKem1024, SharedSecret};
 
 /// The backend to run on. A `ParameterSet` bound brings [`Sealed`]'s methods into any crate's scope,

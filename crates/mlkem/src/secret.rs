@@ -1,51 +1,11 @@
-//! Values that wipe on drop and never print.
+//! The secrets that callers hold. They wipe on drop and never print.
 
-use core::fmt;
-use core::hint::black_box;
-use core::ops::{Deref, DerefMut};
-
+use kemlane_cpu::{Held, Zero};
 use rand_core::TryCryptoRng;
 use subtle::ConstantTimeEq;
 use zeroize::ZeroizeOnDrop;
 
-use crate::stored::Stored;
 use crate::{Error, ParameterSet};
-
-/// Plain data with an all-zero value. Public only so that the sealed trait can name it.
-pub trait Zero: Copy {
-    /// All bytes zero.
-    const ZERO: Self;
-}
-
-impl Zero for u8 {
-    const ZERO: Self = 0;
-}
-
-impl Zero for i16 {
-    const ZERO: Self = 0;
-}
-
-impl<T: Zero, const N: usize> Zero for [T; N] {
-    const ZERO: Self = [T::ZERO; N];
-}
-
-/// Secret data. It is wiped by one `memset`: `Zeroize` stores element by element, which here
-/// would take longer than the arithmetic.
-pub(crate) struct Secret<T: Zero>(T);
-
-impl<T: Zero> Secret<T> {
-    pub(crate) const ZERO: Self = Self(T::ZERO);
-}
-
-impl<T: Zero> Clone for Secret<T> {
-    fn clone(&self) -> Self {
-        Self(self.0)
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        self.0 = source.0;
-    }
-}
 
 /// Fills `out` where it lies: a secret that is returned may leave a copy behind.
 pub(crate) fn randomise<R: TryCryptoRng + ?Sized>(
@@ -53,76 +13,6 @@ pub(crate) fn randomise<R: TryCryptoRng + ?Sized>(
     rng: &mut R,
 ) -> Result<(), Error> {
     rng.try_fill_bytes(out).map_err(|_| Error::Randomness)
-}
-
-#[cfg(kemlane_taint)]
-#[allow(unsafe_code)]
-// SAFETY: the harness that is built with this `cfg` defines the symbol, with this signature.
-unsafe extern "Rust" {
-    /// Tells the tracker of secrets that `bytes` are public from here on.
-    #[link_name = "kemlane_declassify"]
-    pub(crate) safe fn declassify(bytes: &mut [u8]);
-}
-
-impl<T: Zero> Deref for Secret<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T: Zero> DerefMut for Secret<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
-
-impl<T: Zero> Drop for Secret<T> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0 = T::ZERO;
-        zeroize::optimization_barrier(&self.0);
-    }
-}
-
-/// Secret bytes that are handed to the caller.
-pub(crate) struct Held<T: Zero>(Stored<Secret<T>>);
-
-impl<T: Zero> Held<T> {
-    pub(crate) fn zero() -> Self {
-        // An allocation of known zeros becomes `calloc`, which skips glibc's cache of small blocks.
-        Self(Stored::new(|| match size_of::<T>() {
-            ..=64 => Secret(black_box(T::ZERO)),
-            _ => Secret::ZERO,
-        }))
-    }
-}
-
-impl<T: Zero> Clone for Held<T> {
-    fn clone(&self) -> Self {
-        Self(Stored::copy_of(&self.0, || Secret::ZERO))
-    }
-}
-
-impl<T: Zero> Deref for Held<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T: Zero> DerefMut for Held<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
-
-impl<T: Zero> fmt::Debug for Held<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("<redacted>")
-    }
 }
 
 /// The 64 bytes `d ‖ z` that determine a key pair (FIPS 203 §7.1): the form in which to store one.

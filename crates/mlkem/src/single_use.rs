@@ -26,14 +26,14 @@
 use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 
+use kemlane_cpu::{Held, Secret, Stored, Zero};
 use rand_core::TryCryptoRng;
 use zeroize::ZeroizeOnDrop;
 
 use crate::fips203::variants::single_use::{Operation, Transform};
 use crate::params::deliver;
 use crate::sealed::{Bytes, On};
-use crate::secret::{Held, Secret, Zero, randomise};
-use crate::stored::Stored;
+use crate::secret::randomise;
 use crate::{Backend, Error, ParameterSet, SharedSecret};
 
 mod sealed {

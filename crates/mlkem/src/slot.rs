@@ -2,12 +2,12 @@
 
 use core::fmt;
 
+use kemlane_cpu::Zero;
 use rand_core::TryCryptoRng;
 
 use crate::batch::draw;
 use crate::fips203::Batch;
 use crate::sealed::On;
-use crate::secret::Zero;
 use crate::{Backend, DecapsulationKey, Error, ParameterSet};
 
 /// Room for one fresh [`DecapsulationKey`], to be generated in a batch and taken once.

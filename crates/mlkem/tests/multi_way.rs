@@ -1,5 +1,5 @@
 //! The multi-way format against the single operations.
-#![cfg(target_arch = "x86_64")]
+#![cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 
 use chacha20::ChaCha8Rng;
 use kemlane_mlkem::hazmat::{self, MultiWay, MultiWaySet};

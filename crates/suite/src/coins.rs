@@ -2,8 +2,8 @@
 //!
 //! Nothing is kept between operations, so a forked process cannot repeat its parent's keys.
 
+use kemlane_cpu::Secret;
 use rand_core::{TryCryptoRng, TryRng, utils};
-use zeroize::Zeroizing;
 
 use crate::error::Cause;
 
@@ -11,7 +11,7 @@ use crate::error::Cause;
 const MAX_LEN: usize = 64 + 56;
 
 pub(crate) struct Coins {
-    bytes: Zeroizing<[u8; MAX_LEN]>,
+    bytes: Secret<[u8; MAX_LEN]>,
     /// The unspent bytes are `bytes[..left]`.
     left: usize,
 }
@@ -19,7 +19,7 @@ pub(crate) struct Coins {
 impl Coins {
     pub(crate) fn draw(len: usize) -> Result<Self, Cause> {
         let mut coins = Self {
-            bytes: Zeroizing::new([0; MAX_LEN]),
+            bytes: Secret::ZERO,
             left: len,
         };
         getrandom::fill(&mut coins.bytes[..len]).map_err(Cause::Randomness)?;
@@ -28,7 +28,7 @@ impl Coins {
 
     #[cfg(feature = "hazmat")]
     pub(crate) fn from_bytes(given: &[u8]) -> Self {
-        let mut bytes = Zeroizing::new([0; MAX_LEN]);
+        let mut bytes = Secret::<[u8; MAX_LEN]>::ZERO;
         bytes[..given.len()].copy_from_slice(given);
         let left = given.len();
         Self { bytes, left }

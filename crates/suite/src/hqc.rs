@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use hqc_kem::{DecapsulationKey, EncapsulationKey, HqcKem, HqcParams};
 use hqc_kem::{Hqc128Params, Hqc192Params, Hqc256Params, hqc128, hqc192, hqc256};
+use kemlane_cpu::wiping_stack;
 use rand_core::TryRng;
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
@@ -12,7 +13,6 @@ use crate::coins::Coins;
 use crate::error::{Cause, check_len};
 use crate::foreign::{KeyBytes, check_padding};
 use crate::kem::{Adapter, KemKey, NO_OID, Storage};
-use crate::stack::wiping_stack;
 use crate::{Kem, Secret};
 
 const SEED_LEN: usize = 32;

@@ -5,13 +5,13 @@
 use std::marker::PhantomData;
 
 use aws_lc_rs::digest::{SHA3_256, digest};
+use kemlane_cpu::wiping_stack;
 use pqcrypto_traits::kem::{Ciphertext, PublicKey, SecretKey, SharedSecret};
 
 use crate::coins::Coins;
 use crate::error::{Cause, check_len};
 use crate::foreign::{KeyBytes, check_padding};
 use crate::kem::{Adapter, KemKey, NO_OID, Storage};
-use crate::stack::wiping_stack;
 use crate::{Kem, Scheme, Secret};
 
 const SECRET_LEN: usize = 32;

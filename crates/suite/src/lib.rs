@@ -44,8 +44,6 @@ mod scheme;
 mod secret;
 mod signature;
 mod single_use;
-#[cfg(any(feature = "falcon", feature = "hqc", feature = "legacy-kems"))]
-mod stack;
 mod static_key;
 mod table;
 

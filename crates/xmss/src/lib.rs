@@ -42,7 +42,7 @@ mod verify;
 mod wots;
 
 pub use error::Error;
-pub use kemlane_keccak::{Backend, BackendError};
+pub use kemlane_cpu::{Backend, BackendError};
 #[cfg(feature = "std")]
 #[doc(hidden)]
 pub use key_file::UnsavedKey;

@@ -1,4 +1,5 @@
 //! The client of a daemon or a board.
+#![cfg_attr(not(unix), allow(dead_code, reason = "no line opens there"))]
 
 mod error;
 #[cfg_attr(not(unix), path = "no_line.rs")]

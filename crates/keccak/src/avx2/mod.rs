@@ -5,37 +5,15 @@
 use core::arch::{naked_asm, x86_64::*};
 use core::mem::offset_of;
 
+use kemlane_cpu::{Avx2, Token};
+
+use crate::lockstep::{Lockstep, Work, run_on};
 use crate::portable::{ROUND_CONSTANTS, ROUNDS};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, WORDS};
-use crate::x86::Signature;
-
-cpufeatures::new!(features, "avx2", "bmi1", "bmi2", "popcnt");
-
-/// Proof that AVX2, BMI1, BMI2 and POPCNT can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Avx2 {
-    /// Zen 1 and 2 run vector shifts and vector stores on one and the same pipe.
-    /// There, some rotations are cheaper on the multiplier.
-    rotate_by_multiplying: bool,
-}
-
-impl Avx2 {
-    pub(crate) fn detect() -> Option<Self> {
-        features::get().then(|| Self {
-            rotate_by_multiplying: Signature::get().family() == 0x17,
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn permutation(self) -> impl Permutation<4> {
-        let spare = States::ZERO;
-        Assembly { avx2: self, spare }
-    }
-}
 
 impl Lanes for Avx2 {
-    const WIDTH: usize = 4;
+    const WIDTH: usize = Self::LANES;
 
     #[inline]
     fn run(self, jobs: &mut impl Jobs) {
@@ -46,6 +24,19 @@ impl Lanes for Avx2 {
         }
         // SAFETY: `self` proves the features.
         unsafe { run(self, jobs) }
+    }
+}
+
+impl Lockstep for Avx2 {
+    #[inline(always)]
+    fn lockstep(self, work: impl Work) {
+        #[target_feature(enable = "avx2")]
+        fn run(avx2: Avx2, work: impl Work) {
+            let spare = States::ZERO;
+            run_on(Assembly { avx2, spare }, work);
+        }
+        // SAFETY: `self` proves the feature.
+        unsafe { run(self, work) }
     }
 }
 
@@ -152,17 +143,12 @@ mod tests {
 
     #[test]
     fn both_rotation_methods_agree_with_the_portable_permutation() {
-        let detected = Avx2::detect();
-        let expected =
-            std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("bmi2");
-        assert_eq!(detected.is_some(), expected);
-        for rotate_by_multiplying in detected.iter().flat_map(|_| [false, true]) {
-            let (avx2, spare) = (
-                Avx2 {
-                    rotate_by_multiplying,
-                },
-                States::ZERO,
-            );
+        let Some(mut avx2) = Avx2::detect() else {
+            return;
+        };
+        for multiplies in [false, true] {
+            avx2.rotate_by_multiplying = multiplies;
+            let spare = States::ZERO;
             crate::portable::assert_agrees(&mut Assembly { avx2, spare });
         }
     }

@@ -8,47 +8,16 @@ mod one_lane;
 
 use core::arch::{naked_asm, x86_64::*};
 
+use kemlane_cpu::{Avx512, Token};
+
 use crate::digest::Digest;
+use crate::lockstep::{Lockstep, Work, run_on};
 use crate::portable::{ROUND_CONSTANTS, ROUNDS};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, WORDS};
-use crate::x86::Signature;
-
-// The compiler takes AVX-512F to imply AVX2 and FMA, so those are checked too.
-cpufeatures::new!(
-    features,
-    "avx2",
-    "fma",
-    "avx512f",
-    "avx512bw",
-    "avx512vl",
-    "avx512vbmi",
-    "avx512vbmi2",
-    "popcnt"
-);
-
-/// Proof that AVX-512 F, BW, VL, VBMI and VBMI2, and POPCNT, can run: Ice Lake, Zen 4 or later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Avx512 {
-    /// [`one_lane`] waits on three shuffles a round, which take longer on AMD's CPUs.
-    quick_shuffles: bool,
-    /// Zen 4 runs a 512-bit instruction as two halves, so eight lanes take twice as long as four.
-    /// One operation's serial hashes would set the number of steps, and leave half the lanes idle.
-    half_width: bool,
-}
-
-impl Avx512 {
-    pub(crate) fn detect() -> Option<Self> {
-        let family = features::get().then(Signature::get)?.family();
-        Some(Self {
-            quick_shuffles: family < 0x17,
-            half_width: family == 0x19,
-        })
-    }
-}
 
 impl Lanes for Avx512 {
-    const WIDTH: usize = 8;
+    const WIDTH: usize = Self::LANES;
 
     /// The jobs are not compiled for AVX-512. Their strided accesses would become gathers and
     /// scatters, which are several times slower.
@@ -71,6 +40,18 @@ impl Lanes for Avx512 {
     }
 }
 
+impl Lockstep for Avx512 {
+    #[inline(always)]
+    fn lockstep(self, work: impl Work) {
+        #[target_feature(enable = "avx512f")]
+        fn run(avx512: Avx512, work: impl Work) {
+            run_on(avx512, work);
+        }
+        // SAFETY: `self` proves the feature.
+        unsafe { run(self, work) }
+    }
+}
+
 #[target_feature(enable = "avx512f")]
 fn clear_lanes(states: &mut States<8>, lanes: u32) {
     // SAFETY: the sizes are equal, `States` is 64-byte aligned, and both types are plain bits.
@@ -81,6 +62,7 @@ fn clear_lanes(states: &mut States<8>, lanes: u32) {
 }
 
 impl Permutation<8> for Avx512 {
+    /// At half width, one operation's serial hashes would set the number of steps, and leave half the lanes idle.
     #[inline(always)]
     fn lanes_for_one(&self) -> usize {
         if self.half_width { 4 } else { 8 }
@@ -94,6 +76,7 @@ impl Permutation<8> for Avx512 {
 
     #[inline(always)]
     fn permute(&mut self, states: &mut States<8>, busy: u32) {
+        // It waits on three shuffles a round.
         if busy.is_power_of_two() && self.quick_shuffles {
             // SAFETY: `self` proves the features.
             return unsafe { one_lane::permute(states, busy.trailing_zeros() as usize, &[]) };
@@ -123,17 +106,12 @@ mod tests {
     /// `cargo xtask emulate` runs this where the CPU cannot.
     #[test]
     fn agrees_with_the_portable_permutation_wherever_it_is_detected() {
-        let expected = std::is_x86_feature_detected!("avx512vbmi")
-            && std::is_x86_feature_detected!("avx512vbmi2")
-            && std::is_x86_feature_detected!("avx512vl");
-        assert_eq!(Avx512::detect().is_some(), expected);
-        if expected {
-            for quick_shuffles in [false, true] {
-                crate::portable::assert_agrees(&mut Avx512 {
-                    quick_shuffles,
-                    half_width: false,
-                });
-            }
+        let Some(mut lanes) = Avx512::detect() else {
+            return;
+        };
+        for quick_shuffles in [false, true] {
+            lanes.quick_shuffles = quick_shuffles;
+            crate::portable::assert_agrees(&mut lanes);
         }
     }
 
@@ -165,14 +143,11 @@ mod tests {
 
     #[test]
     fn at_half_width_only_a_batch_takes_all_lanes() {
-        let Some(found) = Avx512::detect() else {
+        let Some(mut lanes) = Avx512::detect() else {
             return;
         };
         for (half_width, expected) in [(false, 8), (true, 4)] {
-            let lanes = Avx512 {
-                half_width,
-                ..found
-            };
+            lanes.half_width = half_width;
             let (mut one, mut batch) = (Count::<false>::default(), Count::<true>::default());
             lanes.run(&mut one);
             lanes.run(&mut batch);
@@ -184,11 +159,10 @@ mod tests {
     #[test]
     fn a_lone_digest_agrees_with_hash_many_at_every_length() {
         use crate::Function::{Sha3_256, Shake128, Shake256};
-        let Some(_) = Avx512::detect() else { return };
-        let lanes = Avx512 {
-            quick_shuffles: true,
-            half_width: false,
+        let Some(mut lanes) = Avx512::detect() else {
+            return;
         };
+        (lanes.quick_shuffles, lanes.half_width) = (true, false);
         let bytes: [u8; 420] = core::array::from_fn(|i| (i * i + 7 * i) as u8);
         let backend = crate::Backend::selected().unwrap();
         for function in [Sha3_256, Shake128, Shake256] {

@@ -3,6 +3,9 @@
 use core::arch::naked_asm;
 use core::ops::Range;
 
+use kemlane_cpu::{CortexM4, Token};
+
+use crate::lockstep::{Lockstep, Work, run_on};
 use crate::portable::{ROUND_CONSTANTS, ROUNDS};
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::{States, Words};
@@ -19,16 +22,19 @@ static INTERLEAVED_CONSTANTS: [[u32; 2]; ROUNDS] = {
     halves
 };
 
-/// Thumb-2 with the DSP instructions, which are part of the compilation target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CortexM4;
-
 impl Lanes for CortexM4 {
-    const WIDTH: usize = 1;
+    const WIDTH: usize = Self::LANES;
 
     #[inline(never)]
     fn run(mut self, jobs: &mut impl Jobs) {
         scheduler::run(&mut self, jobs);
+    }
+}
+
+impl Lockstep for CortexM4 {
+    #[inline(always)]
+    fn lockstep(self, work: impl Work) {
+        run_on(self, work);
     }
 }
 

@@ -5,16 +5,12 @@
 
 use core::arch::{asm, naked_asm};
 
+use kemlane_cpu::{Neon, Token};
+
+use crate::lockstep::{Lockstep, Work, run_on};
 use crate::portable::ROUND_CONSTANTS;
 use crate::scheduler::{self, Jobs, Lanes, Permutation};
 use crate::state::States;
-
-cpufeatures::new!(sha3_instructions, "sha3");
-cpufeatures::new!(dot_product, "dotprod");
-
-/// Proof that NEON can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Neon(Method);
 
 /// How to permute. The last two prove that the SHA-3 instructions can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,34 +26,40 @@ enum Method {
     AllSha3,
 }
 
-impl Neon {
-    /// NEON itself is part of the compilation target.
-    pub(crate) fn detect() -> Self {
+impl Method {
+    #[inline]
+    fn of(neon: Neon) -> Self {
         // The dot product is not used. It came with the cores whose rotated operands are free.
-        // Neither is detected at run time outside Linux, Android and Apple's systems.
-        Self(match (sha3_instructions::get(), dot_product::get()) {
-            (true, _) if cfg!(target_vendor = "apple") => Method::AllSha3,
-            _ if cfg!(any(windows, target_vendor = "apple")) => Method::Vector,
-            (true, _) => Method::SomeSha3,
-            (false, true) => Method::Scalar,
-            (false, false) => Method::Vector,
-        })
+        match (neon.has_sha3(), neon.has_dot_product()) {
+            (true, _) if cfg!(target_vendor = "apple") => Self::AllSha3,
+            _ if cfg!(any(windows, target_vendor = "apple")) => Self::Vector,
+            (true, _) => Self::SomeSha3,
+            (false, true) => Self::Scalar,
+            (false, false) => Self::Vector,
+        }
     }
 }
 
 impl Lanes for Neon {
-    const WIDTH: usize = 2;
+    const WIDTH: usize = Self::LANES;
 
     #[inline]
-    fn run(mut self, jobs: &mut impl Jobs) {
-        scheduler::run(&mut self, jobs);
+    fn run(self, jobs: &mut impl Jobs) {
+        scheduler::run(&mut Method::of(self), jobs);
     }
 }
 
-impl Permutation<2> for Neon {
+impl Lockstep for Neon {
+    #[inline(always)]
+    fn lockstep(self, work: impl Work) {
+        run_on(Method::of(self), work);
+    }
+}
+
+impl Permutation<2> for Method {
     #[inline]
     fn permute(&mut self, states: &mut States<2>, busy: u32) {
-        match (self.0, busy) {
+        match (*self, busy) {
             (Method::Vector, _) => two_lanes(states),
             // SAFETY: the method proves the instructions.
             (Method::AllSha3, _) => unsafe { two_lanes_sha3::<1>(states) },
@@ -127,7 +129,10 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn detection_agrees_with_std() {
-        let (method, has_sha3) = (Neon::detect().0, is_aarch64_feature_detected!("sha3"));
+        let (method, has_sha3) = (
+            Method::of(Neon::detect().unwrap()),
+            is_aarch64_feature_detected!("sha3"),
+        );
         assert_eq!(
             matches!(method, Method::SomeSha3 | Method::AllSha3),
             has_sha3
@@ -140,11 +145,11 @@ mod tests {
 
     #[test]
     fn every_method_that_can_run_agrees_with_the_portable_permutation() {
-        assert_agrees(&mut Neon(Method::Vector));
-        assert_agrees(&mut Neon(Method::Scalar));
+        assert_agrees(&mut Method::Vector);
+        assert_agrees(&mut Method::Scalar);
         if is_aarch64_feature_detected!("sha3") {
-            assert_agrees(&mut Neon(Method::SomeSha3));
-            assert_agrees(&mut Neon(Method::AllSha3));
+            assert_agrees(&mut Method::SomeSha3);
+            assert_agrees(&mut Method::AllSha3);
         }
     }
 }

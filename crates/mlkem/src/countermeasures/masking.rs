@@ -6,11 +6,12 @@
 
 use core::mem::swap;
 
+use kemlane_cpu::Secret;
+
 use super::layer::{BUTTERFLIES, Direction, Layer, MINUS, load, store, times};
 use super::random::Random;
 use crate::field::montgomery_reduce;
 use crate::kernels::Poly;
-use crate::secret::Secret;
 
 /// One mask a layer.
 pub(super) fn coarse(f: &mut Poly, direction: Direction, random: &mut Random) {

@@ -1,11 +1,12 @@
 //! The three operations on bytes, under a countermeasure.
 
+use kemlane_cpu::{Secret, Zero};
 use rand_core::TryCryptoRng;
 
 use super::{Countermeasure, Protection};
 use crate::params::deliver;
 use crate::sealed::On;
-use crate::secret::{Secret, Zero, randomise};
+use crate::secret::randomise;
 use crate::{Backend, Error, ExpandedKey, ParameterSet, Seed, SharedSecret};
 
 /// Each returns what [`ParameterSet`]'s function of the same name does. The countermeasure takes

@@ -1,10 +1,11 @@
 //! The masks and orders of one operation, expanded from a seed.
 
 use chacha20::ChaCha8Rng;
+use kemlane_cpu::{Secret, declassify};
 use rand_core::{Rng, SeedableRng, TryCryptoRng};
 
 use crate::Error;
-use crate::secret::{Secret, randomise};
+use crate::secret::randomise;
 
 /// Not SHAKE, which on a microcontroller would cost more than the transforms.
 pub(super) struct Random(ChaCha8Rng);
@@ -14,8 +15,7 @@ impl Random {
         let mut seed = Secret::<[u8; 32]>::ZERO;
         randomise(&mut *seed, rng)?;
         // Masks and orders are indices. They say nothing about a key.
-        #[cfg(kemlane_taint)]
-        crate::secret::declassify(&mut *seed);
+        declassify(&mut *seed);
         Ok(Self(ChaCha8Rng::from_seed(*seed)))
     }
 

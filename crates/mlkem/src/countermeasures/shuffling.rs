@@ -2,11 +2,12 @@
 
 use core::hint::black_box;
 
+use kemlane_cpu::Secret;
+
 use super::layer::{BUTTERFLIES, Direction, Layer, load, store};
 use super::random::Random;
 use crate::field::table;
 use crate::kernels::Poly;
-use crate::secret::Secret;
 
 const IN_ORDER: [u8; BUTTERFLIES] = table![|i| i as u8; BUTTERFLIES];
 

@@ -5,6 +5,7 @@
 
 use alloc::vec::Vec;
 
+use kemlane_cpu::Secret;
 use kemlane_keccak::lanes::Together;
 
 use super::generation::{self, Generation};
@@ -15,7 +16,6 @@ use super::pke::Workspace;
 use super::recipient::Recipient;
 use super::{Layout, PrivateKey, PublicKey, single};
 use crate::kernels::Kernels;
-use crate::secret::Secret;
 use crate::{Error, SharedSecret};
 
 /// The items of one batch, each with its inputs and its outputs. Public only so that the sealed

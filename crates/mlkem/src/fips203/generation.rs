@@ -5,6 +5,7 @@
 
 use core::array::from_fn;
 
+use kemlane_cpu::{Secret, declassify};
 use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
@@ -13,7 +14,6 @@ use super::rows::Rows;
 use super::sampling::{Entry, Noise};
 use super::{Layout, PrivateKey};
 use crate::kernels::{Kernels, Poly};
-use crate::secret::Secret;
 
 #[repr(C, align(64))]
 pub(super) struct Scratch<const K: usize> {
@@ -202,8 +202,7 @@ impl<B: Kernels, const K: usize> Jobs for Generation<'_, B, K> {
                 let seeds = &mut self.scratch.rho_and_sigma;
                 lane.squeeze(seeds.as_flattened_mut());
                 // ρ is part of the public key, and SampleNTT branches on it.
-                #[cfg(kemlane_taint)]
-                crate::secret::declassify(&mut seeds[0]);
+                declassify(&mut seeds[0]);
                 self.ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
                 self.g = State::Done;
                 Progress::Done

@@ -8,6 +8,7 @@
 //!
 //! Long chains start first and short jobs last, so that all lanes finish together.
 
+use kemlane_cpu::Secret;
 use kemlane_keccak::Function::{Sha3_256, Sha3_512, Shake256};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
@@ -16,7 +17,6 @@ use super::keys::Expansion;
 use super::layout::EkParts;
 use super::sampling::{Entry, Noise};
 use crate::kernels::Kernels;
-use crate::secret::Secret;
 
 /// The secret outputs of the hashes.
 pub(super) struct Derived<const K: usize> {

@@ -2,6 +2,7 @@
 //!
 //! Each is cut in two at its hashing, so that a batch can run the hashes of many together.
 
+use kemlane_cpu::{Held, Secret};
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::Layout;
@@ -9,7 +10,6 @@ use super::hashes::{Derived, Hashes};
 use super::pke::Workspace;
 use super::recipient::Recipient;
 use crate::kernels::Kernels;
-use crate::secret::{Held, Secret};
 use crate::{Error, SharedSecret};
 
 pub(super) struct Encapsulation<'a, const K: usize> {

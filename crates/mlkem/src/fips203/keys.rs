@@ -1,12 +1,13 @@
 //! Keys in the form that the arithmetic uses, and their input checks.
 
+use kemlane_cpu::{Secret, Zero};
+
 use super::Layout;
 use super::hashes::Hashes;
 use super::layout::{DkParts, EkParts};
 use super::sampling::Matrix;
 use crate::Error;
 use crate::kernels::{Encoded, Kernels, Poly};
-use crate::secret::{Secret, Zero};
 
 /// What hashing adds to an encapsulation key.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ mod hashes;
 mod kem;
 mod keys;
 mod layout;
-#[cfg(all(feature = "multi-way", target_arch = "x86_64"))]
+#[cfg(all(feature = "multi-way", target_arch = "x86_64", target_feature = "sse2"))]
 pub(crate) mod multi_way;
 mod pke;
 mod recipient;

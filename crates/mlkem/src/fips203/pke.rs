@@ -2,11 +2,12 @@
 
 use core::array::from_fn;
 
+use kemlane_cpu::Secret;
+
 use super::recipient::Recipient;
 use super::sampling::{Matrix, Noise};
 use super::{Layout, PrivateKey};
 use crate::kernels::{Kernels, Poly};
-use crate::secret::Secret;
 
 #[repr(C, align(64))]
 pub(super) struct Workspace<const K: usize> {

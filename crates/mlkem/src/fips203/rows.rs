@@ -2,9 +2,10 @@
 
 use core::array::from_fn;
 
+use kemlane_cpu::Secret;
+
 use super::sampling::{Matrix, Noise};
 use crate::kernels::{Kernels, Poly};
-use crate::secret::Secret;
 
 #[repr(C, align(64))]
 pub(super) struct Rows<const K: usize> {

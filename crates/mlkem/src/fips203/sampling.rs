@@ -2,12 +2,12 @@
 
 use core::ops::Range;
 
+use kemlane_cpu::Secret;
 use kemlane_keccak::Function::{Shake128, Shake256};
 use kemlane_keccak::lanes::{Lane, Progress};
 
 use super::Layout;
 use crate::kernels::{Kernels, Uniform};
-use crate::secret::Secret;
 
 /// Â, by row and column.
 pub(super) type Matrix<const K: usize> = [[Uniform; K]; K];

@@ -2,6 +2,8 @@
 //!
 //! Nothing here is inlined: no backend's frame may add to another's, nor one step's to the next.
 
+use kemlane_cpu::Secret;
+
 use super::generation::{Generation, Scratch};
 use super::hashes::Derived;
 use super::kem::{Decapsulation, Encapsulation};
@@ -11,7 +13,6 @@ use super::pke::Workspace;
 use super::recipient::Recipient;
 use super::{Layout, PrivateKey, PublicKey};
 use crate::kernels::Kernels;
-use crate::secret::Secret;
 use crate::{Error, SharedSecret};
 
 #[inline(never)]

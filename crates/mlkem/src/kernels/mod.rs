@@ -4,15 +4,15 @@
 //! Each kernel states its ranges, and is tested at their extremes. In debug builds the transforms
 //! and compression assert theirs, which covers the output of each step before them.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[allow(unsafe_code)]
 mod avx2;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[allow(unsafe_code)]
 mod avx512;
 #[cfg(any(
     cortex_m4,
-    target_arch = "x86_64",
+    all(target_arch = "x86_64", target_feature = "sse2"),
     all(
         target_arch = "aarch64",
         target_endian = "little",
@@ -25,7 +25,7 @@ pub(crate) mod constants;
 #[allow(unsafe_code)]
 mod cortex_m4;
 #[cfg(any(
-    target_arch = "x86_64",
+    all(target_arch = "x86_64", target_feature = "sse2"),
     all(
         target_arch = "aarch64",
         target_endian = "little",
@@ -44,10 +44,10 @@ mod portable;
 #[cfg(any(test, feature = "kernel-tests"))]
 pub(crate) mod tests;
 
+use kemlane_cpu::Zero;
 use kemlane_keccak::lanes::{Lane, Lanes};
 
 use crate::field::{Factor, Q, R, bit_rev7, canonical, table, zeta_to};
-use crate::secret::Zero;
 
 /// An element of R_q or T_q.
 pub(crate) type Poly = [i16; 256];
@@ -189,23 +189,3 @@ impl Integer for u32 {}
 fn debug_assert_within(f: &Poly, bound: i16) {
     debug_assert!(f.iter().all(|x| (-bound..=bound).contains(x)));
 }
-
-/// Calls `function(kernels, arguments...)` with the kernels of `backend`.
-macro_rules! dispatch {
-    ($backend:expr, $function:expr $(, $argument:expr)*) => {{
-        use kemlane_keccak::lanes::Token;
-        match $backend.token() {
-            #[cfg(not(cortex_m4))]
-            Token::Portable(kernels) => $function(kernels $(, $argument)*),
-            #[cfg(cortex_m4)]
-            Token::CortexM4(kernels) => $function(kernels $(, $argument)*),
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx2(kernels) => $function(kernels $(, $argument)*),
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx512(kernels) => $function(kernels $(, $argument)*),
-            #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
-            Token::Neon(kernels) => $function(kernels $(, $argument)*),
-        }
-    }};
-}
-pub(crate) use dispatch;

@@ -1,6 +1,7 @@
 //! The kernels in plain Rust, following FIPS 203 line by line. The oracle for the other backends.
 
-use kemlane_keccak::lanes::{Lane, Portable};
+use kemlane_cpu::Portable;
+use kemlane_keccak::lanes::Lane;
 
 use super::debug_assert_within;
 use super::{COMPRESS_BOUND, Encoded, Kernels, NTT_BOUND, PRODUCT_BOUND, Poly, Uniform};

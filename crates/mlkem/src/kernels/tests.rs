@@ -6,7 +6,8 @@ use alloc::{vec, vec::Vec};
 use core::array::from_fn;
 
 use chacha20::ChaCha8Rng;
-use kemlane_keccak::lanes::{Jobs, Portable, Progress};
+use kemlane_cpu::{Portable, dispatch};
+use kemlane_keccak::lanes::{Jobs, Progress};
 use kemlane_keccak::{Backend, Function, hash_many};
 use rand_core::{Rng, SeedableRng};
 

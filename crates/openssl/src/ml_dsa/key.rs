@@ -4,10 +4,9 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use kemlane_suite::external_mu::Seed;
-use shake::{ExtendableOutput, Shake256};
 use zeroize::Zeroizing;
 
-use super::Set;
+use super::{Set, hash_of};
 use crate::error::{Reason, Result};
 use crate::key::{self, Algorithm, Material, Parts, Request};
 use crate::stack::Need;
@@ -83,7 +82,7 @@ impl Algorithm for Set {
             _ => return Err(Reason::MissingKey.because("there is no key to import")),
         };
         let mut tr = [0; 64];
-        Shake256::digest_xof(&public, &mut tr);
+        hash_of(&public)?.squeeze(&mut tr);
         Ok(Arc::new(MlDsaKey {
             set: self,
             public,

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use kemlane_keccak::Sponge;
 use kemlane_suite::external_mu::{Mu, Rnd};
-use shake::{ExtendableOutput, Shake256, Update};
 use zeroize::Zeroizing;
 
+use super::hash_of;
 use super::key::MlDsaKey;
 use crate::error::{Reason, Result};
 use crate::key::Key;
@@ -58,7 +59,7 @@ pub(crate) struct Operation {
     pub(crate) options: Options,
     key: Option<Arc<MlDsaKey>>,
     /// The hash of a message that is coming in pieces.
-    pieces: Option<Shake256>,
+    pieces: Option<Sponge>,
 }
 
 impl Operation {
@@ -86,7 +87,7 @@ impl Operation {
 
     pub(crate) fn update(&mut self, piece: &[u8]) -> Result<()> {
         let hash = self.pieces.take().map_or_else(|| self.start_hash(), Ok)?;
-        self.pieces = Some(hash.chain(piece));
+        self.pieces.insert(hash).absorb(piece);
         Ok(())
     }
 
@@ -111,33 +112,32 @@ impl Operation {
 
     /// μ = H(tr ‖ M′, 64): FIPS 204, algorithm 7, line 6.
     fn mu(&self, message: Option<&[u8]>) -> Result<Mu> {
-        let hash = match (message, &self.pieces) {
+        let mut hash = match (message, &self.pieces) {
             (Some(mu), _) if self.options.is_mu => {
                 let wrong_len = |_| Reason::Parameter.because("mu must have 64 bytes");
                 return mu.try_into().map_err(wrong_len);
             }
-            (Some(message), _) => self.start_hash()?.chain(message),
             (None, Some(pieces)) => pieces.clone(),
-            (None, None) => self.start_hash()?,
+            _ => self.start_hash()?,
         };
+        hash.absorb(message.unwrap_or_default());
         let mut mu = [0; 64];
-        hash.finalize_xof_into(&mut mu);
+        hash.squeeze(&mut mu);
         Ok(mu)
     }
 
     /// Absorbs tr, and the prefix of M′ (algorithm 2, line 10).
-    fn start_hash(&self) -> Result<Shake256> {
+    fn start_hash(&self) -> Result<Sponge> {
         let options = &self.options;
         if options.is_mu {
             return Err(Reason::NotAllowed.because("mu cannot be given in pieces"));
         }
-        let hash = Shake256::default().chain(self.key()?.tr);
-        Ok(match options.is_encoded {
-            true => hash,
-            false => hash
-                .chain([0, options.context_len()?])
-                .chain(&options.context),
-        })
+        let mut hash = hash_of(&self.key()?.tr)?;
+        if !options.is_encoded {
+            hash.absorb(&[0, options.context_len()?]);
+            hash.absorb(&options.context);
+        }
+        Ok(hash)
     }
 
     fn key(&self) -> Result<&MlDsaKey> {

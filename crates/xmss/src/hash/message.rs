@@ -1,7 +1,6 @@
 //! The two hashes that a signature needs only once. They take bytes.
 
-use kemlane_keccak::Function;
-use kemlane_keccak::lanes::{Jobs, Lane, Lanes, Portable, Progress};
+use kemlane_keccak::{Function, Sponge};
 use sha2::{Digest, Sha256, Sha512};
 
 use super::{Domain, Hasher, Node, domain_len};
@@ -30,10 +29,16 @@ impl Hasher<'_> {
         match self.set.function {
             HashFunction::Sha256 => sha2::<Sha256>(parts, out),
             HashFunction::Sha512 => sha2::<Sha512>(parts, out),
-            HashFunction::Shake128 => shake(Function::Shake128, parts, out),
-            HashFunction::Shake256 => shake(Function::Shake256, parts, out),
+            HashFunction::Shake128 => self.shake(Function::Shake128, parts, out),
+            HashFunction::Shake256 => self.shake(Function::Shake256, parts, out),
         }
         node
+    }
+
+    fn shake(&self, function: Function, parts: [&[u8]; 5], out: &mut [u8]) {
+        let mut sponge = Sponge::new(self.backend, function);
+        parts.iter().for_each(|part| sponge.absorb(part));
+        sponge.squeeze(out);
     }
 }
 
@@ -53,56 +58,4 @@ fn to_bytes(value: u64) -> [u8; MAX_N] {
 fn sha2<D: Digest>(parts: [&[u8]; 5], out: &mut [u8]) {
     let digest = parts.iter().fold(D::new(), D::chain_update).finalize();
     out.copy_from_slice(&digest[..out.len()]);
-}
-
-/// A lone hash gains little from SIMD.
-fn shake(function: Function, parts: [&[u8]; 5], out: &mut [u8]) {
-    let last_block = function.last_block(parts.iter().map(|part| part.len()).sum());
-    Portable.run(&mut Concatenation {
-        function,
-        parts,
-        last_block,
-        out,
-        started: false,
-    });
-}
-
-struct Concatenation<'a> {
-    function: Function,
-    /// What is still to be absorbed.
-    parts: [&'a [u8]; 5],
-    last_block: usize,
-    out: &'a mut [u8],
-    started: bool,
-}
-
-impl Jobs for Concatenation<'_> {
-    type Job = ();
-
-    fn start(&mut self) -> Option<()> {
-        (!core::mem::replace(&mut self.started, true)).then_some(())
-    }
-
-    fn absorb<const N: usize>(&mut self, (): (), _block: usize, lane: &mut Lane<'_, N>) {
-        let (mut block, mut len) = ([0; Function::Shake128.rate()], 0);
-        for part in &mut self.parts {
-            let (taken, rest) = part.split_at(part.len().min(self.function.rate() - len));
-            block[len..][..taken.len()].copy_from_slice(taken);
-            (*part, len) = (rest, len + taken.len());
-        }
-        // Only a short block is padded.
-        lane.absorb(self.function, 0, &[], &block[..len]);
-    }
-
-    fn squeeze<const N: usize>(
-        &mut self,
-        (): &mut (),
-        block: usize,
-        lane: &Lane<'_, N>,
-    ) -> Progress {
-        if block == self.last_block {
-            lane.squeeze(self.out);
-        }
-        Progress::done_if(block == self.last_block)
-    }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::string::ToString;
 
 use chacha20::ChaCha8Rng;
-use kemlane_keccak::lanes::Portable;
+use kemlane_cpu::Portable;
 use rand_core::{SeedableRng, TryCryptoRng, TryRng};
 
 use super::random::Random;

@@ -4,7 +4,7 @@ use core::array::from_fn;
 use std::collections::BTreeSet;
 use std::vec::Vec;
 
-use kemlane_keccak::lanes::Portable;
+use kemlane_cpu::Portable;
 
 use super::probe::{Butterfly, Trace, record};
 use super::{SIX, rng};

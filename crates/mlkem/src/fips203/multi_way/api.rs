@@ -2,11 +2,10 @@
 
 use alloc::{vec, vec::Vec};
 
-use kemlane_keccak::lanes::{Avx2, Avx512, Token};
+use kemlane_cpu::{AnyToken, Avx2, Avx512, Zero};
 
 use super::{Keys, Outcomes, generation, kem};
 use crate::batch::{KeyPair, Sent};
-use crate::secret::Zero;
 use crate::{Backend, DecapsulationKey, EncapsulationKey, Error, ExpandedKey, Seed};
 use crate::{MlKem512, MlKem768, MlKem1024, ParameterSet};
 
@@ -24,9 +23,9 @@ impl MultiWay {
     /// `None` unless `backend` is AVX2 or AVX-512.
     pub fn on(backend: Backend) -> Option<Self> {
         match backend.token() {
-            Token::Avx2(b) => Some(Self(Width::Sixteen(b))),
-            Token::Avx512(b) => Some(Self(Width::ThirtyTwo(b))),
-            Token::Portable(_) => None,
+            AnyToken::Avx2(b) => Some(Self(Width::Sixteen(b))),
+            AnyToken::Avx512(b) => Some(Self(Width::ThirtyTwo(b))),
+            AnyToken::Portable(_) => None,
         }
     }
 

@@ -4,6 +4,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use kemlane_cpu::Secret;
 use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
@@ -14,7 +15,6 @@ use crate::Seed;
 use crate::fips203::Layout;
 use crate::fips203::keys::Expansion;
 use crate::fips203::sampling::{Entry, Matrix, Noise};
-use crate::secret::Secret;
 
 pub(super) fn generate<B: Ways, const K: usize>(b: B, seeds: &[Seed], dks: &mut [&mut [u8]]) {
     let mut keys = filled(B::WAYS, || Expansion::<K>::EMPTY);

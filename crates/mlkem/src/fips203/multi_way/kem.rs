@@ -5,6 +5,7 @@
 use alloc::{vec, vec::Vec};
 use core::slice::from_ref;
 
+use kemlane_cpu::{Held, Secret, Zero};
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::pke::Workspace;
@@ -14,7 +15,6 @@ use crate::fips203::hashes::{Derived, Hashes};
 use crate::fips203::layout::EkParts;
 use crate::fips203::{Layout, PrivateKey, PublicKey};
 use crate::kernels::Kernels;
-use crate::secret::{Held, Secret, Zero};
 use crate::{Error, SharedSecret};
 
 pub(super) fn encapsulate<B: Ways, const K: usize>(

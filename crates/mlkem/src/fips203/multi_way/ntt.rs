@@ -4,12 +4,13 @@
 //! registers for 3 + 2 + 2 layers on AVX2, and a block of 16 for 4 + 3 on AVX-512. The arithmetic
 //! is that of `kernels::constants`, and has the ranges of the [`Kernels`](crate::kernels::Kernels).
 
+use kemlane_cpu::Secret;
+
 use super::Wide;
 use super::transpose::pairs;
 use super::vector::{Vector, Ways};
 use crate::field::{Factor, INVERSE_OF_128, Q, Q_INVERSE, R, bit_rev7, centred, table, zeta_to};
 use crate::kernels::Poly;
-use crate::secret::Secret;
 
 /// A [`Factor`] with each half doubled, since a 32-bit broadcast is only a load.
 pub(super) type Twiddle = [[i16; 2]; 2];

@@ -4,6 +4,8 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
+use kemlane_cpu::Secret;
+
 use super::ntt::{self, Twisted, times, twiddle};
 use super::pack::{canonical, compress, decompress, encode, noise_eta2, sample_noise};
 use super::vector::{Vector, Ways};
@@ -12,7 +14,6 @@ use crate::field::R;
 use crate::fips203::keys::Expansion;
 use crate::fips203::sampling::Noise;
 use crate::fips203::{Layout, PrivateKey, PublicKey};
-use crate::secret::Secret;
 
 pub(super) struct Workspace<B: Ways, const K: usize> {
     b: B,

@@ -7,10 +7,9 @@ use core::arch::x86_64::*;
 use core::mem::transmute;
 use core::ops::{Add, BitAnd, BitOr, BitXor, Shl, Shr, Sub};
 
-use kemlane_keccak::lanes::{Avx2, Avx512};
+use kemlane_cpu::{Avx2, Avx512, Zero};
 
 use crate::kernels::Kernels;
-use crate::secret::Zero;
 
 /// A backend that runs one instance in each 16-bit element of a vector.
 pub(super) trait Ways: Kernels {
@@ -101,11 +100,6 @@ macro_rules! backend {
     ) => {
         #[derive(Clone, Copy)]
         pub(super) struct $vector($row);
-
-        impl Zero for $row {
-            // SAFETY: any bits are a valid vector.
-            const ZERO: Self = unsafe { core::mem::zeroed() };
-        }
 
         impl Ways for $backend {
             type Row = $row;

@@ -2,12 +2,13 @@
 
 use core::slice::from_mut;
 
+use kemlane_cpu::Zero;
+
 use super::sampling::Sampling;
 use crate::fips203::PrivateKey;
 use crate::fips203::rows::Rows;
 use crate::fips203::sampling::{Matrix, Noise};
 use crate::kernels::{Kernels, Poly};
-use crate::secret::Zero;
 
 /// Fills in ŝ, and writes ByteEncode₁₂(t̂) to the front of `ek`. The caller runs the hashes.
 #[inline(never)]

@@ -2,6 +2,7 @@
 
 use core::slice::from_mut;
 
+use kemlane_cpu::{Secret, declassify};
 use kemlane_keccak::Function::{Sha3_256, Sha3_512};
 use subtle::ConstantTimeEq;
 
@@ -16,7 +17,6 @@ use crate::fips203::recipient::Recipient;
 use crate::fips203::sampling::Noise;
 use crate::fips203::{Layout, PrivateKey};
 use crate::kernels::Kernels;
-use crate::secret::Secret;
 
 pub(crate) const TAG_LEN: usize = 32;
 
@@ -79,8 +79,7 @@ fn generate<const K: usize>(
     let g = Digest::new(Sha3_512, [d, &k_and_label], seeds.as_flattened_mut());
     digest(kernels, &mut [g]);
     // ρ is part of the public key, and SampleNTT branches on it.
-    #[cfg(kemlane_taint)]
-    crate::secret::declassify(&mut seeds[0]);
+    declassify(&mut seeds[0]);
     ek[Layout::<K>::VECTOR_LEN..].copy_from_slice(&seeds[0]);
     key_pair::generate(kernels, seeds.each_ref(), ek, private, |jobs| jobs.run());
 }
@@ -158,8 +157,7 @@ fn derive(
 fn confirm(expected: &[u8; TAG_LEN], tag: &[u8]) -> Result<(), Error> {
     let difference = (expected.iter().zip(tag)).fold(0, |or, (a, b)| or | (a ^ b));
     let matches = &mut [difference.ct_eq(&0).unwrap_u8()];
-    #[cfg(kemlane_taint)]
-    crate::secret::declassify(matches);
+    declassify(matches);
     match matches {
         [1] => Ok(()),
         _ => Err(Error::TagMismatch),

@@ -7,7 +7,8 @@ mod pack;
 mod pair;
 mod sample;
 
-use kemlane_keccak::lanes::{CortexM4, Lane, Portable};
+use kemlane_cpu::{CortexM4, Portable};
+use kemlane_keccak::lanes::Lane;
 
 use self::pair::{factor, load, times, update};
 use super::{COMPRESS_BOUND, Encoded, Kernels, PRODUCT_BOUND, Poly, Uniform, debug_assert_within};

@@ -5,7 +5,8 @@ mod pack;
 mod sample;
 mod vector;
 
-use kemlane_keccak::lanes::{Lane, Neon};
+use kemlane_cpu::Neon;
+use kemlane_keccak::lanes::Lane;
 
 use super::forward::forward_to_modules;
 use super::{Encoded, Kernels, Poly, Uniform};

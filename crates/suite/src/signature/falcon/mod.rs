@@ -11,12 +11,12 @@ use fn_dsa::{
     RngCore, RngError, SHAKE256, SigningKey, SigningKeyStandard, VerifyingKey,
     VerifyingKeyStandard, sign_key_size, signature_size, vrfy_key_size,
 };
+use kemlane_cpu::wiping_stack;
 use zeroize::Zeroizing;
 
 use super::envelope::to_pkcs8;
 use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
 use crate::Secret;
-use crate::stack::wiping_stack;
 
 /// The high half of a private key's first byte (the Falcon specification, 3.11.5).
 const PRIVATE_KEY_HEADER: u8 = 0x50;

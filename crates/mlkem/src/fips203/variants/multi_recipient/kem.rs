@@ -1,5 +1,6 @@
 //! Encapsulation, and decapsulation with implicit rejection.
 
+use kemlane_cpu::{Held, Secret, Stored};
 use kemlane_keccak::Function::{Sha3_256, Shake256};
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 
@@ -13,8 +14,6 @@ use crate::fips203::variants::beside::Beside;
 use crate::fips203::variants::digest::{Digest, digest};
 use crate::fips203::{Layout, PrivateKey};
 use crate::kernels::Kernels;
-use crate::secret::{Held, Secret};
-use crate::stored::Stored;
 
 #[inline(never)]
 pub(super) fn encapsulate<const K: usize>(

@@ -1,5 +1,6 @@
 //! Key generation: a K-PKE key, which is published as one of two.
 
+use kemlane_cpu::{Secret, Zero, declassify};
 use kemlane_keccak::Function::Shake256;
 
 use super::mask;
@@ -9,7 +10,6 @@ use crate::fips203::variants::digest::{Digest, digest};
 use crate::fips203::variants::key_pair;
 use crate::fips203::{Layout, PrivateKey};
 use crate::kernels::{Aligned, Kernels, Poly};
-use crate::secret::{Secret, Zero};
 
 /// The seed is hashed with ρ and k, since one ŝ and ê under two matrices would be easy to find.
 #[inline(never)]
@@ -26,8 +26,7 @@ pub(super) fn generate<const K: usize>(
     let expansion = Digest::new(Shake256, [seed, &context], seeds.as_flattened_mut());
     digest(kernels, &mut [expansion]);
     // σ is part of the public key, and SampleNTT branches on it.
-    #[cfg(kemlane_taint)]
-    crate::secret::declassify(&mut seeds[0]);
+    declassify(&mut seeds[0]);
     let [sigma, noise_seed, z, bits] = &*seeds;
     private.z.copy_from_slice(z);
     *b = bits[0] & 1;

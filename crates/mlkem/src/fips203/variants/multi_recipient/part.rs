@@ -7,6 +7,7 @@
 
 use core::ops::Range;
 
+use kemlane_cpu::{Secret, Zero};
 use kemlane_keccak::Function::Sha3_256;
 use kemlane_keccak::lanes::{Jobs, Lane, Progress};
 
@@ -15,7 +16,6 @@ use crate::fips203::Layout;
 use crate::fips203::layout::EkParts;
 use crate::fips203::sampling::Noise;
 use crate::kernels::Kernels;
-use crate::secret::{Secret, Zero};
 
 /// What hashing gives for one recipient.
 pub(super) struct Derived<const K: usize> {

@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use kemlane_cpu::{Secret, Zero};
 use kemlane_keccak::lanes::Together;
 
 use super::mask;
@@ -15,7 +16,6 @@ use crate::fips203::pke::Workspace;
 use crate::fips203::sampling::{Matrix, Noise};
 use crate::fips203::variants::sampling::Sampling;
 use crate::kernels::{Kernels, Poly};
-use crate::secret::{Secret, Zero};
 
 #[repr(C, align(64))]
 pub(super) struct Sender<const K: usize> {

@@ -3,66 +3,14 @@
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-#[cfg(target_arch = "x86_64")]
-use crate::avx2::Avx2;
-#[cfg(target_arch = "x86_64")]
-use crate::avx512::Avx512;
-#[cfg(cortex_m4)]
-use crate::cortex_m4::CortexM4;
-#[cfg(all(
-    target_arch = "aarch64",
-    target_endian = "little",
-    target_feature = "neon"
-))]
-use crate::neon::Neon;
-#[cfg(not(cortex_m4))]
-use crate::portable::Portable;
-use crate::scheduler::Lanes;
+use crate::token::{AnyToken, DETECTORS, Token};
 
 /// Every backend's name, on any architecture.
 const NAMES: [&str; 5] = ["portable", "avx2", "avx512", "neon", "cortex-m4"];
 
-/// Slowest first. Each runs only when it is asked about, since CPUID is slow under a hypervisor.
-const DETECTORS: &[fn() -> Option<Token>] = &[
-    #[cfg(not(cortex_m4))]
-    || Some(Token::Portable(Portable)),
-    #[cfg(cortex_m4)]
-    || Some(Token::CortexM4(CortexM4)),
-    #[cfg(target_arch = "x86_64")]
-    || Avx2::detect().map(Token::Avx2),
-    #[cfg(target_arch = "x86_64")]
-    || Avx512::detect().map(Token::Avx512),
-    #[cfg(all(
-        target_arch = "aarch64",
-        target_endian = "little",
-        target_feature = "neon"
-    ))]
-    || Some(Token::Neon(Neon::detect())),
-];
-
 /// An instruction set that this CPU and its operating system support. Only detection makes one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Backend(Token);
-
-/// What a [`Backend`] holds. Exhaustive, so that Kemlane's crates cannot forget a new backend.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Token {
-    #[cfg(not(cortex_m4))]
-    Portable(Portable),
-    #[cfg(cortex_m4)]
-    CortexM4(CortexM4),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(Avx2),
-    #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
-    #[cfg(all(
-        target_arch = "aarch64",
-        target_endian = "little",
-        target_feature = "neon"
-    ))]
-    Neon(Neon),
-}
+pub struct Backend(AnyToken);
 
 /// Why the backend that was asked for cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -93,8 +41,8 @@ impl Backend {
     /// handshake more than AVX-512 saves. There the default becomes AVX2.
     #[doc(hidden)]
     pub fn select_for_handshakes() -> Result<Self, BackendError> {
-        #[cfg(target_arch = "x86_64")]
-        if crate::x86::Signature::get().is_ice_lake_server() && Avx2::detect().is_some() {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if crate::x86::Signature::get().is_ice_lake_server() && crate::Avx2::detect().is_some() {
             return Self::select("avx2");
         }
         Self::selected()
@@ -126,47 +74,23 @@ impl Backend {
 
     /// The name that selects this backend in `KEMLANE_BACKEND`.
     pub fn name(self) -> &'static str {
-        match self.0 {
-            #[cfg(not(cortex_m4))]
-            Token::Portable(_) => "portable",
-            #[cfg(cortex_m4)]
-            Token::CortexM4(_) => "cortex-m4",
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx2(_) => "avx2",
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx512(_) => "avx512",
-            #[cfg(all(
-                target_arch = "aarch64",
-                target_endian = "little",
-                target_feature = "neon"
-            ))]
-            Token::Neon(_) => "neon",
+        fn name<T: Token>(_: T) -> &'static str {
+            T::NAME
         }
+        dispatch!(self, name)
     }
 
     /// How many hashes it runs at once. A batch of this many operations keeps every lane busy.
     pub fn lanes(self) -> usize {
-        match self.0 {
-            #[cfg(not(cortex_m4))]
-            Token::Portable(_) => Portable::WIDTH,
-            #[cfg(cortex_m4)]
-            Token::CortexM4(_) => CortexM4::WIDTH,
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx2(_) => Avx2::WIDTH,
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx512(_) => Avx512::WIDTH,
-            #[cfg(all(
-                target_arch = "aarch64",
-                target_endian = "little",
-                target_feature = "neon"
-            ))]
-            Token::Neon(_) => Neon::WIDTH,
+        fn lanes<T: Token>(_: T) -> usize {
+            T::LANES
         }
+        dispatch!(self, lanes)
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn token(self) -> Token {
+    pub fn token(self) -> AnyToken {
         self.0
     }
 

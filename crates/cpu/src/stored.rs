@@ -8,26 +8,28 @@ type Place<T> = alloc::boxed::Box<T>;
 #[cfg(not(feature = "alloc"))]
 type Place<T> = T;
 
-pub(crate) struct Stored<T>(Place<T>);
+/// A value on the heap with the `alloc` feature, and otherwise in place.
+pub struct Stored<T>(Place<T>);
 
 impl<T> Stored<T> {
     /// Not inlined, so that any temporary has left the stack before the key is computed.
     #[cfg(feature = "alloc")]
     #[inline(never)]
-    pub(crate) fn new(empty: impl FnOnce() -> T) -> Self {
+    pub fn new(empty: impl FnOnce() -> T) -> Self {
         Self(Place::write(Place::new_uninit(), empty()))
     }
 
+    /// Holds what `empty` returns.
     #[cfg(not(feature = "alloc"))]
     #[inline(always)]
-    pub(crate) fn new(empty: impl FnOnce() -> T) -> Self {
+    pub fn new(empty: impl FnOnce() -> T) -> Self {
         Self(empty())
     }
 }
 
 impl<T: Clone> Stored<T> {
     /// A copy that is made in place, where `Clone` would go by way of the stack.
-    pub(crate) fn copy_of(original: &T, empty: impl FnOnce() -> T) -> Self {
+    pub fn copy_of(original: &T, empty: impl FnOnce() -> T) -> Self {
         let mut copy = Self::new(empty);
         T::clone_from(&mut copy, original);
         copy
