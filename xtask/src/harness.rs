@@ -1,4 +1,4 @@
-//! Release builds of `xtask/harness` and the two crates under it, for other targets and levels.
+//! Release builds of `xtask/harness` and the crates under it, for other targets and levels.
 
 use std::env::consts;
 use std::fmt;
@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use crate::workspace::{self, Artifacts};
 
 /// The crates whose code touches secrets.
-pub(crate) const SECRET_CRATES: [&str; 5] = [
+pub(crate) const SECRET_CRATES: [&str; 6] = [
+    "kemlane-cpu",
     "kemlane-keccak",
     "kemlane-mlkem",
     "kemlane-harness",

@@ -11,7 +11,7 @@ pub(crate) fn classify(bytes: &mut [u8]) {
     request(MAKE_MEM_UNDEFINED, [address(bytes), bytes.len(), 0]);
 }
 
-/// Also the hook that `kemlane-mlkem` calls under `--cfg kemlane_taint`.
+/// Also the hook that `kemlane-cpu` calls under `--cfg kemlane_taint`.
 #[unsafe(export_name = "kemlane_declassify")]
 pub(crate) fn declassify(bytes: &mut [u8]) {
     request(MAKE_MEM_DEFINED, [address(bytes), bytes.len(), 0]);

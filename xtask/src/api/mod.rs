@@ -16,8 +16,8 @@ const PROMISED: [&str; 9] = [
 ];
 /// The types of internal crates that a promised crate re-exports.
 const RE_EXPORTED: [(&str, &[&str]); 2] = [
+    ("cpu", &["Backend", "BackendError"]),
     ("device", &["Kind", "Refusal"]),
-    ("keccak", &["Backend", "BackendError"]),
 ];
 const UNSTABLE_FEATURES: [&str; 3] = ["fuzzing", "kernel-tests", "multi-way"];
 

@@ -1,4 +1,4 @@
-//! The ACVP cases and both crates' tests, on AVX-512 and on NEON.
+//! The ACVP cases and the SIMD crates' tests, on AVX-512 and on NEON.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -18,8 +18,9 @@ use crate::workspace;
 /// A little more than `run-in-bochs` gives itself.
 const LIMIT: Duration = Duration::from_secs(1300);
 
-/// The unit tests of both crates, and their integration tests.
-const TESTS: [&str; 7] = [
+/// The unit tests of the three crates, and their integration tests.
+const TESTS: [&str; 8] = [
+    "kemlane_cpu",
     "kemlane_keccak",
     "hashes",
     "kemlane_mlkem",
@@ -80,7 +81,11 @@ struct Suite {
 
 impl Suite {
     fn build(arch: &'static str, backend: &'static str, vectors: &Path) -> Result<Self> {
-        let packages = ["--package=kemlane-keccak", "--package=kemlane-mlkem"];
+        let packages = [
+            "--package=kemlane-cpu",
+            "--package=kemlane-keccak",
+            "--package=kemlane-mlkem",
+        ];
         let build = Build {
             arch,
             opt_level: "3",

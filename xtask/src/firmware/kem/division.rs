@@ -5,7 +5,12 @@ use anyhow::{Result, ensure};
 use crate::constant_time::division::{divides, parse};
 
 /// The crates that hold secrets, and the program into which they may be inlined.
-const SECRET: [&str; 3] = ["kemlane_keccak", "kemlane_mlkem", "kem_bench"];
+const SECRET: [&str; 4] = [
+    "kemlane_cpu",
+    "kemlane_keccak",
+    "kemlane_mlkem",
+    "kem_bench",
+];
 /// These divide, so the scan must find them.
 const TESTS: &str = "kemlane_mlkem::kernels::tests";
 
