@@ -5,7 +5,7 @@ use std::process;
 use anyhow::Result;
 use clap::Args;
 
-use crate::{openssl, workspace};
+use crate::workspace::{self, Build};
 
 #[derive(Args)]
 #[command(disable_help_flag = true)]
@@ -19,7 +19,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     cargo.args(["run", "--release", "--manifest-path", "bench/Cargo.toml"]);
     let has = |word| options.arguments.iter().any(|argument| argument == word);
     if has("openssl") || has("openssl-servers") {
-        cargo.env("KEMLANE_BENCH_PROGRAM", openssl::Build::release()?.kemlane);
+        cargo.env("KEMLANE_BENCH_PROGRAM", Build::release()?.kemlane);
     }
     if has("--legacy-kems") {
         cargo.args(["--features", "legacy-kems"]);

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::crates::Metadata;
 use super::{line, notices};
-use crate::openssl::Build;
+use crate::workspace::Build;
 use crate::{process, workspace};
 
 pub(super) const PROGRAM: &str = "bin/kemlane";

@@ -1,0 +1,6 @@
+//! What the tests, the checks, the chores and the benchmarks share to build and run programs.
+#![forbid(unsafe_code)]
+#![allow(missing_docs, reason = "it is not published")]
+
+pub mod process;
+pub mod workspace;

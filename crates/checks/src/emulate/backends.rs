@@ -1,0 +1,160 @@
+//! The ACVP cases and the SIMD crates' tests, on AVX-512 and on NEON.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use kemlane_mlkem::Backend;
+use tempfile::TempDir;
+
+use super::timed;
+use crate::harness::Build;
+use crate::process::{self, Process};
+use crate::workspace;
+
+/// A little more than `run-in-bochs` gives itself.
+const LIMIT: Duration = Duration::from_secs(1300);
+
+/// The unit tests of the three crates, and their integration tests.
+const TESTS: [&str; 8] = [
+    "kemlane_cpu",
+    "kemlane_keccak",
+    "hashes",
+    "kemlane_mlkem",
+    "api",
+    "differential",
+    "experimental",
+    "stack",
+];
+
+/// QEMU runs one program, and cannot follow this test into the next.
+const RESTARTS_ITSELF: &str = "the_environment_forces_a_backend_or_fails";
+
+/// QEMU's name for a CPU, and whether it has the SHA-3 instructions. Each permutes in its own way.
+const ARM_CPUS: [(&str, bool); 3] = [
+    ("max,sve=off,pauth=off", true),
+    ("neoverse-n1", false),
+    ("cortex-a72", false),
+];
+
+pub(super) fn avx512(vectors: &Path, always_emulate: bool) -> Result<()> {
+    let suite = Suite::build("x86_64", "avx512", vectors)?;
+    timed("avx512 fails on a CPU without it", || {
+        let (status, output) = suite.start(&["qemu-x86_64", "-cpu", "Haswell"])?.finish()?;
+        ensure!(!status.success(), "it passed: {output}");
+        output.require("avx512, which this CPU cannot run")
+    })?;
+    if suite.is_native() && !always_emulate {
+        return timed("avx512, natively", || suite.passes(suite.start(&[])?));
+    }
+    timed("avx512, in Bochs", || {
+        let mut bochs = Command::new(workspace::root().join("crates/checks/run-in-bochs"));
+        suite.passes(Process::start(bochs.arg(suite.folder.path()))?)
+    })
+}
+
+pub(super) fn neon(vectors: &Path) -> Result<()> {
+    let suite = Suite::build("aarch64", "neon", vectors)?;
+    if suite.is_native() {
+        timed("neon, natively", || suite.passes(suite.start(&[])?))?;
+    }
+    for (cpu, has_sha3) in ARM_CPUS {
+        let with = if has_sha3 { "with" } else { "without" };
+        timed(&format!("neon, in QEMU, {with} SHA-3, on {cpu}"), || {
+            suite.passes(suite.start(&["qemu-aarch64", "-cpu", cpu])?)?;
+            let ran = suite.runs_sha3_instructions(cpu)?;
+            ensure!(ran == has_sha3, "SHA-3 instructions ran: {ran}");
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// A folder of static programs and test data, with a script that runs them all on one backend.
+struct Suite {
+    folder: TempDir,
+    backend: &'static str,
+}
+
+impl Suite {
+    fn build(arch: &'static str, backend: &'static str, vectors: &Path) -> Result<Self> {
+        let packages = [
+            "--package=kemlane-cpu",
+            "--package=kemlane-keccak",
+            "--package=kemlane-mlkem",
+        ];
+        let build = Build {
+            arch,
+            opt_level: "3",
+        };
+        let artifacts = build.plain(&[&packages[..], &["--bins", "--tests"]].concat())?;
+        let folder = TempDir::new()?;
+        let inside = |name: &str| folder.path().join(name);
+
+        fs::copy(artifacts.program("harness")?, inside("harness"))?;
+        for test in TESTS {
+            fs::copy(artifacts.test(test)?, inside(test))?;
+        }
+        symlink(vectors.join("acvp"), inside("acvp"))?;
+        // The tests take whichever backends they find. The harness goes first, since it insists.
+        let script = format!(
+            r#"set -e
+export KEMLANE_BACKEND={backend} KEMLANE_TEST_EMULATED=1
+"$@" ./harness acvp acvp
+for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
+"#,
+            TESTS.join(" ")
+        );
+        fs::write(inside("run"), script)?;
+        Ok(Self { folder, backend })
+    }
+
+    fn is_native(&self) -> bool {
+        Backend::available().any(|backend| backend.name() == self.backend)
+    }
+
+    /// Runs each program through `emulator`, if there is one.
+    fn start(&self, emulator: &[&str]) -> Result<Process> {
+        let mut shell = Command::new("sh");
+        Process::start(shell.arg("run").args(emulator).current_dir(&self.folder))
+    }
+
+    fn passes(&self, run: Process) -> Result<()> {
+        let output = run.within(LIMIT).succeed()?;
+        output.require(&format!("backend {}\n", self.backend))?;
+        // The stack test names each backend that it measures.
+        output.require(&format!("ML-KEM-1024 {} ", self.backend))?;
+        let results = output.stdout.lines().filter_map(|line| {
+            let (count, _) = line.strip_prefix("test result: ok. ")?.split_once(' ')?;
+            count.parse().ok().filter(|&count: &usize| count > 0)
+        });
+        let counts: Vec<_> = results.collect();
+        ensure!(
+            counts.len() == TESTS.len(),
+            "some tests did not run: {output}"
+        );
+        let vectors = output
+            .stdout
+            .lines()
+            .filter(|line| line.contains(" passed  "));
+        vectors.for_each(|line| println!("{line}"));
+        for (count, test) in counts.iter().zip(TESTS) {
+            println!("{count:>6} passed  tests in {test}");
+        }
+        Ok(())
+    }
+
+    /// Whether QEMU's log of the code that it reaches has an opcode of the SHA-3 extension.
+    fn runs_sha3_instructions(&self, cpu: &str) -> Result<bool> {
+        let mut qemu = Command::new("qemu-aarch64");
+        qemu.args(["-cpu", cpu, "-d", "in_asm", "./hashes"]);
+        let log = process::run(qemu.current_dir(&self.folder))?.stderr;
+        // A line reads `ADDRESS:  OPCODE  ...`. EOR3, RAX1, XAR and BCAX start with 0xce.
+        Ok(log
+            .lines()
+            .any(|line| line.starts_with("0x") && line.contains(":  ce")))
+    }
+}

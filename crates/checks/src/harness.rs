@@ -1,0 +1,91 @@
+//! Release builds of `../harness` and the crates under it, for other targets and levels.
+
+use std::env::consts;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{self, Artifacts};
+
+/// The crates whose code touches secrets.
+pub(crate) const SECRET_CRATES: [&str; 6] = [
+    "kemlane-cpu",
+    "kemlane-keccak",
+    "kemlane-mlkem",
+    "kemlane-harness",
+    "subtle",
+    "zeroize",
+];
+
+/// Builds the harness for this machine, in one of the workspace's own profiles.
+pub(crate) fn native(profile: &str) -> Result<PathBuf> {
+    let mut cargo = workspace::cargo();
+    cargo.args([
+        "build",
+        "--package",
+        "kemlane-harness",
+        "--profile",
+        profile,
+    ]);
+    Artifacts::of(&mut cargo)?.program("harness")
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Build {
+    /// `x86_64` or `aarch64`.
+    pub(crate) arch: &'static str,
+    /// `3` or `s`.
+    pub(crate) opt_level: &'static str,
+}
+
+impl Build {
+    /// The product's code unchanged, linked statically so that it runs in any emulator.
+    pub(crate) fn plain(self, arguments: &[&str]) -> Result<Artifacts> {
+        self.cargo("-Ctarget-feature=+crt-static", arguments)
+    }
+
+    /// With the hook that declassifies public values. Memcheck needs dynamic linking.
+    pub(crate) fn for_memcheck(self) -> Result<PathBuf> {
+        self.cargo("--cfg=kemlane_taint", &[])?.program("harness")
+    }
+
+    /// One of GCC's or binutils' programs for this target.
+    pub(crate) fn tool(self, name: &str) -> Command {
+        Command::new(format!("{}-linux-gnu-{name}", self.arch))
+    }
+
+    fn cargo(self, flag: &str, arguments: &[&str]) -> Result<Artifacts> {
+        let target = format!("{}-unknown-linux-gnu", self.arch);
+        let mut cargo = workspace::cargo();
+        cargo
+            .args(["build", "--release", "--package", "kemlane-harness"])
+            .args(["--target", &target, "--target-dir", "target/checks"])
+            .args(arguments)
+            // These symbols spell out type parameters, and so name their backend.
+            .env("RUSTFLAGS", format!("-Csymbol-mangling-version=v0 {flag}"));
+        let mut configure = |setting: String| _ = cargo.arg("--config").arg(setting);
+        if self.arch != consts::ARCH {
+            let gcc = self.tool("gcc");
+            configure(format!("target.{target}.linker={:?}", gcc.get_program()));
+        }
+        if self.opt_level != "3" {
+            for name in SECRET_CRATES {
+                let level = self.opt_level;
+                configure(format!(
+                    "profile.release.package.{name}.opt-level={level:?}"
+                ));
+            }
+        }
+        Artifacts::of(&mut cargo).with_context(|| {
+            format!("cannot build for {target}; are Rust and GCC installed for it?")
+        })
+    }
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, opt-level {}", self.arch, self.opt_level)
+    }
+}

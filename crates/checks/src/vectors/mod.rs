@@ -1,0 +1,115 @@
+//! Public test data, on every backend that this CPU has.
+
+pub(crate) mod case;
+mod hqc;
+mod key_files;
+mod signatures;
+mod tls_kdf;
+mod xmss;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use kemlane_mlkem::Backend;
+
+use crate::{harness, workspace};
+
+#[derive(Args)]
+pub(crate) struct Data {
+    /// The folder that holds acvp/, lamps/ and hackathon/ [default: ../shared/vectors]
+    #[arg(long, env = "KEMLANE_VECTORS")]
+    dir: Option<PathBuf>,
+}
+
+impl Data {
+    pub(crate) fn folder(&self) -> Result<PathBuf> {
+        let default_dir = || workspace::root().join("../shared/vectors");
+        let dir = self.dir.clone().unwrap_or_else(default_dir);
+        dir.canonicalize().with_context(|| {
+            format!(
+                "no test data in {}; name its folder with --dir",
+                dir.display()
+            )
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    data: Data,
+    /// Check only the key files, with this `kemlane` on the backend that the environment selects
+    #[arg(long, hide = true)]
+    key_files: Option<PathBuf>,
+    /// Check only what needs an optimised build, in this process
+    #[arg(long, hide = true)]
+    optimised: bool,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let dir = options.data.folder()?;
+    match &options.key_files {
+        Some(kemlane) => key_files::check(&dir, kemlane),
+        None if options.optimised => {
+            signatures::check(&dir)?;
+            hqc::check(&dir)?;
+            xmss::check(&dir)
+        }
+        None => {
+            tls_kdf::check(&dir)?;
+            check_every_backend(&dir)?;
+            check_optimised(&dir)
+        }
+    }
+}
+
+/// A process keeps its backend for life, so each gets processes of its own.
+fn check_every_backend(dir: &Path) -> Result<()> {
+    let mut acvp = Command::new(harness::native("dev")?);
+    acvp.arg("acvp").arg(dir.join("acvp"));
+    let mut key_files = Command::new(std::env::current_exe()?);
+    key_files
+        .args(["vectors", "--key-files"])
+        .arg(workspace::release_binary()?)
+        .env("KEMLANE_VECTORS", dir);
+    for backend in Backend::available() {
+        for check in [&mut acvp, &mut key_files] {
+            let status = check.env("KEMLANE_BACKEND", backend.name()).status()?;
+            ensure!(status.success(), "backend {backend} failed");
+        }
+    }
+    Ok(())
+}
+
+/// SLH-DSA, HQC and XMSS are too slow for a debug build.
+fn check_optimised(dir: &Path) -> Result<()> {
+    let mut check = Command::new(workspace::release_program("xtask")?);
+    check.args(["vectors", "--optimised", "--dir"]).arg(dir);
+    ensure!(check.status()?.success(), "the optimised checks failed");
+    Ok(())
+}
+
+/// Prints how many cases passed. None at all is a failure.
+pub(crate) fn report(what: &str, passed: usize) -> Result<()> {
+    ensure!(passed > 0, "{what}: found no cases");
+    println!("{passed:>6} passed  {what}");
+    Ok(())
+}
+
+/// The entries of a folder whose names satisfy `wanted`, sorted.
+pub(crate) fn entries(dir: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in dir
+        .read_dir()
+        .with_context(|| format!("cannot list {}", dir.display()))?
+    {
+        let entry = entry?;
+        if wanted(&entry.file_name().to_string_lossy()) {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
