@@ -1,9 +1,11 @@
 //! Lines of JSON between this program and a copy of it.
 
+use std::env;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::Child;
+use std::process::{Command, Stdio};
 
 use anyhow::Result;
+use kemlane_kit::process::Process;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,11 +15,17 @@ pub struct Pipe {
 }
 
 impl Pipe {
-    pub fn to(child: &mut Child) -> Self {
-        Self {
-            input: Box::new(BufReader::new(child.stdout.take().expect("it is piped"))),
-            output: Box::new(child.stdin.take().expect("it is piped")),
-        }
+    /// Starts a copy that plays `role`.
+    pub fn to_copy(role: &str) -> Result<(Process, Self)> {
+        let mut command = Command::new(env::current_exe()?);
+        let copy = Process::start_with(command.args(["--role", role]), |it| {
+            (it.stdin(Stdio::piped()).stdout(Stdio::piped())).stderr(Stdio::inherit())
+        })?;
+        let input = Box::new(BufReader::new(
+            copy.child().stdout.take().expect("it is piped"),
+        ));
+        let output = Box::new(copy.child().stdin.take().expect("it is piped"));
+        Ok((copy, Self { input, output }))
     }
 
     pub fn to_parent() -> Self {

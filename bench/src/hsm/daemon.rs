@@ -1,50 +1,37 @@
 //! The HSM daemon, in a copy of this program.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::{env, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use kemlane_hsm::daemon::{self, Memory, Swapping};
 use kemlane_hsm::{Device, Pin};
+use kemlane_kit::process::{self, Process};
 use tempfile::TempDir;
 
 const PIN: &str = "a PIN for one benchmark";
 const SOCKET: &str = "hsm.sock";
 
 pub struct Daemon {
-    child: Child,
+    _copy: Process,
     dir: TempDir,
 }
 
 impl Daemon {
     pub fn start() -> Result<Self> {
         let dir = tempfile::tempdir()?;
-        let mut command = Command::new(env::current_exe()?);
-        command.args(["--role", "hsm-daemon"]).current_dir(&dir);
-        let child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let mut daemon = Self { child, dir };
-        let stdout = daemon.child.stdout.take().context("no pipe")?;
-        let is_ready = BufReader::new(stdout).lines().next().is_some();
-        ensure!(is_ready, "the daemon did not start");
-        Ok(daemon)
+        let mut command = process::command(&dir, env::current_exe()?, "--role hsm-daemon");
+        // Its input ends with us, however we end.
+        let copy = Process::start_with(&mut command, |it| it.stdin(Stdio::piped()))?;
+        copy.wait_for_text("ready")?;
+        Ok(Self { _copy: copy, dir })
     }
 
     pub fn session(&self) -> Result<Device> {
         let device = Device::new(&self.dir.path().join(SOCKET))?;
         device.log_in(Pin::new(PIN.into())?)?;
         Ok(device)
-    }
-}
-
-impl Drop for Daemon {
-    /// Waiting closes its input, which ends it.
-    fn drop(&mut self) {
-        self.child.wait().ok();
     }
 }
 

@@ -2,9 +2,8 @@
 //! side. Its parent plays the other on stock OpenSSL, and they take turns over pipes.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, io, ptr};
+use std::{io, ptr};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -64,17 +63,12 @@ pub fn measure(openssl: &Installation, stock: Library) -> Result<Vec<Measurement
 fn sample(part: &Part, stock: Library) -> Result<Duration> {
     let other_side = Side::BOTH[1 - part.side as usize];
     let settings = other_side.settings(stock, None, &part.identity)?;
-    let mut child = Command::new(env::current_exe()?)
-        .args(["--role", "first-openssl-handshake"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let mut pipe = Pipe::to(&mut child);
+    let (copy, mut pipe) = Pipe::to_copy("first-openssl-handshake")?;
     pipe.send(part)?;
     pipe.receive::<()>()?; // It has loaded.
     handshake(&mut pipe, other_side, settings)?;
     let spent = pipe.receive()?;
-    ensure!(child.wait()?.success(), "the new process failed");
+    copy.succeed()?;
     Ok(spent)
 }
 

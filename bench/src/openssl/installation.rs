@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use kemlane_kit::process::{self, run};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -34,7 +35,7 @@ impl Options {
     /// Such as `OpenSSL 3.5.9`.
     pub fn version(&self) -> Result<String> {
         let banner = run(Command::new(self.prefix()?.join("bin/openssl")).arg("version"))?;
-        let words: Vec<_> = banner.split(' ').take(2).collect();
+        let words: Vec<_> = banner.stdout.split(' ').take(2).collect();
         Ok(words.join(" "))
     }
 }
@@ -66,7 +67,9 @@ impl Installation {
         };
         fs::write(found.file("stock.cnf"), "")?;
         ensure!(
-            run(&mut found.openssl("list -kem-algorithms"))?.contains("ML-KEM-768"),
+            run(&mut found.openssl("list -kem-algorithms"))?
+                .stdout
+                .contains("ML-KEM-768"),
             "the OpenSSL in {} has no ML-KEM; name 3.5 or later with --prefix",
             found.prefix.display()
         );
@@ -89,11 +92,9 @@ impl Installation {
     }
 
     pub fn openssl(&self, arguments: &str) -> Command {
-        let mut command = Command::new(self.prefix.join("bin/openssl"));
-        command
-            .args(arguments.split_whitespace())
-            .env("OPENSSL_CONF", self.file("stock.cnf"))
-            .current_dir(&self.folder);
+        let mut command =
+            process::command(&self.folder, self.prefix.join("bin/openssl"), arguments);
+        command.env("OPENSSL_CONF", self.file("stock.cnf"));
         command
     }
 
@@ -105,7 +106,7 @@ impl Installation {
             command.args(["openssl", "config", "--openssl"]);
             command.arg(self.prefix.join("bin/openssl"));
             command.arg("--base").arg(self.file("stock.cnf"));
-            fs::write(&file, run(&mut command)?)?;
+            fs::write(&file, run(&mut command)?.stdout)?;
         }
         Ok(file)
     }
@@ -132,11 +133,4 @@ impl Installation {
         }
         Ok(Identity { root, leaf, key })
     }
-}
-
-fn run(command: &mut Command) -> Result<String> {
-    let output = (command.output()).with_context(|| format!("cannot run {command:?}"))?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{command:?} failed: {errors}");
-    Ok(String::from_utf8(output.stdout)?)
 }

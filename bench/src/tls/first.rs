@@ -2,11 +2,9 @@
 //! generators. The new process plays one side only, or it would pay for both.
 //! Its parent plays the other, and they trade lines of JSON over pipes.
 
-use std::env;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity};
 use crate::harness::{Measurement, median, timed};
@@ -32,12 +30,7 @@ pub fn measure(identity: &Identity) -> Result<Vec<Measurement>> {
 }
 
 fn sample(side: Side, provider: Provider, identity: &Identity) -> Result<Duration> {
-    let mut child = Command::new(env::current_exe()?)
-        .args(["--role", "first-handshake"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let mut pipe = Pipe::to(&mut child);
+    let (copy, mut pipe) = Pipe::to_copy("first-handshake")?;
     let other_side = match side {
         Side::Client => Side::Server,
         Side::Server => Side::Client,
@@ -46,7 +39,7 @@ fn sample(side: Side, provider: Provider, identity: &Identity) -> Result<Duratio
     pipe.send(&(side, provider, identity))?;
     handshake(&mut pipe, &config)?;
     let spent = pipe.receive()?;
-    ensure!(child.wait()?.success(), "the new process failed");
+    copy.succeed()?;
     Ok(spent)
 }
 

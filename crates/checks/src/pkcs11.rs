@@ -10,7 +10,7 @@ use cryptoki::session::UserType;
 use cryptoki::types::AuthPin;
 use tempfile::TempDir;
 
-use crate::process::{self, Process};
+use crate::process::{self, Signal};
 use crate::server::Server;
 use crate::workspace;
 
@@ -91,8 +91,8 @@ impl Site {
             "cert issue --ca ca.pem --ca-key ca.key --pub {kem}.pub --name localhost --out {kem}.pem"
         ))?;
         let (cert, protocols) = (format!("{kem}.pem"), PROTOCOLS.join(","));
-        let flags = ["--cert", &cert, "--key", &uri, "--protocol", &protocols];
-        let mut server = Server::start_with(self.command(&self.kemlane, ""), &flags)?;
+        let flags = format!("--cert {cert} --key {uri} --protocol {protocols}");
+        let server = Server::start(self.command(&self.kemlane, ""), &flags)?;
         let connect = format!("connect {} --servername localhost --get /", server.address);
         let scheme = kem.to_lowercase().replace('-', "");
         let fetch = |protocol: &str| {
@@ -108,8 +108,8 @@ impl Site {
         };
         PROTOCOLS.into_iter().try_for_each(fetch)?;
         // A reload opens the key again while the old session is still in use.
-        server.signal("HUP")?;
-        server.wait_for_log("reloaded")?;
+        server.process.signal(Signal::HUP)?;
+        server.process.wait_for_text("reloaded")?;
         fetch("kemtls")
     }
 
@@ -136,9 +136,7 @@ impl Site {
             (keygen("type=private"), PIN, "must name the new key"),
         ] {
             let mut command = self.command(&self.kemlane, &args);
-            let (status, output) = Process::start(command.env("KEMLANE_PIN", pin))?.finish()?;
-            ensure!(status.code() == Some(1), "{status} from {output}");
-            output.require(message)?;
+            process::fails(command.env("KEMLANE_PIN", pin), 1)?.require(message)?;
         }
         Ok(())
     }
@@ -154,9 +152,8 @@ impl Site {
     }
 
     fn command(&self, program: &Path, args: &str) -> Command {
-        let mut command = Command::new(program);
-        command.args(args.split_whitespace());
-        command.current_dir(&self.dir).env("KEMLANE_PIN", PIN);
+        let mut command = process::command(&self.dir, program, args);
+        command.env("KEMLANE_PIN", PIN);
         command.env("KEMLANE_STATE_DIR", self.dir.path().join("state"));
         command.env("KRYOPTIC_CONF", self.dir.path().join("token.conf"));
         command

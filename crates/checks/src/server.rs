@@ -1,7 +1,7 @@
 //! A `kemlane serve` on a free port, with the certificate that it makes for itself.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -9,38 +9,28 @@ use tempfile::TempDir;
 
 use crate::process::Process;
 
+pub(crate) const REQUEST: &str = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+
 pub(crate) struct Server {
-    process: Process,
+    pub(crate) process: Process,
     state: TempDir,
     pub(crate) address: SocketAddr,
 }
 
 impl Server {
-    pub(crate) fn start(kemlane: &Path, flags: &[&str]) -> Result<Self> {
-        Self::start_with(Command::new(kemlane), flags)
-    }
-
-    /// Takes a command that runs `kemlane`.
-    pub(crate) fn start_with(mut command: Command, flags: &[&str]) -> Result<Self> {
+    /// Takes a command that runs `kemlane`. No flag may contain a space.
+    pub(crate) fn start(mut command: Command, flags: &str) -> Result<Self> {
         let state = TempDir::new()?;
-        command
-            .args(["serve", "--listen", "127.0.0.1:0"])
-            .args(flags);
-        command
-            .arg("--state-dir")
-            .arg(state.path())
-            .env("NO_COLOR", "1");
-        let mut process = Process::start(&mut command)?;
-        let address = wait_for_address(&mut process)?;
+        command.args(["serve", "--listen", "127.0.0.1:0", "--state-dir"]);
+        command.arg(state.path()).args(flags.split_whitespace());
+        command.env("NO_COLOR", "1");
+        let process = Process::start(&mut command)?;
+        let address = process.address()?;
         Ok(Self {
             process,
             state,
             address,
         })
-    }
-
-    pub(crate) fn signal(&self, name: &str) -> Result<()> {
-        self.process.signal(name)
     }
 
     pub(crate) fn url(&self) -> String {
@@ -52,8 +42,8 @@ impl Server {
     }
 
     /// Fails unless the first connection that ended well was logged with these fields.
-    pub(crate) fn require_logged(&mut self, fields: &str) -> Result<()> {
-        let line = self.wait_for_log("outcome=ok")?;
+    pub(crate) fn require_logged(&self, fields: &str) -> Result<()> {
+        let line = self.process.wait_for_text("outcome=ok")?;
         for field in fields.split(' ') {
             ensure!(
                 line.split(' ').any(|word| word == field),
@@ -62,19 +52,4 @@ impl Server {
         }
         Ok(())
     }
-
-    /// Returns the first line of the log that has `text`.
-    pub(crate) fn wait_for_log(&mut self, text: &str) -> Result<String> {
-        self.process
-            .wait_for_line(text, |line| line.contains(text).then(|| line.into()))
-    }
-}
-
-/// Where a `kemlane` listens, if this is the first line of its banner.
-pub(crate) fn listening_on(line: &str) -> Option<&str> {
-    line.strip_prefix("Listening on ")?.split(',').next()
-}
-
-pub(crate) fn wait_for_address(process: &mut Process) -> Result<SocketAddr> {
-    process.wait_for_line("its address", |line| listening_on(line)?.parse().ok())
 }

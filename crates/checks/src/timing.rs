@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, value_parser};
 
-use crate::harness;
+use crate::{harness, process};
 
 #[derive(Args)]
 #[command(after_help = "KEMLANE_BACKEND picks the backend. By default it is the fastest.")]
@@ -23,10 +23,8 @@ pub struct Options {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let harness = harness::native("release")?;
     for level in &options.levels {
-        let status = Command::new(&harness)
-            .args(["timing", level, &options.samples.to_string()])
-            .status()?;
-        ensure!(status.success(), "ML-KEM-{level} did not pass");
+        let samples = options.samples.to_string();
+        process::show(Command::new(&harness).args(["timing", level, &samples]))?;
     }
     Ok(())
 }

@@ -98,8 +98,7 @@ fn write_rustdoc_json() -> Result<()> {
     cargo.args(["--no-deps", "--lib"]);
     cargo.env("RUSTDOC", workspace::root().join("xtask/rustdoc-json"));
     cargo.env("RUSTDOCFLAGS", "-Z unstable-options --output-format json");
-    ensure!(cargo.status()?.success(), "rustdoc failed");
-    Ok(())
+    process::show(&mut cargo)
 }
 
 impl Metadata {

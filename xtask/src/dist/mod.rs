@@ -9,7 +9,7 @@ mod tree;
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use self::tree::Contents;
@@ -45,12 +45,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
     if options.check {
         let container = workspace::root().join("packaging/check/container");
-        let status = Command::new(container).arg(&out).status();
-        let status = status.context("cannot run packaging/check/container")?;
-        ensure!(
-            status.success(),
-            "the packages do not install as documented"
-        );
+        process::show(Command::new(container).arg(&out))
+            .context("the packages do not install as documented")?;
         crates::check(&metadata, &contents.build.kemlane)?;
     }
     Ok(())

@@ -65,17 +65,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 /// A release build that holds every kernel, with generic arguments in its symbols.
 fn disassembly(options: &Options) -> Result<String> {
     let target = workspace::root().join("target/estimate");
-    let build = workspace::cargo()
-        .args([
-            "build",
-            "--release",
-            "--package=kemlane-mlkem",
-            "--example=batch",
-        ])
-        .env("CARGO_TARGET_DIR", &target)
-        .env("RUSTFLAGS", "-C symbol-mangling-version=v0")
-        .status()?;
-    ensure!(build.success(), "the release build failed");
+    let mut cargo = workspace::cargo();
+    cargo.args("build --release --package=kemlane-mlkem --example=batch".split(' '));
+    cargo.env("CARGO_TARGET_DIR", &target);
+    process::show(cargo.env("RUSTFLAGS", "-C symbol-mangling-version=v0"))?;
     let mut objdump = Command::new(format!("llvm-objdump{}", options.llvm_suffix));
     objdump.args([
         "--disassemble",

@@ -1,6 +1,5 @@
 //! Clients that make one full handshake after another, until they are dropped.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
@@ -11,6 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use kemlane_kit::process::{Process, Signal};
 use kemlane_suite::Group;
 use rustls::client::Resumption;
 use rustls::pki_types::CertificateDer;
@@ -18,12 +18,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::version::TLS13;
 use rustls::{ClientConfig, ClientConnection, HandshakeKind, RootCertStore, StreamOwned};
 
-use super::session::Program;
-
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub enum Client {
-    STime(Program),
+    STime(Process),
     Rustls(Arc<Load>, Vec<JoinHandle<Result<()>>>),
 }
 
@@ -70,7 +68,10 @@ impl Client {
 
     pub fn set_paused(&mut self, paused: bool) -> Result<()> {
         match self {
-            Self::STime(program) => program.set_paused(paused)?,
+            Self::STime(program) => {
+                program.require_running()?;
+                program.signal(if paused { Signal::STOP } else { Signal::CONT })?;
+            }
             Self::Rustls(load, threads) => {
                 load.paused.store(paused, Relaxed);
                 threads.iter().for_each(|handle| handle.thread().unpark());
@@ -86,8 +87,7 @@ impl Client {
             // after a heading it prints a character for each connection, at once.
             Self::STime(program) => {
                 program.require_running()?;
-                let output = fs::read(&program.stdout)?;
-                Ok(output.iter().filter(|&&mark| mark == b'*').count() as u64)
+                Ok(program.output()?.stdout.matches('*').count() as u64)
             }
             Self::Rustls(load, threads) => {
                 if let Some(ended) = threads.iter().position(JoinHandle::is_finished) {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use kemlane_kit::process::{Process, wait_for};
 
 use super::clients::Client;
-use super::session::{Program, Session, wait_until};
+use super::session::Session;
 use super::{Case, Pair};
 use crate::openssl::installation::{Identity, Installation};
 use crate::parties::Provider;
@@ -57,18 +58,17 @@ impl Run<'_> {
     pub fn start(&self, trace: Option<&Path>) -> Result<Session> {
         let identity = &self.openssl.identity(self.case.certificate)?;
         let configuration = self.configuration()?;
-        let launch = |mut command: Command, name| {
+        let launch = |mut command: Command| {
             command.env("OPENSSL_CONF", &configuration);
             command.env_remove("KEMLANE_OPENSSL_TRACE");
             command.envs(trace.map(|file| ("KEMLANE_OPENSSL_TRACE", file)));
-            Program::start(command, self.file(name))
+            Process::start(&mut command)
         };
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
-        let mut server = launch(self.server(address, identity)?, "server")?;
-        wait_until(|| {
-            server
-                .require_running()
-                .map(|()| TcpStream::connect(address).is_ok())
+        let server = launch(self.server(address, identity)?)?;
+        wait_for("the server to listen", || {
+            server.require_running()?;
+            Ok(TcpStream::connect(address).ok().map(drop))
         })?;
         let group = self.case.group;
         let client = match self.case.pair {
@@ -77,7 +77,7 @@ impl Run<'_> {
                     .openssl
                     .openssl(&format!("s_time -connect {address} -new -time 3600"));
                 s_time.arg("-CAfile").arg(&identity.root);
-                Client::STime(launch(s_time, "client")?)
+                Client::STime(launch(s_time)?)
             }
             Pair::RustlsClient => Client::rustls(address, group, &identity.root, 1, false)?,
             Pair::Nginx => Client::rustls(address, group, &identity.root, 4, true)?,

@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use self::load::{Client, Load, Tally};
 use self::manual::Manual;
 use self::replica::{Replica, Scrape};
+use crate::process::Signal;
 use crate::{process, workspace};
 
 /// What each copy must serve in each phase.
@@ -34,8 +35,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let start = Instant::now();
     let manual = Manual::read(&kemlane, &options.haproxy)?;
     process::run(&mut manual.command("cert chain", 0)?)?;
-    let (mut a, b) = (Replica::start(&manual, 0)?, Replica::start(&manual, 1)?);
-    let mut balancer = manual.start_haproxy("listen kemlane", load::PORT)?;
+    let (a, b) = (Replica::start(&manual, 0)?, Replica::start(&manual, 1)?);
+    let balancer = manual.start_haproxy("listen kemlane", load::PORT)?;
     let client = Client::new(&manual, 0)?;
 
     let reader = manual.start_haproxy("frontend hello", upstream::PORT)?;
@@ -49,11 +50,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let load = Load::start(&manual)?;
     load.wait_until_served(&[&a, &b])?;
 
-    a.process.signal("TERM")?;
-    let says = |text: &'static str| move |line: &str| line.contains(text).then_some(());
-    let down = says("kemlane/a is DOWN, reason: Layer7 wrong status, code: 503");
-    balancer.wait_for_line("that the health check fails", down)?;
-    (a.process).wait_for_line("that its port is closed", says(" draining "))?;
+    a.process.signal(Signal::TERM)?;
+    balancer.wait_for_text("kemlane/a is DOWN, reason: Layer7 wrong status, code: 503")?;
+    a.process.wait_for_text(" draining ")?;
     let stopped = a.scrape_when_open(1.0)?;
     for connection in held {
         client.finish(connection)?;

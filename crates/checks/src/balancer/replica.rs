@@ -6,7 +6,7 @@ use std::net::{SocketAddr, TcpStream};
 use anyhow::{Result, ensure};
 
 use super::manual::Manual;
-use crate::process::{PATIENCE, Process, wait_for};
+use crate::process::{PATIENCE, Process, Signal, wait_for};
 
 pub(super) struct Replica {
     pub(super) process: Process,
@@ -15,7 +15,7 @@ pub(super) struct Replica {
 
 impl Replica {
     pub(super) fn start(manual: &Manual, index: usize) -> Result<Self> {
-        let mut process = Process::start(&mut manual.command("serve", index)?)?;
+        let process = Process::start(&mut manual.command("serve", index)?)?;
         let metrics = process.wait_for_line("its metrics' address", |line| {
             let url = line.strip_prefix("Metrics are at http://")?;
             url.strip_suffix("/metrics")?.parse().ok()
@@ -41,8 +41,8 @@ impl Replica {
     /// Stops the copy once it is idle, and requires that its counts of bytes match its log.
     pub(super) fn last_scrape(self) -> Result<Scrape> {
         let scrape = self.scrape_when_open(0.0)?;
-        self.process.signal("TERM")?;
-        self.process.signal("INT")?;
+        self.process.signal(Signal::TERM)?;
+        self.process.signal(Signal::INT)?;
         let log = self.process.succeed()?.stderr;
         for field in ["received", "sent"] {
             let bytes = |word: &str| {

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use kemlane_kit::Scratch;
 
-use super::Desk;
+use super::DEADLINE;
 use crate::process::Process;
 use crate::server::Server;
 
@@ -41,8 +42,8 @@ pub(super) fn check(kemlane: &Path, openssl: &Path) -> Result<()> {
     Ok(())
 }
 
-fn chain(kemlane: &Path, profile: &str, level: u8) -> Result<Desk> {
-    let desk = Desk::new()?;
+fn chain(kemlane: &Path, profile: &str, level: u8) -> Result<Scratch> {
+    let desk = Scratch::within(DEADLINE)?;
     let flags = format!("--profile {profile} --level {level} --host localhost --out .");
     desk.run(kemlane, &format!("cert chain {flags}"))?;
     Ok(desk)
@@ -62,14 +63,14 @@ fn ours(kemlane: &Path, openssl: &Path, profile: &str, level: u8) -> Result<()> 
 }
 
 fn theirs(kemlane: &Path, openssl: &Path, ca: &str, leaf: &str) -> Result<()> {
-    let desk = Desk::new()?;
+    let desk = Scratch::within(DEADLINE)?;
     let usage = if leaf.contains("KEM") {
         "keyEncipherment"
     } else {
         "digitalSignature"
     };
     let extensions = format!("keyUsage = critical, {usage}\nsubjectAltName = DNS:localhost\n");
-    fs::write(desk.0.path().join("extensions"), extensions)?;
+    fs::write(desk.path("extensions"), extensions)?;
     for words in [
         &format!("req -x509 -newkey {ca} -noenc -subj /CN=ca -keyout ca.key -out ca.pem"),
         &format!("genpkey -algorithm {leaf} -out leaf.key -outpubkey leaf.pub"),
@@ -89,24 +90,21 @@ fn handshakes(kemlane: &Path, openssl: &Path, level: u8, scheme: &str) -> Result
     let strict = "-CAfile root.pem -verify_return_error";
 
     let flags = "--cert server.pem --key server.key --client-ca root.pem";
-    let flags: Vec<_> = flags.split(' ').collect();
-    let mut server = Server::start_with(desk.command(kemlane, ""), &flags)?;
+    let server = Server::start(desk.command(kemlane, ""), flags)?;
     let client = format!(
         "s_client -connect {} -verify_hostname localhost {strict} -cert client.pem -key client.key",
         server.address
     );
     desk.run(openssl, &client)?
         .require(&format!("Peer signature type: {scheme}"))?;
-    server.wait_for_log("client=")?;
+    server.process.wait_for_text("client=")?;
 
     let words = format!(
         "s_server -accept 127.0.0.1:0 -www -Verify 2 {strict} -cert server.pem -cert_chain \
          intermediate.pem -key server.key"
     );
-    let mut server = Process::start(&mut desk.command(openssl, &words))?;
-    let address = server.wait_for_line("its address", |line| {
-        Some(line.strip_prefix("ACCEPT ")?.to_owned())
-    })?;
+    let server = Process::start(&mut desk.command(openssl, &words))?;
+    let address = server.accepting()?;
     let flags = "--servername localhost --ca root.pem --cert client.pem --key client.key --get /";
     let report = desk.run(kemlane, &format!("connect {address} {flags} --json"))?;
     report.require(scheme)?;

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use kemlane_kit::Scratch;
 use serde_json::Value;
 
-use super::Desk;
+use super::DEADLINE;
 use crate::server::Server;
 
 const PROFILES: &str = "errr KDDD KFFF KDFF KSfSfSf KSsSsSs KSsXX KDXX HDDD KKDD KKFF";
@@ -35,7 +36,7 @@ pub(super) fn check(kemlane: &Path, quick: bool) -> Result<()> {
 }
 
 fn check_one(kemlane: &Path, profile: &str, level: u8) -> Result<String> {
-    let desk = Desk::new()?;
+    let desk = Scratch::within(DEADLINE)?;
     let chain = format!("cert chain --profile {profile} --level {level} --host localhost --out .");
     desk.run(kemlane, &chain)?;
     for side in ["server", "client"] {
@@ -67,8 +68,7 @@ fn check_one(kemlane: &Path, profile: &str, level: u8) -> Result<String> {
         ("--client-ca root.pem", "--cert client.pem --key client.key"),
     ] {
         let flags = format!("{identity} {both} {server_flags}");
-        let flags: Vec<_> = flags.split_whitespace().collect();
-        let server = Server::start_with(desk.command(kemlane, ""), &flags)?;
+        let server = Server::start(desk.command(kemlane, ""), &flags)?;
         let connect = format!(
             "connect {} --servername localhost --ca root.pem --groups {group} {both} --get / --json",
             server.address

@@ -5,9 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use kemlane_kit::Scratch;
 use serde_json::Value;
 
-use super::Desk;
+use super::DEADLINE;
 use crate::process::Process;
 use crate::vectors::{entries, report};
 
@@ -65,9 +66,9 @@ impl Tally {
         certificate: &Path,
         keys: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<()> {
-        let desk = Desk::new()?;
-        fs::copy(issuer, desk.0.path().join("ca"))?;
-        fs::copy(certificate, desk.0.path().join("certificate"))?;
+        let desk = Scratch::within(DEADLINE)?;
+        fs::copy(issuer, desk.path("ca"))?;
+        fs::copy(certificate, desk.path("certificate"))?;
         let start = |file| -> Result<String> {
             let output = desk.run(kemlane, &format!("cert inspect --json {file}"))?;
             let report: Value = serde_json::from_str(&output.stdout)?;

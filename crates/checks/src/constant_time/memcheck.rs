@@ -45,10 +45,5 @@ fn valgrind(harness: &Path, backend: &str, arguments: &[&str], expected: i32) ->
         .args(arguments)
         .env("KEMLANE_BACKEND", backend);
     let process = Process::start(&mut command).context("install Valgrind")?;
-    let (status, output) = process.within(LIMIT).finish()?;
-    ensure!(
-        status.code() == Some(expected),
-        "{status}, not {expected}, from {output}"
-    );
-    Ok(output)
+    process.within(LIMIT).exit_with(expected)
 }

@@ -89,8 +89,10 @@ fn round_trip(emulated: impl Fn() -> Command, binary: &Path) -> Result<()> {
 
 /// Both ends are emulated.
 fn handshake(emulated: impl Fn() -> Command, backend: &str) -> Result<()> {
-    let mut server = Server::start_with(emulated(), &[])?;
-    server.wait_for_log(&format!("ML-KEM backend: {backend})"))?;
+    let server = Server::start(emulated(), "")?;
+    server
+        .process
+        .wait_for_text(&format!("ML-KEM backend: {backend})"))?;
     let mut client = emulated();
     client
         .args([

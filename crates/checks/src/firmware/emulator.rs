@@ -31,7 +31,7 @@ pub(super) fn boot(image: &Image, dir: &Path, flags: &[&str], line: &str) -> Res
         // One tick of the timers for each instruction.
         .args("-icount shift=0 -serial file:/dev/stdout -kernel".split(' '))
         .arg(&image.0);
-    let mut qemu = Process::start(&mut command)?;
+    let qemu = Process::start(&mut command)?;
     qemu.wait_for_line("`ready`", |line| (line == "ready").then_some(()))?;
     Ok(qemu)
 }
@@ -40,7 +40,7 @@ pub(super) fn boot(image: &Image, dir: &Path, flags: &[&str], line: &str) -> Res
 /// Returns the firmware's last line, and all of its console.
 pub(super) fn run(image: &Image, setup: &[u8], server: SocketAddr) -> Result<(String, Output)> {
     let dir = TempDir::new()?;
-    let (mut qemu, line) = start(image, dir.path(), &[])?;
+    let (qemu, line) = start(image, dir.path(), &[])?;
     let socket = TcpStream::connect(server)?;
     socket.set_nodelay(true)?;
     thread::scope(|scope| {

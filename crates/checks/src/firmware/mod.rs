@@ -8,16 +8,15 @@ mod kem;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use kemlane_kit::Scratch;
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject;
-use tempfile::TempDir;
 
 use self::image::Image;
-use crate::process::{self, Output};
+use crate::process::Output;
 use crate::server::Server;
 use crate::vectors::Data;
 use crate::workspace::{self, Artifacts};
@@ -75,7 +74,7 @@ fn check_client() -> Result<()> {
     println!("Set          Handshake instructions  Peak heap  Peak stack");
     for (level, set) in LEVELS {
         let (chain, group) = (Chain::new(kemlane, level)?, format!("MLKEM{set}"));
-        let mut server = chain.serve(kemlane, &group)?;
+        let server = chain.serve(kemlane, &group)?;
         let (verdict, console) = fetch(&image, &server, &chain)?;
         let figures = verdict.strip_prefix("measured: ");
         let figures = figures.with_context(|| format!("the client failed: {console}"))?;
@@ -126,25 +125,22 @@ fn require_whole(console: &str) -> Result<()> {
 }
 
 /// A folder with an ML-KEM server's certificate and key.
-struct Chain(TempDir);
+struct Chain(Scratch);
 
 impl Chain {
     fn new(kemlane: &Path, level: &str) -> Result<Self> {
-        let dir = TempDir::new()?;
-        let mut make = Command::new(kemlane);
-        make.args(["cert", "chain", "--profile", "KKDD", "--level", level]);
-        process::run(make.args(["--host", HOST, "--out"]).arg(dir.path()))?;
+        let dir = Scratch::new()?;
+        let make = format!("cert chain --profile KKDD --level {level} --host {HOST} --out .");
+        dir.run(kemlane, &make)?;
         Ok(Self(dir))
     }
 
     fn file(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     fn serve(&self, kemlane: &Path, group: &str) -> Result<Server> {
-        let mut command = Command::new(kemlane);
-        command.current_dir(self.0.path());
         let flags = format!("--protocol pqlim --groups {group} --cert server.pem --key server.key");
-        Server::start_with(command, &Vec::from_iter(flags.split(' ')))
+        Server::start(self.0.command(kemlane, ""), &flags)
     }
 }

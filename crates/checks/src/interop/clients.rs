@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::Kemlane;
-use crate::process::{self, Process};
+use crate::process;
 
 const HYBRID: &str = "X25519MLKEM768";
 const HYBRID_LOG: &str = "group=X25519MLKEM768 retry=false";
@@ -17,33 +17,31 @@ const CLASSICAL_PAGE: &str = "This connection is not post-quantum";
 const CURL_HANDSHAKE_FAILED: i32 = 35;
 
 pub(super) fn curl(kemlane: Kemlane, curl: &Path) -> Result<()> {
-    let mut server = kemlane.serve(&[])?;
+    let server = kemlane.serve(&[])?;
     let output = process::run(&mut curl_command(curl, &server.ca_file(), &server.url()))?;
     // Its summary is "VERSION / CIPHER / GROUP / SIGNATURE".
     output.require(&format!(" / {HYBRID} / "))?;
     output.require(POST_QUANTUM_PAGE)?;
-    kemlane.require_logged(&mut server, HYBRID_LOG)
+    kemlane.require_logged(&server, HYBRID_LOG)
 }
 
 pub(super) fn old_curl(kemlane: Kemlane, curl: &Path) -> Result<()> {
-    let mut server = kemlane.serve(&[])?;
+    let server = kemlane.serve(&[])?;
     let output = process::run(&mut curl_command(curl, &server.ca_file(), &server.url()))?;
     output.require(CLASSICAL_PAGE)?;
     let hellos = output.stderr.matches("Client hello (1)").count();
     ensure!(hellos == 1, "{hellos} hellos from {output}");
-    kemlane.require_logged(&mut server, "post_quantum=false retry=false")
+    kemlane.require_logged(&server, "post_quantum=false retry=false")
 }
 
 pub(super) fn old_curl_refused(kemlane: Kemlane, curl: &Path) -> Result<()> {
-    let mut server = kemlane.serve(&["--require-pq"])?;
-    let (status, output) =
-        Process::start(&mut curl_command(curl, &server.ca_file(), &server.url()))?.finish()?;
-    ensure!(
-        status.code() == Some(CURL_HANDSHAKE_FAILED),
-        "{status} from {output}"
-    );
-    output.require("alert handshake failure")?;
-    server.wait_for_log("post-quantum").map(drop)
+    let server = kemlane.serve(&["--require-pq"])?;
+    process::fails(
+        &mut curl_command(curl, &server.ca_file(), &server.url()),
+        CURL_HANDSHAKE_FAILED,
+    )?
+    .require("alert handshake failure")?;
+    server.process.wait_for_text("post-quantum").map(drop)
 }
 
 pub(super) fn curl_command(curl: &Path, ca_file: &Path, url: &str) -> Command {
@@ -62,17 +60,17 @@ pub(super) fn curl_command(curl: &Path, ca_file: &Path, url: &str) -> Command {
 
 /// `go` is the program in `crates/checks/go`.
 pub(super) fn go(kemlane: Kemlane, go: &Path) -> Result<()> {
-    let mut server = kemlane.serve(&[])?;
+    let server = kemlane.serve(&[])?;
     let mut command = Command::new(go);
     command.arg("fetch");
     let output = process::run(command.arg(server.ca_file()).arg(server.url()))?;
     output.require(&format!("group {HYBRID}, status 200"))?;
     output.require(POST_QUANTUM_PAGE)?;
-    kemlane.require_logged(&mut server, HYBRID_LOG)
+    kemlane.require_logged(&server, HYBRID_LOG)
 }
 
 pub(super) fn chromium(kemlane: Kemlane, chromium: &Path, screenshot: &Path) -> Result<()> {
-    let mut server = kemlane.serve(&[])?;
+    let server = kemlane.serve(&[])?;
     let profile = TempDir::new()?;
     let new_screenshot = profile.path().join("page.png");
     let mut command = chromium_command(chromium, profile.path())?;
@@ -82,7 +80,7 @@ pub(super) fn chromium(kemlane: Kemlane, chromium: &Path, screenshot: &Path) -> 
     output.require(&format!(">{HYBRID}<"))?;
     screenshot.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::copy(new_screenshot, screenshot)?;
-    kemlane.require_logged(&mut server, HYBRID_LOG)
+    kemlane.require_logged(&server, HYBRID_LOG)
 }
 
 pub(super) fn chromium_command(chromium: &Path, profile: &Path) -> Result<Command> {

@@ -3,7 +3,6 @@
 mod clients;
 mod native;
 mod openssl;
-mod scratch;
 
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -117,10 +116,11 @@ impl Kemlane<'_> {
     }
 
     fn serve(self, flags: &[&str]) -> Result<Server> {
-        Server::start(self.program, &[self.flags(), flags].concat())
+        let flags = [self.flags(), flags].concat().join(" ");
+        Server::start(Command::new(self.program), &flags)
     }
 
-    fn require_logged(self, server: &mut Server, fields: &str) -> Result<()> {
+    fn require_logged(self, server: &Server, fields: &str) -> Result<()> {
         server.require_logged(&format!("engine={} {fields}", self.engine))
     }
 }

@@ -1,15 +1,18 @@
 //! OpenSSL as a client, as a server, and as the other end of `kemlane kem`.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use kemlane_kit::Scratch;
 use serde_json::{Value, json};
 
 use super::Kemlane;
 use super::clients::POST_QUANTUM_PAGE;
-use super::scratch::{P256, Scratch, accepted_at};
 use crate::process::{self, Process};
+use crate::server::REQUEST;
+
+pub(super) const P256: &str = "ec -pkeyopt ec_paramgen_curve:P-256";
 
 pub(super) fn client(kemlane: Kemlane, openssl: &Path, group: &str) -> Result<()> {
     load_page(kemlane, openssl, group, group)
@@ -22,13 +25,8 @@ pub(super) fn retried_client(kemlane: Kemlane, openssl: &Path) -> Result<()> {
 }
 
 fn load_page(kemlane: Kemlane, openssl: &Path, offered: &str, expected: &str) -> Result<()> {
-    let mut server = kemlane.serve(&[])?;
+    let server = kemlane.serve(&[])?;
     let dir = Scratch::new()?;
-    let request = dir.path("request");
-    fs::write(
-        &request,
-        "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
-    )?;
     let mut command = dir.command(
         openssl,
         &format!(
@@ -38,12 +36,12 @@ fn load_page(kemlane: Kemlane, openssl: &Path, offered: &str, expected: &str) ->
         ),
     );
     command.arg("-CAfile").arg(server.ca_file());
-    let output = Process::start_with_input(&mut command, File::open(request)?)?.succeed()?;
+    let output = process::run_on(&mut command, REQUEST)?;
     output.require(&format!("Negotiated TLS1.3 group: {expected}\n"))?;
     output.require("HTTP/1.1 200 OK")?;
     output.require(POST_QUANTUM_PAGE)?;
     let retry = offered != expected;
-    kemlane.require_logged(&mut server, &format!("group={expected} retry={retry}"))
+    kemlane.require_logged(&server, &format!("group={expected} retry={retry}"))
 }
 
 pub(super) fn server(kemlane: Kemlane, openssl: &Path, group: &str) -> Result<()> {
@@ -58,12 +56,12 @@ pub(super) fn classical_server(kemlane: Kemlane, openssl: &Path) -> Result<()> {
 /// The server knows `group` alone, so a finished request proves that it was used.
 fn connect(kemlane: Kemlane, openssl: &Path, group: &str, flags: &str) -> Result<()> {
     let dir = Scratch::new()?;
-    dir.certify(openssl, P256, "server")?;
+    certify(&dir, openssl, P256, "server")?;
     let serve = format!(
         "s_server -accept 127.0.0.1:0 -cert server.pem -key server.key -www -groups {group}"
     );
-    let mut server = Process::start(&mut dir.command(openssl, &serve))?;
-    let address = accepted_at(&mut server)?;
+    let server = Process::start(&mut dir.command(openssl, &serve))?;
+    let address = server.accepting()?;
 
     let connect = format!("connect {address} --ca server.pem --get / --json {flags}");
     let output = process::run(dir.command(kemlane.program, &connect).args(kemlane.flags()))?;
@@ -122,4 +120,14 @@ fn require_same_secret(dir: &Scratch, sent: &str, received: &str) -> Result<()> 
         "{sent} and {received} differ"
     );
     Ok(())
+}
+
+/// Makes `NAME.key`, and `NAME.pem` for loopback, which it signs itself.
+pub(super) fn certify(dir: &Scratch, openssl: &Path, algorithm: &str, name: &str) -> Result<()> {
+    let request = format!(
+        "req -x509 -newkey {algorithm} -noenc -keyout {name}.key -out {name}.pem \
+         -subj /CN={name} -addext basicConstraints=CA:FALSE \
+         -addext subjectAltName=DNS:{name}.test,DNS:localhost,IP:127.0.0.1"
+    );
+    dir.run(openssl, &request).map(drop)
 }

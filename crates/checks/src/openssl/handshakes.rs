@@ -1,6 +1,6 @@
 //! Requests over loopback, with the provider at one end. Each end knows one group only.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::groups::{GROUPS, HQC_GROUPS, Origin};
 use super::installation::{Folder, Installation, ML_DSA, Setup};
 use crate::process::{self, Output, Process};
-use crate::server::Server;
+use crate::server::{REQUEST, Server};
 
 #[derive(Clone, Copy)]
 pub(super) enum Peer<'a> {
@@ -58,7 +58,7 @@ pub(super) fn hqc(openssl: &Installation, kemlane: &Path) -> Result<String> {
 }
 
 fn against_rustls(client: &End, server: &End, kemlane: &Path, group: &str) -> Result<()> {
-    let mut rustls = Server::start(kemlane, &["--groups", group])?;
+    let rustls = Server::start(Command::new(kemlane), &format!("--groups {group}"))?;
     client.get(rustls.address, &rustls.ca_file())?;
     rustls.require_logged(&format!("group={group} retry=false"))?;
 
@@ -158,26 +158,19 @@ impl<'a> End<'a> {
         let serve = format!("s_server -accept 127.0.0.1:0 -www {} -cert", self.flags);
         let mut command = self.folder.command(self.setup, &serve);
         command.arg(self.folder.openssl.file(&format!("{identity}.pem")));
-        let mut server = Process::start(&mut command)?;
-        let address = server.wait_for_line("its address", |line| {
-            line.strip_prefix("ACCEPT ")?.parse().ok()
-        })?;
+        let server = Process::start(&mut command)?;
+        let address = server.accepting()?;
         Ok((server, address))
     }
 
     fn get(&self, address: SocketAddr, ca_file: &Path) -> Result<Output> {
-        let request = self.folder.file("request");
-        fs::write(
-            &request,
-            "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
-        )?;
         let connect = format!(
             "s_client -connect {address} -ign_eof -verify_return_error {} -CAfile",
             self.flags
         );
         let mut command = self.folder.command(self.setup, &connect);
         command.arg(ca_file);
-        let output = Process::start_with_input(&mut command, File::open(request)?)?.succeed()?;
+        let output = process::run_on(&mut command, REQUEST)?;
         (output.require("HTTP/1.0 200 ")).or_else(|_| output.require("HTTP/1.1 200 "))?;
         Ok(output)
     }

@@ -1,7 +1,6 @@
 //! An installation of OpenSSL, with our C programs built against it.
 
 use std::fs;
-use std::io::{Seek, Write};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::Build;
-use crate::process::{self, Output, Process};
+use crate::process::{self, Output};
 use crate::workspace;
 
 pub(super) const ML_DSA: [&str; 3] = ["ML-DSA-44", "ML-DSA-65", "ML-DSA-87"];
@@ -163,10 +162,7 @@ impl Installation {
 
     /// Returns the line with which one of its commands answers each request.
     pub(super) fn ask(&self, command: &str, requests: &[&str]) -> Result<Vec<String>> {
-        let mut input = tempfile::tempfile()?;
-        writeln!(input, "{}", requests.join("\n"))?;
-        input.rewind()?;
-        let output = Process::start_with_input(self.checks().arg(command), input)?.succeed()?;
+        let output = process::run_on(self.checks().arg(command), &(requests.join("\n") + "\n"))?;
         let answers: Vec<_> = output.stdout.lines().map(String::from).collect();
         ensure!(
             answers.len() == requests.len(),

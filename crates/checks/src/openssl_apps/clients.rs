@@ -40,7 +40,7 @@ pub(super) fn python(site: &Site) -> Result<()> {
     site.write("client.py", PYTHON_CLIENT)?;
     fetches(site, python, "client.py")?;
 
-    let mut server = Process::start(site.configured(python, "-c")?.arg(PYTHON_SERVER))?;
+    let server = Process::start(site.configured(python, "-c")?.arg(PYTHON_SERVER))?;
     let (pid, port) = server.wait_for_line("its port", |line| {
         let (pid, port) = line.split_once(' ')?;
         pid.parse().ok().zip(port.parse().ok())

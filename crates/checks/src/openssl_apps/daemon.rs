@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use super::site::Site;
-use crate::process::{self, wait_until};
+use crate::process::{self, Signal, wait_until};
 
 /// Two workers share connections by a hash, so one is left out of this many once in 2^39 runs.
 const MAX_CONNECTIONS: usize = 40;
@@ -35,9 +35,8 @@ impl Daemon {
         Ok(Self { pid })
     }
 
-    pub(super) fn signal(&self, name: &str) -> Result<()> {
-        let kill = format!("kill -s {name} {}", self.pid);
-        process::run(Command::new("sh").args(["-c", &kill])).map(drop)
+    pub(super) fn signal(&self, signal: Signal) -> Result<()> {
+        process::signal(self.pid, signal)
     }
 
     /// Waits for `count` workers, none of them among `earlier`.
@@ -57,7 +56,7 @@ impl Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        if self.signal("TERM").is_ok() {
+        if self.signal(Signal::TERM).is_ok() {
             let _ = wait_until("its end", || living_parent(self.pid).is_none());
         }
     }

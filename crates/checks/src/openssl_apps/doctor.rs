@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 
-use super::site::{Site, fails};
-use crate::process::{self, Process};
+use super::site::Site;
+use crate::process::{self, Process, fails};
 
 const SOUND: &str = "\
 openssl_conf = init
@@ -95,11 +95,9 @@ pub(super) fn replaced(site: &Site) -> Result<()> {
     fs::copy(&site.build.module, &module)?;
     let serve = "s_server -accept 127.0.0.1:0 -cert cert -key cert.key -www";
     let mut command = site.command(site.openssl.openssl(), serve);
-    let mut server =
+    let server =
         Process::start(command.env("OPENSSL_CONF", site.configure("--module kemlane.so")?))?;
-    server.wait_for_line("its address", |line| {
-        line.starts_with("ACCEPT").then_some(())
-    })?;
+    server.accepting()?;
     let trace = site.read("trace");
     let pid = trace
         .split(['=', ' '])

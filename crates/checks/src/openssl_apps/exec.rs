@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::HYBRID;
 use super::daemon::Daemon;
-use super::site::{Site, fails};
-use crate::process::{self, Process, wait_until};
+use super::site::Site;
+use crate::process::{self, Process, fails, wait_until};
 
 const SIGTERM: i32 = 15;
 
@@ -53,7 +53,7 @@ pub(super) fn transparent(site: &Site) -> Result<()> {
     ensure!(status.signal() == Some(SIGTERM), "{status} from {output}");
     site.wait_for_cleanup()?;
 
-    let mut killed = Process::start(site.exec("sh", "-c").arg("echo started; exec sleep 60"))?;
+    let killed = Process::start(site.exec("sh", "-c").arg("echo started; exec sleep 60"))?;
     killed.wait_for_line("that it runs", |line| (line == "started").then_some(()))?;
     ensure!(site.temporary_files() == 1, "there is no configuration");
     drop(killed);

@@ -10,6 +10,7 @@ use anyhow::{Result, ensure};
 use super::HYBRID;
 use super::daemon::{Daemon, require_hybrid_in, require_loaded};
 use super::site::{Site, free_address};
+use crate::process::Signal;
 
 const PROGRAM: &str = "sbin/haproxy";
 const ARGUMENTS: &str = "-W -D -f haproxy.cfg -p pid";
@@ -53,7 +54,7 @@ fn check(site: &Site, mut command: Command) -> Result<()> {
     let mut workers = BTreeSet::new();
     for reload in [false, true] {
         if reload {
-            daemon.signal("USR2")?;
+            daemon.signal(Signal::USR2)?;
         }
         workers = daemon.workers(1, &workers)?;
         require_hybrid_in(site, address, &workers)?;

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::daemon::{Daemon, require_hybrid_in, require_loaded};
-use super::site::{Site, fails, free_address};
+use super::site::{Site, free_address};
+use crate::process::{Signal, fails};
 
 const WORKERS: usize = 2;
 
@@ -75,7 +76,7 @@ pub(super) fn serves(site: &Site) -> Result<()> {
     require_hybrid_in(site, nginx.address, &workers)?;
     site.wait_for_text("groups.log", "TLSv1.3 X25519MLKEM768\n")?;
 
-    daemon.signal("HUP")?;
+    daemon.signal(Signal::HUP)?;
     let workers = daemon.workers(WORKERS, &workers)?;
     require_hybrid_in(site, nginx.address, &workers)?;
     require_loaded(site, &daemon, &workers)?;
@@ -100,7 +101,7 @@ pub(super) fn rolls_back(site: &Site) -> Result<()> {
 
     // A reload does not read OpenSSL's configuration again.
     fs::remove_file(site.file("kemlane.so"))?;
-    daemon.signal("HUP")?;
+    daemon.signal(Signal::HUP)?;
     require_hybrid_in(site, nginx.address, &daemon.workers(WORKERS, &workers)?)?;
     drop(daemon);
 
@@ -117,7 +118,7 @@ pub(super) fn under_exec(site: &Site) -> Result<()> {
     let nginx = Nginx::install(site)?;
     let first = Daemon::start(site, &mut site.exec(&nginx.program, &nginx.arguments))?;
     first.workers(WORKERS, &BTreeSet::new())?;
-    first.signal("USR2")?;
+    first.signal(Signal::USR2)?;
     let second = Daemon::after(site, first.pid)?;
     drop(first);
     require_hybrid_in(

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self};
 use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::HYBRID;
-use crate::process::{self, Output, Process, wait_until};
+use crate::process::{self, Process, wait_until};
 use crate::workspace::Build;
 
 pub(super) struct Installation {
@@ -70,7 +70,6 @@ impl<'a> Site<'a> {
             dir,
         };
         fs::create_dir(site.file("tmp"))?;
-        site.write("request", "GET / HTTP/1.0\r\n\r\n")?;
         process::run(&mut site.stock(
             "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout cert.key \
              -out cert -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1",
@@ -93,10 +92,7 @@ impl<'a> Site<'a> {
 
     /// A program with the system's configuration. If it loads Kemlane, the trace says so.
     pub(super) fn command(&self, program: impl AsRef<OsStr>, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(&self.dir);
+        let mut command = process::command(&self.dir, program, arguments);
         command
             .env_remove("OPENSSL_CONF")
             .env("TMPDIR", self.file("tmp"));
@@ -151,9 +147,8 @@ impl<'a> Site<'a> {
     pub(super) fn peer_server(&self, group: &str) -> Result<(Process, SocketAddr)> {
         let serve =
             format!("s_server -accept 127.0.0.1:0 -cert cert -key cert.key -www -groups {group}");
-        let mut server = Process::start(&mut self.stock(&serve))?;
-        let address = |line: &str| line.strip_prefix("ACCEPT ")?.parse().ok();
-        let address = server.wait_for_line("its address", address)?;
+        let server = Process::start(&mut self.stock(&serve))?;
+        let address = server.accepting()?;
         Ok((server, address))
     }
 
@@ -163,8 +158,7 @@ impl<'a> Site<'a> {
             "s_client -connect {address} -ign_eof -ignore_unexpected_eof \
              -CAfile cert -verify_return_error {flags}"
         ));
-        let request = File::open(self.file("request"))?;
-        let output = Process::start_with_input(&mut client, request)?.succeed()?;
+        let output = process::run_on(&mut client, "GET / HTTP/1.0\r\n\r\n")?;
         output.require(" 200 ")?;
         Ok(output
             .stdout
@@ -195,13 +189,4 @@ impl<'a> Site<'a> {
 
 pub(super) fn free_address() -> Result<SocketAddr> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
-}
-
-pub(super) fn fails(command: &mut Command, code: i32) -> Result<Output> {
-    let (status, output) = Process::start(command)?.finish()?;
-    ensure!(
-        status.code() == Some(code),
-        "{status}, not {code}, from {output}"
-    );
-    Ok(output)
 }

@@ -3,22 +3,21 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::log::{Log, PANICKED};
-use crate::process::{self, PATIENCE};
-use crate::server::listening_on;
+use crate::process::{PATIENCE, Process, Signal};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Dropping it kills it.
 pub(super) struct Daemon {
-    child: Child,
+    pub(super) process: Process,
     /// What its first line says that it listens on.
     place: String,
     log: Arc<Mutex<Log>>,
@@ -28,12 +27,8 @@ pub(super) struct Daemon {
 
 impl Daemon {
     pub(super) fn start(mut command: Command) -> Result<Self> {
-        command.stdin(Stdio::null());
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().context("cannot run prlimit")?;
-        let stdout = BufReader::new(child.stdout.take().context("no stdout")?);
-        let stderr = BufReader::new(child.stderr.take().context("no stderr")?);
-
+        let process = Process::start_with(&mut command, |it| it.stderr(Stdio::piped()))?;
+        let stderr = BufReader::new(process.child().stderr.take().context("no stderr")?);
         let log = Arc::new(Mutex::new(Log::default()));
         let sink = log.clone();
         let log_reader = thread::spawn(move || {
@@ -41,23 +36,18 @@ impl Daemon {
                 sink.lock().expect("counting does not panic").add(line);
             }
         });
-        let (sender, banner) = mpsc::channel();
-        thread::spawn(move || stdout.lines().for_each(|line| _ = sender.send(line)));
-
         let mut daemon = Self {
-            child,
+            process: process.within(PATIENCE),
             place: String::new(),
             log,
             log_reader: Some(log_reader),
             idle_descriptors: 0,
         };
-        let banner = banner.recv_timeout(PATIENCE).ok().transpose()?;
-        let Some(place) = banner.as_deref().and_then(listening_on) else {
-            daemon.child.kill()?;
+        daemon.place = daemon.process.place().map_err(|error| {
+            daemon.process.kill();
             daemon.read_log_to_its_end();
-            bail!("{command:?} did not listen; {}", daemon.log());
-        };
-        daemon.place = place.into();
+            anyhow!("{error}; {}", daemon.log())
+        })?;
         // The HSM daemon hides its descriptors, and is never asked for them again.
         daemon.idle_descriptors = daemon.descriptors().unwrap_or(0);
         Ok(daemon)
@@ -71,25 +61,15 @@ impl Daemon {
         self.log.lock().expect("counting does not panic")
     }
 
-    /// Takes a signal's name, such as `HUP`.
-    pub(super) fn signal(&self, name: &str) -> Result<()> {
-        process::signal(&self.child, name)
-    }
-
     /// Its heap, stacks and data in KiB, whether resident or swapped out.
     pub(super) fn memory(&self) -> Result<usize> {
         // Unlike `status`, this file counts the pages, and so is exact.
-        let pages = fs::read_to_string(format!("/proc/{}/smaps_rollup", self.child.id()))?;
-        let field = |name| {
-            let value = pages.lines().find_map(|line| line.strip_prefix(name));
-            let kib = value.and_then(|it| it.trim_end_matches("kB").trim().parse::<usize>().ok());
-            kib.with_context(|| format!("smaps_rollup has no {name}"))
-        };
-        Ok(field("Anonymous:")? + field("Swap:")?)
+        let field = |name| self.process.kib("smaps_rollup", name);
+        Ok(field("Anonymous")? + field("Swap")?)
     }
 
     pub(super) fn descriptors(&self) -> Result<usize> {
-        Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.process.id()))?.count())
     }
 
     /// Waits until it has no more descriptors than before its first client.
@@ -121,16 +101,16 @@ impl Daemon {
     /// Passes on the result of a run. A good one must end with exit code 0 and no panic, and a bad
     /// one gets the log.
     pub(super) async fn stop<T>(mut self, result: Result<T>) -> Result<T> {
-        if let Some(status) = self.child.try_wait()? {
+        if let Some(status) = self.process.status()? {
             self.read_log_to_its_end();
             bail!("kemlane ended early with {status}; {}", self.log());
         }
         let value =
             result.map_err(|error| anyhow!("{error:#}\nAt {}, {}", self.place, self.log()))?;
-        self.signal("TERM")?;
-        let exited = eventually(|| matches!(self.child.try_wait(), Ok(Some(_)))).await;
+        self.process.signal(Signal::TERM)?;
+        let exited = eventually(|| matches!(self.process.status(), Ok(Some(_)))).await;
         ensure!(exited, "kemlane does not stop; {}", self.log());
-        let status = self.child.wait()?;
+        let (status, _) = self.process.finish()?;
         self.read_log_to_its_end();
         let log = self.log();
         ensure!(status.success(), "kemlane ended with {status}; {log}");
@@ -140,14 +120,6 @@ impl Daemon {
 
     fn read_log_to_its_end(&mut self) {
         self.log_reader.take().map(JoinHandle::join);
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        // Neither can fail in a way that leaves anything to do.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
 

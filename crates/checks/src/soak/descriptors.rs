@@ -11,6 +11,7 @@ use super::leaks::Leaks;
 use super::log::{CANNOT_ACCEPT, RELOAD_FAILED, RELOADED};
 use super::site::{Site, Stack};
 use super::traffic::{Client, LONG, close, dial, exchange_on_all, for_each, require_broken};
+use crate::process::Signal;
 
 const LIMIT: usize = 64;
 const ESTABLISHED: usize = 8;
@@ -39,7 +40,7 @@ async fn soak(server: &Daemon, client: &Client, size: Size) -> Result<String> {
 
         // With none to spare, open connections go on, and a reload changes nothing.
         let streams = exchange_on_all(streams, LONG).await?;
-        server.signal("HUP")?;
+        server.process.signal(Signal::HUP)?;
         server.require_logged(RELOAD_FAILED, round).await?;
         // This one was accepted, but its upstream needs a descriptor too.
         require_broken(client.handshake(last_in).await?).await?;
@@ -53,7 +54,7 @@ async fn soak(server: &Daemon, client: &Client, size: Size) -> Result<String> {
             .await?;
         close(client.handshake(waiting).await?).await?;
         for_each(exchange_on_all(streams, LONG).await?, close).await?;
-        server.signal("HUP")?;
+        server.process.signal(Signal::HUP)?;
         server.require_logged(RELOADED, round).await?;
         client.clone().visit().await?;
         leaks.check(server).await?;

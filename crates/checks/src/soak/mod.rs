@@ -25,7 +25,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use self::site::{Site, Stack};
-use crate::workspace;
+use crate::{process, workspace};
 
 /// Both ends of 5,000 proxied connections are in this process.
 const DESCRIPTORS_NEEDED: u64 = 10_500;
@@ -125,9 +125,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 /// Unoptimised, the client would take several times the server's time for each handshake.
 fn run_optimised() -> Result<()> {
     let mut xtask = Command::new(workspace::release_program("xtask")?);
-    let status = xtask.args(std::env::args_os().skip(1)).status()?;
-    ensure!(status.success(), "the soak failed");
-    Ok(())
+    process::show(xtask.args(std::env::args_os().skip(1)))
 }
 
 fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {

@@ -13,6 +13,7 @@ use super::leaks::Leaks;
 use super::log::{RELOAD_FAILED, RELOADED};
 use super::site::{Site, Stack};
 use super::traffic::{Client, LONG, close, dial, exchange_on_all, for_each, step};
+use crate::process::Signal;
 
 const LASTING: usize = 16;
 const VISITORS_AT_ONCE: usize = 8;
@@ -90,13 +91,13 @@ impl Reloads<'_> {
     async fn reload_twice(&self, turn: usize) -> Result<()> {
         let leaf = &self.leaves[turn % 2];
         install(self.site, leaf, self.file)?;
-        self.server.signal("HUP")?;
+        self.server.process.signal(Signal::HUP)?;
         self.server.require_logged(RELOADED, turn).await?;
         self.require_certificate(leaf).await?;
 
         let whole = fs::read(self.file)?;
         fs::write(self.file, &whole[..whole.len() / 2])?;
-        self.server.signal("HUP")?;
+        self.server.process.signal(Signal::HUP)?;
         self.server.require_logged(RELOAD_FAILED, turn).await?;
         self.require_certificate(leaf).await
     }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use kemlane_mlkem::Backend;
 
-use crate::{harness, workspace};
+use crate::{harness, process, workspace};
 
 #[derive(Args)]
 pub(crate) struct Data {
@@ -76,8 +76,7 @@ fn check_every_backend(dir: &Path) -> Result<()> {
         .env("KEMLANE_VECTORS", dir);
     for backend in Backend::available() {
         for check in [&mut acvp, &mut key_files] {
-            let status = check.env("KEMLANE_BACKEND", backend.name()).status()?;
-            ensure!(status.success(), "backend {backend} failed");
+            process::show(check.env("KEMLANE_BACKEND", backend.name()))?;
         }
     }
     Ok(())
@@ -86,9 +85,7 @@ fn check_every_backend(dir: &Path) -> Result<()> {
 /// SLH-DSA, HQC and XMSS are too slow for a debug build.
 fn check_optimised(dir: &Path) -> Result<()> {
     let mut check = Command::new(workspace::release_program("xtask")?);
-    check.args(["vectors", "--optimised", "--dir"]).arg(dir);
-    ensure!(check.status()?.success(), "the optimised checks failed");
-    Ok(())
+    process::show(check.args(["vectors", "--optimised", "--dir"]).arg(dir))
 }
 
 /// Prints how many cases passed. None at all is a failure.

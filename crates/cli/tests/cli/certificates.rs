@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use kemlane_kit::process::Signal;
 use rcgen::{KeyPair, SanType, date_time_ymd};
-use rustix::process::Signal;
 use tempfile::TempDir;
 
 use crate::support::{Ca, Client, Run, Server, assert_has, get};

@@ -163,16 +163,14 @@ fn a_certificates_text_stays_text() {
         let name = "\x1b[2J\nnote: \u{9b}\u{202e}";
         leaf.distinguished_name.push(DnType::CommonName, name);
     });
-    for args in [
-        "inspect",
-        "inspect --json",
-        "verify --ca ca.pem",
-        "verify --ca ca.pem --host a.example",
+    for (args, code) in [
+        ("inspect", 0),
+        ("inspect --json", 0),
+        ("verify --ca ca.pem", 0),
+        ("verify --ca ca.pem --host a.example", 1),
     ] {
-        let output = kemlane(&dir, &format!("cert {args} leaf.pem"))
-            .output()
-            .unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        let output = kemlane(&dir, &format!("cert {args} leaf.pem")).exits(code);
+        let text = output.stdout + &output.stderr;
         assert_has(&text, &["[2J"]);
         assert!(!text.contains(['\x1b', '\u{9b}', '\u{202e}']) && !text.contains("\nnote"));
     }

@@ -114,7 +114,7 @@ fn a_wrong_name_or_an_expired_certificate_is_refused() {
     ca.issue_with("old", "localhost", |params, _| {
         params.subject_alt_names.clear()
     });
-    server.signal(rustix::process::Signal::HUP);
+    server.signal(kemlane_kit::process::Signal::HUP);
     server.logs("reloaded");
     server.connect("").fails(1, "has no subjectAltName");
 

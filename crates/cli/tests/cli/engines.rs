@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 
+use kemlane_kit::assertions::mode;
 use rustls::version::{TLS12, TLS13};
 use tempfile::TempDir;
 
@@ -50,12 +50,9 @@ fn what_rustls_cannot_do_selects_the_native_engine_or_is_an_error() {
         ("--small-hello", "--small-hello"),
         ("--max-handshake-size 1MiB", "--max-handshake-size"),
     ] {
-        let output = server.connect(args).output().unwrap();
-        assert_has(
-            &String::from_utf8(output.stdout).unwrap(),
-            &["Engine          native"],
-        );
-        let note = String::from_utf8(output.stderr).unwrap();
+        let output = server.connect(args).exits(0);
+        assert_has(&output.stdout, &["Engine          native"]);
+        let note = output.stderr;
         assert_has(&note, &["note: using the native engine", reason]);
         let message = format!("{reason}; drop --engine rustls");
         (server.connect(&format!("{args} --engine rustls"))).fails(2, &message);
@@ -102,7 +99,7 @@ fn a_message_may_reach_the_limit_and_no_more() {
     let server = Flow::new("kemtls", false, false).serve("");
     let connect =
         |limit: usize| server.connect(&format!("--protocol kemtls --max-handshake-size {limit}"));
-    let error = String::from_utf8(connect(2000).output().unwrap().stderr).unwrap();
+    let error = connect(2000).exits(1).stderr;
     let (_, len) = error.split_once("Certificate has ").expect(&error);
     let len: usize = len.split(' ').next().unwrap().parse().unwrap();
     connect(len).succeeds();
@@ -127,7 +124,7 @@ fn both_engines_log_the_same_secrets_for_their_owner_alone() {
 
         let [client, served] = ["client.log", "server.log"].map(|name| {
             let path = server.dir.path().join(name);
-            assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+            assert_eq!(mode(&path), 0o600);
             let text = fs::read_to_string(path).unwrap();
             let mut lines: Vec<_> = text.lines().map(String::from).collect();
             lines.sort();

@@ -1,8 +1,8 @@
 //! `kemlane cert chain`, `keygen`, `csr`, `issue`, `revoke` and `xmss`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
+use kemlane_kit::assertions::mode;
 use tempfile::TempDir;
 
 use crate::support::{Run, Server, assert_has, kemlane};
@@ -28,7 +28,7 @@ fn run_printed_commands(profile: &str) {
     let text = kemlane(&dir, args).succeeds();
     for key in ["root", "intermediate", "server", "client"] {
         let file = dir.path().join("new/pki").join(key).with_extension("key");
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(mode(&file), 0o600);
     }
     kemlane(&dir, args).fails(1, "root.pem: already exists");
 
@@ -54,13 +54,9 @@ fn run_printed_commands(profile: &str) {
 fn a_chain_too_large_for_rustls_gets_a_warning_and_the_native_engine() {
     let dir = TempDir::new().unwrap();
     let args = "cert chain --profile KDSfSf --level 3 --out .";
-    let made = kemlane(&dir, args).output().unwrap();
-    assert!(made.status.success());
-    assert_has(&String::from_utf8(made.stderr).unwrap(), &["64 KiB"]);
-    assert_has(
-        &String::from_utf8(made.stdout).unwrap(),
-        &["--engine native"],
-    );
+    let made = kemlane(&dir, args).exits(0);
+    assert_has(&made.stderr, &["64 KiB"]);
+    assert_has(&made.stdout, &["--engine native"]);
 }
 
 #[test]
@@ -176,13 +172,8 @@ fn no_output_replaces_a_key() {
 fn an_xmss_key_warns_counts_and_skips() {
     let dir = TempDir::new().unwrap();
     let cert = |args: &str| kemlane(&dir, &format!("cert {args}"));
-    let made = cert("chain --profile K:D:D:XMSSMT-SHA2_20/4_256 --out pki")
-        .output()
-        .unwrap();
-    assert_has(
-        &String::from_utf8(made.stderr).unwrap(),
-        &["repeats indices"],
-    );
+    let made = cert("chain --profile K:D:D:XMSSMT-SHA2_20/4_256 --out pki").exits(0);
+    assert_has(&made.stderr, &["repeats indices"]);
     cert("verify --ca pki/root.pem pki/server.pem").succeeds();
 
     // The root has signed itself and the intermediate. A taken name costs no index.

@@ -1,8 +1,8 @@
 //! `kemlane kem`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
+use kemlane_kit::assertions::mode;
 use kemlane_suite::Kem;
 use tempfile::TempDir;
 
@@ -24,14 +24,7 @@ fn both_sides_get_the_same_secret() {
         assert_eq!(read("sent").len(), 32);
         assert_eq!(read("sent"), read("received"));
         for secret in ["key", "sent", "received"] {
-            let mode = dir
-                .path()
-                .join(secret)
-                .metadata()
-                .unwrap()
-                .permissions()
-                .mode();
-            assert_eq!(mode & 0o777, 0o600);
+            assert_eq!(mode(dir.path().join(secret)), 0o600);
         }
     }
 }

@@ -1,12 +1,11 @@
 //! `kemlane lab`: its matrix, its output and its cache.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
+use kemlane_kit::assertions::mode;
+use kemlane_kit::process::{Process, Signal, Stream};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -37,13 +36,9 @@ fn files(dir: impl AsRef<Path>) -> Vec<std::path::PathBuf> {
 #[test]
 fn prints_a_table_and_writes_a_report() {
     let dir = tempdir().unwrap();
-    let output = lab(&dir, "--profiles web,KDDD").output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    assert_has(&text(output.stdout), &["fast", "slow", "KDDD", "11452"]);
-    assert_has(
-        &text(output.stderr),
-        &["[2/2] KDDD", "lab-report/report.html"],
-    );
+    let output = lab(&dir, "--profiles web,KDDD").exits(0);
+    assert_has(&output.stdout, &["fast", "slow", "KDDD", "11452"]);
+    assert_has(&output.stderr, &["[2/2] KDDD", "lab-report/report.html"]);
 
     let read = |name| fs::read_to_string(dir.path().join("lab-report").join(name)).unwrap();
     assert_has(&read("report.html"), &["KDDD"]);
@@ -184,7 +179,7 @@ fn runs_share_a_cache_that_holds_no_key_of_a_ca() {
     let labels: Vec<_> = text.lines().filter(|it| it.contains("BEGIN")).collect();
     assert_eq!(labels[..3], ["-----BEGIN CERTIFICATE-----"; 3]);
     assert_eq!(labels[3..], ["-----BEGIN PRIVATE KEY-----"]);
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(mode(file), 0o600);
     assert!(files(dir.path().join("tmp")).is_empty());
     assert!(files(dir.path().join("cache/v1/unfinished")).is_empty());
 
@@ -195,16 +190,14 @@ fn runs_share_a_cache_that_holds_no_key_of_a_ca() {
 #[test]
 fn an_interrupted_run_leaves_no_keys_and_resumes() {
     let dir = tempdir().unwrap();
-    let mut command = lab(&dir, "--json --profiles KDDD,KDXX");
-    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("[2/2]")));
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert!(lines.any(|line| line.unwrap().contains("--resume")));
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let mut run = Process::start(&mut lab(&dir, "--json --profiles KDDD,KDXX")).unwrap();
+    run.next_line(Stream::Stderr, &["[2/2]"]).unwrap();
+    run.signal(Signal::INT).unwrap();
+    run.next_line(Stream::Stderr, &["--resume"]).unwrap();
+    run.exits(130);
     assert!(files(dir.path().join("tmp")).is_empty());
 
-    let progress = |args| String::from_utf8(lab(&dir, args).output().unwrap().stderr).unwrap();
+    let progress = |args| lab(&dir, args).exits(0).stderr;
     assert_has(
         &progress("--json --resume --profiles KDDD --links slow"),
         &["[1/1] KDDD"],

@@ -2,13 +2,12 @@
 
 use std::io::{self, Read};
 use std::net::TcpStream;
-use std::process::Command;
 
-use rustix::process::Signal;
+use kemlane_kit::process::Signal;
 use tempfile::TempDir;
 
 use crate::proxy::{half_close, pass, relayed};
-use crate::support::{BINARY, Client, Run, Server, assert_has, assert_reset, get};
+use crate::support::{Client, Run, Server, assert_has, assert_reset, get, script};
 
 #[test]
 fn a_connection_over_the_limit_is_closed_and_the_rest_go_on() {
@@ -27,9 +26,8 @@ fn a_connection_over_the_limit_is_closed_and_the_rest_go_on() {
 #[test]
 fn running_out_of_descriptors_is_survived() {
     let dir = TempDir::new().unwrap();
-    let mut command = Command::new("sh");
-    let script = r#"ulimit -n 32 && exec "$0" serve --listen 0 --state-dir state"#;
-    command.args(["-c", script, BINARY]).current_dir(&dir);
+    let line = r#"ulimit -n 32 && exec "$0" serve --listen 0 --state-dir state"#;
+    let command = script(&dir, line);
     let server = Server::spawn(dir, command);
     let crowd: Vec<_> = (0..40).map(|_| server.tcp()).collect();
     assert_has(&server.logs("cannot accept"), &["Too many open files"]);

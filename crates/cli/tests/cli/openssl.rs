@@ -6,6 +6,8 @@ use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
+use kemlane_kit::assertions::mode;
+use kemlane_kit::process::Process;
 use tempfile::TempDir;
 
 use crate::support::{BINARY, Run, assert_has, kemlane};
@@ -93,23 +95,19 @@ fn a_redirection_onto_the_base_is_an_error() {
     let dir = installation("OpenSSL 3.0.2");
     let base = dir.path().join("openssl.cnf");
     let appending = File::options().append(true).open(&base).unwrap();
-    config(&dir, "").stdout(appending).fails(1, "use --out");
+    let onto = |file| Process::start_with(&mut config(&dir, ""), |it| it.stdout(file)).unwrap();
+    onto(appending).fails(1, "use --out");
     assert_eq!(read(&dir, "openssl.cnf"), BASE);
-    config(&dir, "")
-        .stdout(File::create(&base).unwrap())
-        .fails(1, "the shell has emptied it");
-    let warning = config(&dir, "").output().unwrap().stderr;
-    assert_has(
-        &String::from_utf8(warning).unwrap(),
-        &["openssl.cnf is empty"],
-    );
+    onto(File::create(&base).unwrap()).fails(1, "the shell has emptied it");
+    let warning = config(&dir, "").exits(0).stderr;
+    assert_has(&warning, &["openssl.cnf is empty"]);
 }
 
 #[test]
 fn out_loses_nothing_unasked() {
     let dir = installation("OpenSSL 3.0.2");
     let path = |name| dir.path().join(name);
-    let mode = |name| fs::metadata(path(name)).unwrap().permissions().mode() & 0o777;
+    let mode = |name| mode(path(name));
     let expected = config(&dir, "").succeeds();
     fs::set_permissions(path("openssl.cnf"), Permissions::from_mode(0o640)).unwrap();
     config(&dir, "--out new").succeeds();

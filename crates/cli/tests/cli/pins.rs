@@ -52,13 +52,10 @@ fn no_fallback_gets_round_a_stale_pin_but_the_one_that_was_asked_for() {
     for first in ["kemtls-pdk", "pqlim"] {
         let args = format!("--protocol {first},kemtls {kem}");
         without_ca(&server, &args).fails(1, "--server-cert");
-        let output = server.connect(&args).output().unwrap();
-        assert_has(
-            &String::from_utf8(output.stdout).unwrap(),
-            &["Fallback        yes"],
-        );
+        let output = server.connect(&args).exits(0);
+        assert_has(&output.stdout, &["Fallback        yes"]);
         let warning = "warning: the server did not use the certificate in --server-cert";
-        assert_has(&String::from_utf8(output.stderr).unwrap(), &[warning]);
+        assert_has(&output.stderr, &[warning]);
         let report = server.report(&args);
         assert_eq!(
             (&report["fallback"], &report["protocol"]),

@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
+use kemlane_kit::process::Signal;
 use socket2::SockRef;
 
 use crate::support::{Client, Run, Server, Tls, accept, assert_reset, bound, listener};
@@ -122,11 +122,12 @@ fn both_of_the_proxys_sockets_are_kept_alive() {
     ];
     for (own, peer) in own_ends {
         let ends = format!("{:04X} 0100007F:{:04X} ", own.port(), peer.port());
-        crate::support::eventually(|| {
+        kemlane_kit::process::wait_until("a keepalive timer", || {
             let table = std::fs::read_to_string("/proc/net/tcp").unwrap();
             let row = table.lines().find(|row| row.contains(&ends));
             row.is_some_and(|row| row.split_whitespace().nth(5).unwrap().starts_with("02:"))
-        });
+        })
+        .unwrap();
     }
 }
 
@@ -281,12 +282,7 @@ fn a_gibibyte_passes_each_way_intact_in_flat_memory() {
     }
 
     let (server, mut client, mut upstream) = relayed("");
-    let peak_kib = || -> u64 {
-        let status = format!("/proc/{}/status", server.pid().as_raw_nonzero());
-        let status = std::fs::read_to_string(status).unwrap();
-        let (_, rest) = status.split_once("VmHWM:").unwrap();
-        rest.split_whitespace().next().unwrap().parse().unwrap()
-    };
+    let peak_kib = || server.process.kib("status", "VmHWM").unwrap();
     let before = peak_kib();
     transfer(&mut client, &mut upstream);
     transfer(&mut upstream, &mut client);

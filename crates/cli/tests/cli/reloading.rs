@@ -6,10 +6,10 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
+use kemlane_kit::process::{self, Signal};
 
 use crate::support::pki::{CLIENTS, WEB, issue, reissue, revoke, root, two_tiers};
-use crate::support::{BINARY, Run, Server, assert_has, eventually, kemlane};
+use crate::support::{Run, Server, assert_has, kemlane, script};
 
 fn start() -> Server {
     Server::start_in(two_tiers(), &format!("{WEB} {CLIENTS}"))
@@ -184,9 +184,8 @@ fn a_pipe_that_is_spent_or_stalls_holds_back_nothing() {
 #[test]
 fn a_reload_that_finds_no_descriptor_is_tried_again() {
     let dir = two_tiers();
-    let mut command = Command::new("sh");
-    let script = format!(r#"ulimit -n 32 && exec "$0" serve --listen 0 {WEB} {CLIENTS}"#);
-    command.args(["-c", &script, BINARY]).current_dir(&dir);
+    let line = format!(r#"ulimit -n 32 && exec "$0" serve --listen 0 {WEB} {CLIENTS}"#);
+    let command = script(&dir, &line);
     let server = Server::spawn(dir, command);
     revoke(&server.dir, "sub", "--cert bob.pem");
     let crowd: Vec<_> = (0..40).map(|_| server.tcp()).collect();
@@ -206,18 +205,12 @@ fn a_hangup_during_the_start_waits_for_the_server() {
     let hang_up = thread::spawn(move || {
         // This returns once the server is reading its key.
         let mut fifo = File::options().write(true).open(fifo).unwrap();
-        let pid = fs::read_to_string(pid_file)
-            .unwrap()
-            .trim()
-            .parse()
-            .unwrap();
-        let pid = rustix::process::Pid::from_raw(pid).unwrap();
-        rustix::process::kill_process(pid, Signal::HUP).unwrap();
+        let pid = fs::read_to_string(pid_file).unwrap();
+        process::signal(pid.trim().parse().unwrap(), Signal::HUP).unwrap();
         fifo.write_all(&key).unwrap();
     });
-    let mut command = Command::new("sh");
-    let script = r#"echo $$ >pid && exec "$0" serve --listen 0 --cert web.pem --key fifo"#;
-    command.args(["-c", script, BINARY]).current_dir(&dir);
+    let line = r#"echo $$ >pid && exec "$0" serve --listen 0 --cert web.pem --key fifo"#;
+    let command = script(&dir, line);
     let server = Server::spawn(dir, command);
     hang_up.join().unwrap();
     server.logs("INFO reloaded");
@@ -241,8 +234,8 @@ fn the_reload_command_tells_whether_it_worked() {
     };
     serve("s").fails(1, "cannot listen at s");
     serve("ca.pem").fails(1, "cannot listen at ca.pem");
-    server.signal(Signal::KILL);
-    eventually(|| server.connect("").output().unwrap().status.code() == Some(1));
+    server.process.kill();
+    server.connect("").exits(1);
     reload().fails(1, "no server answers at s");
     let _next = Server::spawn(tempfile::TempDir::new().unwrap(), serve("s"));
     reload().succeeds();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rustix::process::Signal;
+use kemlane_kit::process::Signal;
 use tempfile::TempDir;
 
 use crate::proxy::pass;

@@ -4,25 +4,23 @@ use std::io::{self, Write};
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixDatagram;
-use std::process::Command;
 
-use rustix::process::Signal;
+use kemlane_kit::process::{Process, Signal};
 use tempfile::TempDir;
 
 use crate::proxy::{half_close, pass};
 use crate::support::pki::{WEB, two_tiers};
-use crate::support::{BINARY, Client, PATIENCE, Server, accept, assert_has, kemlane, listener};
+use crate::support::{Client, PATIENCE, Server, accept, assert_has, kemlane, listener, script};
 
 /// A server that is passed `port`, and works among the files in `dir`.
 fn activated(dir: &TempDir, port: &TcpListener, args: &str) -> Server {
-    let script =
+    let line =
         format!(r#"LISTEN_PID=$$ LISTEN_FDS=1 exec "$0" serve {WEB} {args} 3<&0 </dev/null"#);
-    let mut command = Command::new("sh");
-    command.args(["-c", &script, BINARY]).current_dir(dir);
-    command.stdin(OwnedFd::from(port.try_clone().unwrap()));
+    let port = OwnedFd::from(port.try_clone().unwrap());
+    let process = Process::start_with(&mut script(dir, &line), |it| it.stdin(port));
     let own = TempDir::new().unwrap();
     std::fs::copy(dir.path().join("ca.pem"), own.path().join("ca.pem")).unwrap();
-    Server::spawn(own, command)
+    Server::of(own, process.unwrap())
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
+use kemlane_kit::process::Signal;
 
 use crate::proxy::{pass, reset};
 use crate::support::flows::{Flow, KEM_SERVER, add_chain, both_chains, join};

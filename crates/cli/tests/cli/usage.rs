@@ -1,5 +1,6 @@
 //! Wrong arguments, a wrong environment, and `speed`.
 
+use kemlane_kit::process::Process;
 use tempfile::TempDir;
 
 use crate::support::{Run, assert_has, kemlane, listener};
@@ -105,6 +106,7 @@ fn a_closed_stdout_is_no_error() {
     for args in ["speed", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        kemlane(".", args).stdout(writer).succeeds();
+        let run = Process::start_with(&mut kemlane(".", args), |it| it.stdout(writer));
+        run.unwrap().succeeds();
     }
 }

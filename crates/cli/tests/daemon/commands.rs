@@ -10,7 +10,7 @@ use kemlane_device::{Countermeasure, Kind};
 
 use crate::host::misuse::{self, CIPHERTEXT};
 use crate::host::walk::{Dice, Walk};
-use crate::support::{BINARY, Daemon, Home, RUN};
+use crate::support::{BINARY, Home, RUN, start};
 
 #[test]
 fn misuse_is_refused() {
@@ -66,7 +66,7 @@ fn a_key_is_the_same_under_every_countermeasure() {
     let (home, mut keys) = (Home::new(), Vec::new());
     for &countermeasure in Countermeasure::ALL {
         let args = format!("{RUN} --countermeasure {countermeasure}");
-        let _daemon = Daemon::start(&mut home.command(BINARY, &args));
+        let _daemon = start(&mut home.command(BINARY, &args));
         let mut host = home.connect();
         let status = host.hello();
         assert_eq!(

@@ -11,10 +11,12 @@ use kemlane_device::KemSet::MlKem1024;
 use kemlane_device::Purpose::{Client, Server};
 use kemlane_device::Refusal::{Busy, Full};
 use kemlane_device::{Countermeasure, Reply, Step};
+use kemlane_kit::assertions::{Run, assert_has};
+use kemlane_kit::process::Process;
 
 use crate::host::misuse::CIPHERTEXT;
 use crate::host::{DAY, Host, PIN, SET, TRANSCRIPT, decode, encode, generation};
-use crate::support::{Daemon, Home, RUN, assert_fails, exchange, receive};
+use crate::support::{Home, RUN, exchange, receive, start};
 use crate::users::{DAEMON, kemlane, shared_home};
 
 const LOCKING: &str = "hsm run --store keys --socket socket --allow-user root";
@@ -29,8 +31,8 @@ fn limited(home: &Home, kib: u32, args: &str) -> Command {
 }
 
 #[track_caller]
-fn assert_locked(daemon: &Daemon) {
-    let maps = fs::read_to_string(format!("/proc/{}/smaps", daemon.0.id())).unwrap();
+fn assert_locked(daemon: &Process) {
+    let maps = fs::read_to_string(format!("/proc/{}/smaps", daemon.id())).unwrap();
     let writable = Vec::from_iter(maps.lines().filter(|it| it.starts_with("VmFlags: rd wr")));
     assert!(!writable.is_empty());
     assert!(writable.iter().all(|it| it.contains(" lo ")), "{maps}");
@@ -41,19 +43,19 @@ fn assert_locked(daemon: &Daemon) {
 fn it_is_undumpable_and_locked_or_else_it_refuses() {
     let home = shared_home();
     // The kernel gives an undumpable process's files to root.
-    let daemon = Daemon::start(&mut kemlane(&home, DAEMON, RUN));
-    let memory = fs::metadata(format!("/proc/{}/mem", daemon.0.id()));
+    let daemon = start(&mut kemlane(&home, DAEMON, RUN));
+    let memory = fs::metadata(format!("/proc/{}/mem", daemon.id()));
     assert_eq!(memory.unwrap().uid(), 0);
     drop(daemon);
 
     for kib in [0, 64, 1024] {
         let message = format!("its limit is {kib} KiB; lift the limit");
-        assert_fails(&mut limited(&home, kib, ""), &message);
+        limited(&home, kib, "").fails(1, &message);
     }
     let many = "--allow-user 1,2,3,4,5,6,7,8,9,10,11,12";
-    assert_fails(&mut limited(&home, USUAL_LIMIT, many), "leaves no room");
+    limited(&home, USUAL_LIMIT, many).fails(1, "leaves no room");
 
-    let daemon = Daemon::start(&mut kemlane(&home, 0, LOCKING));
+    let daemon = start(&mut kemlane(&home, 0, LOCKING));
     let mut host = home.connect().logged_in();
     host.generate(Server, DAY);
     assert_locked(&daemon);
@@ -65,9 +67,8 @@ fn the_usual_limit_is_enough_and_what_does_not_fit_is_refused() {
     let home = shared_home();
     // A real store, whose hash takes eight times the limit.
     fs::remove_file(home.path("keys/store")).unwrap();
-    let init = kemlane(&home, DAEMON, "hsm init --store keys").output();
-    assert!(init.unwrap().status.success());
-    let mut daemon = Daemon::start(&mut limited(&home, USUAL_LIMIT, ""));
+    kemlane(&home, DAEMON, "hsm init --store keys").succeeds();
+    let daemon = start(&mut limited(&home, USUAL_LIMIT, ""));
 
     let mut hosts = Vec::new();
     loop {
@@ -104,8 +105,11 @@ fn the_usual_limit_is_enough_and_what_does_not_fit_is_refused() {
     };
     assert!((0..500).any(is_regained));
 
-    daemon.0.kill().unwrap();
-    assert!(daemon.log().contains("locked memory is limited"));
+    daemon.kill();
+    assert_has(
+        &daemon.output().unwrap().stderr,
+        &["locked memory is limited"],
+    );
 }
 
 /// Holds pairs of traffic keys, the largest secrets, until there is no room. Returns how many.
@@ -134,7 +138,7 @@ fn every_countermeasure_fits_the_usual_limit() {
     let home = shared_home();
     for countermeasure in Countermeasure::ALL {
         let args = format!("--countermeasure {countermeasure}");
-        let daemon = Daemon::start(&mut limited(&home, USUAL_LIMIT, &args));
+        let daemon = start(&mut limited(&home, USUAL_LIMIT, &args));
         let mut host = home.connect().logged_in();
         let (offer, public) = host.make(Offer(MlKem1024), &[]);
         let (_, ciphertext) = host.make(Answer(MlKem1024), &public);

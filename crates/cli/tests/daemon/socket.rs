@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::thread::sleep;
 use std::time::Duration;
@@ -10,7 +9,8 @@ use std::time::Duration;
 use kemlane_device::Command::{Hello, Release};
 use kemlane_device::Refusal::{Busy, Malformed, Version};
 use kemlane_device::frame;
-use rustix::process::{Pid, Signal, kill_process};
+use kemlane_kit::assertions::{Run, assert_has, mode};
+use kemlane_kit::process::Signal;
 
 use crate::host::{decode, encode};
 use crate::support::{Home, RUN, exchange, receive};
@@ -19,18 +19,13 @@ use crate::support::{Home, RUN, exchange, receive};
 fn sigterm_ends_the_sessions_and_removes_the_socket() {
     let home = Home::new();
     let mut daemon = home.start();
-    let mode = fs::metadata(home.path("socket"))
-        .unwrap()
-        .permissions()
-        .mode();
-    assert_eq!(mode & 0o777, 0o600);
+    assert_eq!(mode(home.path("socket")), 0o600);
     let mut stream = home.stream();
     exchange(&stream, &encode(Hello, &[])).unwrap();
 
-    kill_process(Pid::from_child(&daemon.0), Signal::TERM).unwrap();
+    daemon.signal(Signal::TERM).unwrap();
     assert_eq!(stream.read(&mut [0]).unwrap(), 0);
-    assert!(daemon.log().contains("memory is not locked"));
-    assert!(daemon.0.wait().unwrap().success());
+    assert_has(&daemon.exits(0).stderr, &["memory is not locked"]);
     assert!(!home.path("socket").exists());
 }
 

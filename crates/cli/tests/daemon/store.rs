@@ -1,7 +1,6 @@
 //! The store, across restarts and crashes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 use std::{fs, thread};
@@ -10,6 +9,7 @@ use kemlane_device::Command::*;
 use kemlane_device::FREE_TRIES;
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::*;
+use kemlane_kit::assertions::{Run, mode};
 use sha2::{Digest, Sha256};
 
 use crate::host::{DAY, PIN, as_key, decode, encode, generation};
@@ -20,14 +20,8 @@ fn init_makes_a_private_store_once() {
     let home = Home::empty();
     home.fails(RUN, "keys has no store; make one with `kemlane hsm init");
     let init = "hsm init --store keys";
-    assert!(
-        home.command(BINARY, init)
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    let mode = |name| fs::metadata(home.path(name)).unwrap().permissions().mode() & 0o777;
+    home.command(BINARY, init).succeeds();
+    let mode = |name| mode(home.path(name));
     assert_eq!((mode("keys"), mode("keys/store")), (0o700, 0o600));
 
     let made = fs::read(home.path("keys/store")).unwrap();

@@ -1,13 +1,16 @@
 //! A folder with a store, and daemons in it.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use kemlane_device::frame;
+use kemlane_kit::assertions::Run;
+use kemlane_kit::process::{self, Process};
 use tempfile::TempDir;
 
 use crate::host::{Host, PIN};
@@ -36,20 +39,19 @@ impl Home {
         self.0.path().join(name)
     }
 
-    pub(crate) fn command(&self, program: impl Into<PathBuf>, args: &str) -> Command {
-        let mut command = Command::new(program.into());
-        command.args(args.split_whitespace()).current_dir(&self.0);
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>, args: &str) -> Command {
+        let mut command = process::command(&self.0, program, args);
         command.env("KEMLANE_PIN", str::from_utf8(PIN).unwrap());
         command
     }
 
     #[track_caller]
     pub(crate) fn fails(&self, args: &str, message: &str) {
-        assert_fails(&mut self.command(BINARY, args), message);
+        self.command(BINARY, args).fails(1, message);
     }
 
-    pub(crate) fn start(&self) -> Daemon {
-        Daemon::start(&mut self.command(BINARY, RUN))
+    pub(crate) fn start(&self) -> Process {
+        start(&mut self.command(BINARY, RUN))
     }
 
     pub(crate) fn stream(&self) -> UnixStream {
@@ -79,44 +81,8 @@ pub(crate) fn receive(mut stream: &UnixStream) -> io::Result<Vec<u8>> {
 }
 
 #[track_caller]
-pub(crate) fn assert_fails(command: &mut Command, message: &str) {
-    // One that starts after all must not hang the test.
-    let (mut daemon, first_line) = Daemon::spawn(command);
-    assert_eq!(first_line, "");
-    let log = daemon.log();
-    assert!(log.contains(message), "no {message:?} in {log}");
-    assert_eq!(daemon.0.wait().unwrap().code(), Some(1));
-}
-
-/// Dropping it sends SIGKILL.
-pub(crate) struct Daemon(pub(crate) Child);
-
-impl Daemon {
-    #[track_caller]
-    pub(crate) fn start(command: &mut Command) -> Self {
-        let (mut daemon, line) = Self::spawn(command);
-        assert!(!line.is_empty(), "{}", daemon.log());
-        assert!(line.starts_with("Listening on socket, "), "{line}");
-        daemon
-    }
-
-    fn spawn(command: &mut Command) -> (Self, String) {
-        let command = command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (mut daemon, mut line) = (Self(command.spawn().unwrap()), String::new());
-        let stdout = daemon.0.stdout.take().unwrap();
-        BufReader::new(stdout).read_line(&mut line).unwrap();
-        (daemon, line)
-    }
-
-    /// Waits for it to exit.
-    pub(crate) fn log(&mut self) -> String {
-        io::read_to_string(self.0.stderr.take().unwrap()).unwrap()
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
+pub(crate) fn start(command: &mut Command) -> Process {
+    let daemon = Process::start(command).unwrap();
+    assert_eq!(daemon.place().unwrap(), "socket");
+    daemon
 }

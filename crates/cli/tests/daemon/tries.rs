@@ -1,7 +1,9 @@
 //! The delay after wrong PINs, across restarts, kills and a disk that takes nothing.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
+use std::process::Stdio;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -9,9 +11,10 @@ use kemlane_device::Command::*;
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::*;
 use kemlane_device::{FREE_TRIES, Refusal};
+use kemlane_kit::process::Process;
 
 use crate::host::{DAY, PIN, generation};
-use crate::support::{BINARY, Daemon, FIXTURE, Home, RUN};
+use crate::support::{BINARY, FIXTURE, Home, RUN};
 
 /// Release 0.1.0 made it with the real hash, and locked it.
 const LOCKED: &[u8] = include_bytes!("../../../hsm/tests/fixtures/store-v1-locked");
@@ -112,7 +115,19 @@ fn a_disk_that_takes_nothing_slows_guesses_and_lets_the_right_pin_in() {
     let (home, start) = (Home::new(), Instant::now());
     let mut command = home.command("sh", "-c");
     command.arg(format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {RUN}"));
-    let _daemon = Daemon::start(command.arg(BINARY));
+    // It can write to no file, so its output needs pipes.
+    let daemon = Process::start_with(command.arg(BINARY), |it| {
+        it.stdout(Stdio::piped()).stderr(Stdio::piped())
+    })
+    .unwrap();
+    let mut lines = BufReader::new(daemon.child().stdout.take().unwrap()).lines();
+    assert!(
+        lines
+            .next()
+            .unwrap()
+            .unwrap()
+            .starts_with("Listening on socket, ")
+    );
     assert_eq!(log_in(&home, b"wrong"), Err(WrongPin(0)));
     assert!(start.elapsed() >= Duration::from_secs(4));
     assert_eq!(log_in(&home, PIN), Ok(()));

@@ -7,9 +7,10 @@ use std::process::Command;
 
 use kemlane_device::Purpose::Server;
 use kemlane_device::Refusal::Forbidden;
+use kemlane_kit::assertions::Run;
 
 use crate::host::{DAY, decode};
-use crate::support::{BINARY, Daemon, Home, RUN, assert_fails, receive};
+use crate::support::{BINARY, Home, RUN, receive, start};
 use crate::tries::plant_failures;
 
 pub(crate) const DAEMON: u32 = 61_001;
@@ -19,13 +20,7 @@ const GUEST: u32 = 61_002;
 pub(crate) fn shared_home() -> Home {
     let home = Home::new();
     // A copy that this process wrote could still be open in a child that another test has forked.
-    assert!(
-        home.command("cp", "")
-            .args([BINARY, "kemlane"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    home.command("cp", "").args([BINARY, "kemlane"]).succeeds();
     for name in ["", "keys", "keys/store", "kemlane"] {
         chown(home.path(name), Some(DAEMON), Some(DAEMON)).unwrap();
         fs::set_permissions(home.path(name), Permissions::from_mode(0o755)).unwrap();
@@ -43,27 +38,25 @@ pub(crate) fn kemlane(home: &Home, user: u32, args: &str) -> Command {
 #[ignore = "needs root"]
 fn only_the_named_users_are_served_and_each_has_its_own_keys() {
     let home = shared_home();
-    let start = |users| {
+    let allowing = |users| {
         let args = format!("{RUN} --allow-user {users}");
-        Daemon::start(&mut kemlane(&home, DAEMON, &args))
+        start(&mut kemlane(&home, DAEMON, &args))
     };
-    let daemon = start(GUEST.to_string());
+    let daemon = allowing(GUEST.to_string());
     assert_eq!(decode(&receive(&home.stream()).unwrap()), Err(Forbidden));
-    let keygen = kemlane(&home, GUEST, "hsm keygen --hsm socket")
-        .output()
-        .unwrap();
-    assert!(keygen.stdout.starts_with(b"Made hsm:4,"), "{keygen:?}");
+    let keygen = kemlane(&home, GUEST, "hsm keygen --hsm socket").succeeds();
+    assert!(keygen.starts_with("Made hsm:4,"), "{keygen}");
     drop(daemon);
 
-    let _daemon = start(format!("{GUEST},root"));
+    let _daemon = allowing(format!("{GUEST},root"));
     let mut root = home.connect().logged_in();
     assert_eq!(root.keys(), []);
     assert_eq!(root.generate(Server, DAY).0, 5);
     let destroy = |user, id| kemlane(&home, user, &format!("hsm destroy {id} --hsm socket"));
-    assert_fails(&mut destroy(GUEST, 5), "no such key");
-    assert_fails(&mut destroy(DAEMON, 4), "no such key");
-    assert_fails(&mut destroy(GUEST + 1, 4), "--allow-user");
-    assert!(destroy(GUEST, 4).output().unwrap().status.success());
+    destroy(GUEST, 5).fails(1, "no such key");
+    destroy(DAEMON, 4).fails(1, "no such key");
+    destroy(GUEST + 1, 4).fails(1, "--allow-user");
+    destroy(GUEST, 4).succeeds();
 }
 
 #[test]
@@ -72,11 +65,11 @@ fn one_users_guesses_keep_no_other_out() {
     let home = shared_home();
     plant_failures(&home, GUEST, 200);
     let args = format!("{RUN} --allow-user {GUEST}");
-    let _daemon = Daemon::start(&mut kemlane(&home, 0, &args));
+    let _daemon = start(&mut kemlane(&home, 0, &args));
     home.connect().logged_in();
     // Nor does another's right PIN give the guesser new tries.
     let mut keys = kemlane(&home, GUEST, "hsm keys --hsm socket");
-    assert_fails(&mut keys, "takes no PIN from this user");
+    keys.fails(1, "takes no PIN from this user");
 }
 
 #[test]

@@ -31,8 +31,7 @@ impl<'a> Board<'a> {
     }
 
     pub(super) fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(self.kemlane);
-        command.current_dir(self.dir).args(args.split_whitespace());
+        let mut command = process::command(self.dir, self.kemlane, args);
         command.env("KEMLANE_PIN", PIN);
         command
     }
@@ -46,10 +45,7 @@ impl<'a> Board<'a> {
     }
 
     pub(super) fn refuses_pin(&self, pin: &str, args: &str, message: &str) -> Result<()> {
-        let process = Process::start(self.command(args).env("KEMLANE_PIN", pin))?;
-        let (status, output) = process.finish()?;
-        ensure!(status.code() == Some(1), "{status} from {output}");
-        output.require(message)
+        process::fails(self.command(args).env("KEMLANE_PIN", pin), 1)?.require(message)
     }
 
     /// Sends a command between raw bytes, and returns its answer.

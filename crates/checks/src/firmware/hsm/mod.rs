@@ -137,7 +137,7 @@ fn fetch(
     );
     let mut kemlane = board.command("");
     kemlane.current_dir(chain.file(""));
-    let mut server = Server::start_with(kemlane, &Vec::from_iter(flags.split_whitespace()))?;
+    let server = Server::start(kemlane, &flags)?;
 
     let (address, flags) = (
         server.address,

@@ -11,7 +11,7 @@ use kemlane_device::{Command, MAX_SILENCE, Refusal, Reply, frame};
 use super::super::{Chain, HOST};
 use super::board::{Board, PIN};
 use crate::process::{self, PATIENCE, Process};
-use crate::server::{Server, wait_for_address};
+use crate::server::Server;
 
 /// The emulator's clock may lag on a busy machine.
 const LONG_SILENCE: Duration = Duration::from_secs(MAX_SILENCE.as_secs() * 5 / 4);
@@ -36,13 +36,13 @@ fn stay_quiet(board: &Board<'_>, chain: &Chain) -> Result<()> {
     );
     let mut kemlane = board.command("");
     kemlane.current_dir(chain.file(""));
-    let server = Server::start_with(kemlane, &Vec::from_iter(flags.split_whitespace()))?;
+    let server = Server::start(kemlane, &flags)?;
     let args = format!(
         "tunnel {} --listen 0 --servername {HOST} --hsm hsm {both} --ca",
         server.address
     );
-    let mut tunnel = Process::start(board.command(&args).arg(chain.file("root.pem")))?;
-    let mut near = TcpStream::connect(wait_for_address(&mut tunnel)?)?;
+    let tunnel = Process::start(board.command(&args).arg(chain.file("root.pem")))?;
+    let mut near = TcpStream::connect(tunnel.address()?)?;
     let (mut far, _) = process::wait_for("the tunnel's connection", || Ok(upstream.accept().ok()))?;
     far.set_nonblocking(false)?;
     far.set_read_timeout(Some(PATIENCE))?;

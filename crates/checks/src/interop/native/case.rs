@@ -6,7 +6,7 @@ use kemlane_crypto::CipherSuite::{self, *};
 use kemlane_crypto::Side;
 use kemlane_suite::Group;
 
-use crate::interop::scratch::P256;
+use crate::interop::openssl::P256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stack {

@@ -13,8 +13,7 @@ use super::Desk;
 use super::case::{Case, Stack};
 use super::ours::{self, ANY_PORT, EXPORTER_LABEL, Relay, block_on};
 use super::peer::{self, Peer};
-use crate::interop::scratch::accepted_at;
-use crate::process::{Output, Process};
+use crate::process::{Output, Process, fails};
 
 pub(super) fn hold(desk: &Desk, case: Case) -> Result<()> {
     for log in [ours::KEY_LOG, peer::KEY_LOG] {
@@ -36,7 +35,7 @@ pub(super) fn hold(desk: &Desk, case: Case) -> Result<()> {
 }
 
 async fn with_binary(desk: &Desk<'_>, case: Case, flags: &str) -> Result<Output> {
-    let (mut relay, mut peer, mut stream);
+    let (relay, mut peer, mut stream);
     if case.side == Side::Client {
         let upstream = TcpListener::bind(ANY_PORT).await?;
         relay = Relay::start(desk, case, upstream.local_addr()?)?;
@@ -45,7 +44,7 @@ async fn with_binary(desk: &Desk<'_>, case: Case, flags: &str) -> Result<Output>
         stream = upstream.accept().await?.0;
     } else {
         peer = Peer::start(desk, case, None, flags)?;
-        let mut server = accepted_at(&mut peer.process)?;
+        let mut server = peer.process.accepting()?;
         if case.cookie {
             server = peer::without_change_cipher_spec(server)?;
         }
@@ -66,7 +65,7 @@ async fn with_library(desk: &Desk<'_>, case: Case) -> Result<Output> {
         stream = ours::acceptor(desk, case)?.accept(tcp).await?;
     } else {
         peer = Peer::start(desk, case, None, "")?;
-        let tcp = TcpStream::connect(accepted_at(&mut peer.process)?).await?;
+        let tcp = TcpStream::connect(peer.process.accepting()?).await?;
         stream = (ours::connector(desk, case)?.connect("localhost", tcp)).await?;
     }
     ours::require_negotiated(case, stream.negotiated())?;
@@ -147,8 +146,8 @@ pub(super) fn early_data(desk: &Desk, case: Case) -> Result<()> {
         side: Side::Server,
         ..case
     };
-    let mut server = Peer::start(desk, issuing, None, "-early_data")?;
-    let address = accepted_at(&mut server.process)?;
+    let server = Peer::start(desk, issuing, None, "-early_data")?;
+    let address = server.process.accepting()?;
     let mut client = Peer::start(desk, case, Some(address), "-sess_out ticket")?;
     client.wait_for("Max Early Data: 16384")?;
     client.type_line("Q")?;
@@ -163,9 +162,9 @@ pub(super) fn early_data(desk: &Desk, case: Case) -> Result<()> {
 pub(super) fn old_client(desk: &Desk) -> Result<()> {
     let case = Case::plain(Stack::Openssl, Side::Client);
     let upstream = std::net::TcpListener::bind(ANY_PORT)?;
-    let mut relay = Relay::start(desk, case, upstream.local_addr()?)?;
+    let relay = Relay::start(desk, case, upstream.local_addr()?)?;
     let connect = format!("s_client -tls1_2 -connect {}", relay.address);
-    fail(desk.dir.command(&desk.tools.openssl.path, &connect))?
+    fails(&mut desk.dir.command(&desk.tools.openssl.path, &connect), 1)?
         .require("alert protocol version")?;
     relay.require_logged(&["the client speaks only TLS 1.2 or older"])
 }
@@ -175,18 +174,12 @@ pub(super) fn old_server(desk: &Desk) -> Result<()> {
     let name = case.key.name(Side::Server);
     let serve =
         format!("s_server -tls1_2 -www -accept {ANY_PORT} -cert {name}.pem -key {name}.key");
-    let mut server = Process::start(&mut desk.dir.command(&desk.tools.openssl.path, &serve))?;
-    let address = accepted_at(&mut server)?;
+    let server = Process::start(&mut desk.dir.command(&desk.tools.openssl.path, &serve))?;
+    let address = server.accepting()?;
     let connect = format!("connect {address} --engine native --ca {name}.pem");
-    fail(desk.dir.command(desk.kemlane, &connect))?
+    fails(&mut desk.dir.command(desk.kemlane, &connect), 1)?
         .require("speaks none of the protocols or TLS versions offered")?;
     server.wait_for_line("its refusal", |line| {
         line.contains("unsupported protocol").then_some(())
     })
-}
-
-fn fail(mut command: std::process::Command) -> Result<Output> {
-    let (status, output) = Process::start(&mut command)?.finish()?;
-    ensure!(status.code() == Some(1), "{status} from {output}");
-    Ok(output)
 }

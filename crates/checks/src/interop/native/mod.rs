@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use kemlane_crypto::Side;
+use kemlane_kit::Scratch;
 
 use self::case::{Case, KEYS, Stack};
-use super::scratch::Scratch;
+use super::openssl::certify;
 use super::{Report, Tools};
 
 /// The programs, and a folder with a certificate for each side and each kind of key.
@@ -35,7 +36,7 @@ pub(super) fn check(report: &mut Report, kemlane: &Path, tools: &Tools, go: &Pat
     let dir = Scratch::new()?;
     for key in KEYS {
         for side in [Side::Client, Side::Server] {
-            dir.certify(&tools.openssl.path, key.algorithm, &key.name(side))?;
+            certify(&dir, &tools.openssl.path, key.algorithm, &key.name(side))?;
         }
     }
     let desk = &Desk {

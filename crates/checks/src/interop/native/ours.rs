@@ -14,7 +14,6 @@ use kemlane_pki::IdentityFiles;
 use super::Desk;
 use super::case::Case;
 use crate::process::Process;
-use crate::server::wait_for_address;
 
 /// Each end lists one of its own before it.
 pub(super) const ALPN: &str = "http/1.1";
@@ -54,22 +53,21 @@ impl Relay {
         }
         let mut command = desk.dir.command(desk.kemlane, &arguments);
         command.env("SSLKEYLOGFILE", KEY_LOG).env("NO_COLOR", "1");
-        let mut process = Process::start(&mut command)?;
-        let address = wait_for_address(&mut process)?;
+        let process = Process::start(&mut command)?;
+        let address = process.address()?;
         Ok(Self { process, address })
     }
 
     /// Fails unless the log's line for the connection has each of `texts`.
-    pub(super) fn require_logged(&mut self, texts: &[impl AsRef<str>]) -> Result<()> {
-        let find = |line: &str| line.contains(" outcome=").then(|| line.to_owned());
-        let line = self.process.wait_for_line("an outcome", find)?;
+    pub(super) fn require_logged(&self, texts: &[impl AsRef<str>]) -> Result<()> {
+        let line = self.process.wait_for_text(" outcome=")?;
         for text in texts.iter().map(AsRef::as_ref) {
             ensure!(line.contains(text), "expected {text:?} in {line}");
         }
         Ok(())
     }
 
-    pub(super) fn require_negotiated(&mut self, case: Case) -> Result<()> {
+    pub(super) fn require_negotiated(&self, case: Case) -> Result<()> {
         let mut fields = vec![
             " engine=native protocol=tls13 ".into(),
             format!(" group={} ", case.group.name()),

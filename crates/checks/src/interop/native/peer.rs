@@ -54,7 +54,7 @@ impl Peer {
             command.env("GODEBUG", "cpu.aes=off");
         }
         let (reader, input) = io::pipe()?;
-        let process = Process::start_with_input(&mut command, reader)?;
+        let process = Process::start_with(&mut command, |it| it.stdin(reader))?;
         Ok(Self { process, input })
     }
 
@@ -62,8 +62,8 @@ impl Peer {
         Ok(self.input.write_all(format!("{line}\n").as_bytes())?)
     }
 
-    pub(super) fn wait_for(&mut self, text: &str) -> Result<()> {
-        (self.process).wait_for_line(text, |line| line.contains(text).then_some(()))
+    pub(super) fn wait_for(&self, text: &str) -> Result<()> {
+        (self.process).wait_for_text(text).map(drop)
     }
 
     /// It must end well by itself, once we have closed.

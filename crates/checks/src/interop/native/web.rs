@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use kemlane_crypto::Side;
+use kemlane_kit::Scratch;
 use kemlane_net::Acceptor;
 use kemlane_suite::Group;
 use serde_json::json;
@@ -17,7 +18,6 @@ use super::Desk;
 use super::case::{Case, KEYS, Stack};
 use super::ours::{self, ANY_PORT, block_on};
 use crate::interop::clients::{chromium_command, curl_command};
-use crate::interop::scratch::Scratch;
 use crate::process::{self, Output};
 
 const PAGE: &str = "This came under the next key";

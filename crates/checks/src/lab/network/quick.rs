@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::paper;
 use crate::lab::row::{Row, lab};
-use crate::process::Process;
+use crate::process;
 
 /// What each run shows, and its flags.
 const RUNS: [(&str, &str); 4] = [
@@ -68,9 +68,7 @@ fn refusal(user: &User) -> Result<()> {
                   exec ./kemlane lab --measure --json";
     let mut command = user.command("unshare");
     command.args(["--map-root-user", "sh", "-ec", script]);
-    let (status, output) = Process::start(&mut command)?.finish()?;
-    ensure!(status.code() == Some(1), "{status} from {output}");
-    output.require("needs root, or user namespaces")?;
+    process::fails(&mut command, 1)?.require("needs root, or user namespaces")?;
     println!("ok: without namespaces, it says what it needs");
     Ok(())
 }

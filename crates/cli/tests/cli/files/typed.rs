@@ -177,5 +177,5 @@ fn the_holder_is_the_most_specific_common_name() {
         )
     };
     connect("pat").succeeds();
-    assert_eq!(connect("sam").output().unwrap().status.code(), Some(1));
+    connect("sam").exits(1);
 }

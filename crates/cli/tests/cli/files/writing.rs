@@ -1,12 +1,12 @@
 //! Runs that are killed, that race, and that replace a file.
 
 use std::fs::{self, Permissions};
-use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
+use kemlane_kit::process::{Process, Stream};
 use kemlane_pki::{KemPrivateKey, KemPublicKey};
 use tempfile::TempDir;
 
@@ -16,12 +16,8 @@ use crate::support::{Run, assert_has, kemlane};
 
 const PAIR: &str = "kem keygen --key key --pub pub --force";
 
-fn start(mut command: Command) -> Child {
-    command
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap()
+fn start(mut command: Command) -> Process {
+    Process::start(&mut command).unwrap()
 }
 
 fn listing(dir: impl AsRef<Path>) -> Vec<String> {
@@ -46,10 +42,9 @@ fn kill_throughout(before: Option<&str>, args: &str, check: impl Fn(&Path)) {
     for moment in 0..KILLS {
         let dir = TempDir::new().unwrap();
         before.map(|args| kemlane(&dir, args).succeeds());
-        let mut run = start(kemlane(&dir, args));
+        let run = start(kemlane(&dir, args));
         std::thread::sleep(time * moment / KILLS);
-        run.kill().unwrap();
-        run.wait().unwrap();
+        run.kill();
         check(dir.path());
     }
 }
@@ -84,12 +79,9 @@ fn a_killed_replacement_leaves_no_false_pair_and_the_next_run_clears_up() {
 #[test]
 fn a_killed_lab_leaves_no_key_of_a_ca() {
     let dir = TempDir::new().unwrap();
-    let mut command = lab(&dir, "--json --profiles KDDD,KDXX");
-    let mut run = command.stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(run.stderr.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("[2/2]")));
-    run.kill().unwrap();
-    run.wait().unwrap();
+    let run = Process::start(&mut lab(&dir, "--json --profiles KDDD,KDXX")).unwrap();
+    run.next_line(Stream::Stderr, &["[2/2]"]).unwrap();
+    run.kill();
     assert!(listing(dir.path().join("tmp")).is_empty());
     assert_eq!(listing(dir.path().join("cache/v1/certificates")).len(), 1);
 }
@@ -100,7 +92,7 @@ fn racing_runs_leave_a_pair_that_matches() {
         for _ in 0..15 {
             let dir = TempDir::new().unwrap();
             let runs = [(); 4].map(|()| start(kemlane(&dir, args)));
-            let done = runs.map(|mut run| usize::from(run.wait().unwrap().success()));
+            let done = runs.map(|run| usize::from(run.finish().unwrap().0.success()));
             assert_eq!(done.iter().sum::<usize>(), if args == PAIR { 4 } else { 1 });
             assert!(is_a_pair(dir.path()));
             assert_eq!(listing(&dir), ["key", "pub"]);
@@ -112,14 +104,14 @@ fn racing_runs_leave_a_pair_that_matches() {
 fn racing_runs_make_one_chain_and_lose_no_revocation() {
     let site = Site::new("Ed25519");
     let runs = [(); 4].map(|()| start(site.cert("chain --level 1 --out pki")));
-    let done = runs.map(|mut run| usize::from(run.wait().unwrap().success()));
+    let done = runs.map(|run| usize::from(run.finish().unwrap().0.success()));
     assert_eq!(done.iter().sum::<usize>(), 1);
     site.cert("verify --ca pki/root.pem --key pki/server.key pki/server.pem")
         .succeeds();
 
     let runs =
         [1, 2, 3, 4, 5, 6, 7, 8].map(|it| start(site.cert(&format!("{REVOKE} --serial {it}"))));
-    assert_eq!(runs.map(|mut run| run.wait().unwrap().success()), [true; 8]);
+    assert_eq!(runs.map(|run| run.finish().unwrap().0.success()), [true; 8]);
     assert_has(
         &site.cert(REVOKE).succeeds(),
         &["CRL number 9, with 8 revoked"],
@@ -198,8 +190,7 @@ fn no_index_is_spent_on_a_file_that_has_no_place() {
     let site = Site::new("XMSSMT-SHA2_20/4_256");
     let key = site.read("ca.key");
     for out in ["absent/out.pem", "new/", &"a".repeat(300)] {
-        let output = site.cert(&ISSUE.replace("out.pem", out)).output().unwrap();
-        assert_eq!(output.status.code(), Some(1));
+        site.cert(&ISSUE.replace("out.pem", out)).exits(1);
     }
     assert!(site.read("ca.key") == key);
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::net::UnixListener;
 use std::thread;
 
-use rustix::process::{Pid, Signal, kill_process};
+use kemlane_kit::process::Signal;
 
 use super::Hsm;
 use crate::operating::Monitor;
@@ -44,7 +44,7 @@ fn a_missing_device_is_an_error() {
 fn a_device_that_hangs_is_an_error() {
     let (hsm, server) = (Hsm::start(), serve_all(""));
     let tunnel = server.tunnel(&format!("--handshake-timeout 60 {}", hsm.flags()));
-    kill_process(Pid::from_child(&hsm.child), Signal::STOP).unwrap();
+    hsm.daemon.signal(Signal::STOP).unwrap();
     thread::scope(|scope| {
         scope.spawn(|| hsm.command("keys").fails(1, "did not answer within 8s"));
         assert_reset(&mut tunnel.tcp());
@@ -64,7 +64,7 @@ fn a_restart_ends_open_connections_and_new_ones_log_in_again() {
         (client, far_end)
     };
     let (mut old, _far_end) = open();
-    hsm.kill();
+    hsm.daemon.kill();
     hsm.revive();
 
     // The new connection has the same handles as the old, which must neither use nor release them.
@@ -75,7 +75,7 @@ fn a_restart_ends_open_connections_and_new_ones_log_in_again() {
     pass(b"still here", &mut new, &mut far_end);
     pass(b"still here", &mut far_end, &mut new);
 
-    hsm.kill();
+    hsm.daemon.kill();
     is_turned_away(&tunnel, "cannot reach it");
     hsm.revive();
     open();
@@ -91,7 +91,7 @@ fn a_server_outlives_its_daemon_but_not_its_key() {
     );
     let server = Server::start_in(hsm.files(), &flags);
     let mut connect = server.connect("--protocol kemtls --get /");
-    hsm.kill();
+    hsm.daemon.kill();
     connect.fails(1, "internal_error");
     server.logs_connection(&["cannot reach it"]);
     hsm.revive();
@@ -108,7 +108,7 @@ fn a_pin_that_has_become_wrong_is_tried_once() {
     let tunnel = server.tunnel(&hsm.flags());
     let mut change = hsm.command("change-pin");
     change.env("KEMLANE_NEW_PIN", "another").succeeds();
-    hsm.kill();
+    hsm.daemon.kill();
     hsm.revive();
     for _ in 0..6 {
         is_turned_away(&tunnel, "no longer takes our PIN");
@@ -141,7 +141,7 @@ fn health_follows_the_hsm_and_its_key() {
         &monitor.ask("GET /metrics"),
         &["hsm_key_expiry_timestamp_seconds{"],
     );
-    hsm.kill();
+    hsm.daemon.kill();
     assert_has(&monitor.health(), &["503", "does not answer"]);
     hsm.revive();
     assert_has(&monitor.health(), &["200 OK"]);

@@ -1,6 +1,5 @@
 //! Memory over many connections, of which half fail.
 
-use std::fs;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener};
 use std::thread;
@@ -11,13 +10,7 @@ use crate::support::{Server, accept, assert_has, get, listener};
 const WARM_UP: usize = 1000;
 const CONNECTIONS: usize = 10_000;
 /// About 50 bytes a connection, which is less than any secret takes in the daemon.
-const MAX_GROWTH_KIB: u64 = 512;
-
-fn heap_kib(pid: u32) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|it| it.strip_prefix("RssAnon:"));
-    line.unwrap().trim_end_matches("kB").trim().parse().unwrap()
-}
+const MAX_GROWTH_KIB: usize = 512;
 
 /// Stands between the tunnel and the server, and fails each second connection in one of four ways.
 fn visit(index: usize, tunnel: &Server, between: &TcpListener, server: &Server) {
@@ -63,10 +56,10 @@ fn memory_is_flat() {
         &address,
         &format!("{flags} {client} --servername localhost"),
     );
-    let pid = |process: &Server| process.pid().as_raw_pid() as u32;
     let after = |count| {
         (0..count).for_each(|index| visit(index, &tunnel, &between, &server));
-        [hsm.child.id(), pid(&tunnel), pid(&server)].map(heap_kib)
+        let processes = [&hsm.daemon, &tunnel.process, &server.process];
+        processes.map(|it| it.kib("status", "RssAnon").unwrap())
     };
     let (before, after) = (after(WARM_UP), after(CONNECTIONS));
     let mut growth = 0;

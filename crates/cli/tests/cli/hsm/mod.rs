@@ -17,10 +17,10 @@ mod token_tries;
 mod vault;
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
+use kemlane_kit::process::Process;
 use tempfile::TempDir;
 
 use crate::support::flows::{both_chains, join};
@@ -30,8 +30,8 @@ const PIN: &str = "correct horse battery stäple";
 
 /// A daemon with a store of its own, and a CA for its keys. It is killed when dropped.
 struct Hsm {
+    daemon: Process,
     dir: TempDir,
-    child: Child,
 }
 
 impl Hsm {
@@ -45,21 +45,17 @@ impl Hsm {
         ] {
             kemlane(&dir, args).succeeds();
         }
-        let child = spawn(&dir);
-        Self { dir, child }
-    }
-
-    fn kill(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+        let daemon = spawn(&dir);
+        Self { daemon, dir }
     }
 
     fn revive(&mut self) {
-        self.child = spawn(&self.dir);
+        self.daemon = spawn(&self.dir);
     }
 
     /// Restarts it, as if this user had given so many wrong PINs.
     fn plant_failures(&mut self, failures: u8) {
-        self.kill();
+        self.daemon.kill();
         let mut tries = fs::read(self.path("store/tries")).unwrap();
         tries[39] = failures;
         fs::write(self.path("store/tries"), tries).unwrap();
@@ -110,17 +106,10 @@ impl Hsm {
     }
 }
 
-impl Drop for Hsm {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-    }
-}
-
 /// Locking memory needs a privilege.
-fn spawn(dir: &TempDir) -> Child {
+fn spawn(dir: &TempDir) -> Process {
     let mut command = kemlane(dir, "hsm run --store store --socket hsm.sock --allow-swap");
-    let mut child = (command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()).unwrap();
-    let banner = BufReader::new(child.stdout.take().unwrap()).lines().next();
-    assert!(banner.is_some(), "the daemon did not start");
-    child
+    let daemon = Process::start(&mut command).unwrap();
+    daemon.place().unwrap();
+    daemon
 }

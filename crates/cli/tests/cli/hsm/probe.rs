@@ -7,8 +7,8 @@ use std::thread;
 
 use kemlane_crypto::Vault;
 use kemlane_device::{Command, Kind, Refusal, Reply, frame};
+use kemlane_kit::process::Signal;
 use kemlane_suite::Group;
-use rustix::process::{Pid, Signal, kill_process};
 
 use super::Hsm;
 use super::vault::log_in;
@@ -19,7 +19,7 @@ fn it_logs_in_again_by_itself_but_not_with_a_refused_pin() {
     let mut hsm = Hsm::start();
     hsm.command("keygen").succeeds();
     let device = log_in(&hsm, "hsm.sock");
-    hsm.kill();
+    hsm.daemon.kill();
     assert_has(
         &device.keys().unwrap_err().to_string(),
         &["cannot reach it"],
@@ -29,14 +29,14 @@ fn it_logs_in_again_by_itself_but_not_with_a_refused_pin() {
 
     let mut change = hsm.command("change-pin");
     change.env("KEMLANE_NEW_PIN", "another").succeeds();
-    hsm.kill();
+    hsm.daemon.kill();
     hsm.revive();
     assert_has(
         &device.keys().unwrap_err().to_string(),
         &["no longer takes"],
     );
     // It does not so much as look for the daemon.
-    hsm.kill();
+    hsm.daemon.kill();
     assert_has(
         &device.keys().unwrap_err().to_string(),
         &["no longer takes"],
@@ -48,12 +48,11 @@ async fn one_that_times_out_costs_no_connection_its_secrets() {
     let hsm = Hsm::start();
     let (device, group) = (log_in(&hsm, "hsm.sock"), Group::MLKEM768.id());
     let (offer, shares) = device.offer(&[group]).await.unwrap();
-    let signal = |signal| kill_process(Pid::from_child(&hsm.child), signal).unwrap();
-    signal(Signal::STOP);
+    hsm.daemon.signal(Signal::STOP).unwrap();
     // The signal takes a moment to reach each of its threads.
     let error = (0..1000).find_map(|_| device.keys().err()).unwrap();
     assert_has(&error.to_string(), &["did not answer within 8s"]);
-    signal(Signal::CONT);
+    hsm.daemon.signal(Signal::CONT).unwrap();
     assert!(device.keys().unwrap().is_empty());
     let (_, answer) = device.answer(group, &shares[0]).await.unwrap();
     assert!(device.complete(offer, group, &answer).await.is_ok());

@@ -110,10 +110,9 @@ fn a_tunnel_carries_every_protocol_for_several_clients_at_once() {
 fn a_signature_key_stays_on_the_host_with_a_warning() {
     let (hsm, server) = (Hsm::start(), serve_all("--client-ca ca.pem"));
     let flags = format!("--protocol pqlim {SIGNING_CLIENT} {}", hsm.flags());
-    let output = server.connect(&flags).arg("--get=/").output().unwrap();
-    assert!(output.status.success());
+    let output = server.connect(&flags).arg("--get=/").exits(0);
     let warning = "warning: an HSM does not sign, so the signature key in d/client.key stays";
-    assert_has(&String::from_utf8(output.stderr).unwrap(), &[warning]);
+    assert_has(&output.stderr, &[warning]);
     let tunnel = server.tunnel(&flags);
     tunnel.logs("stays on this host");
     assert_has(

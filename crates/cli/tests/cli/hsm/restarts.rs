@@ -1,9 +1,10 @@
 //! Unattended starts and crashes, none of which may cost a key.
 
 use std::fs;
-use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;
+
+use kemlane_kit::process::Process;
 
 use super::Hsm;
 use crate::support::{Run, assert_has, kemlane};
@@ -24,14 +25,13 @@ fn kills_during_logins_with_the_right_pin_bring_no_delay() {
     let mut hsm = Hsm::start();
     hsm.command("keygen").succeeds();
     for millis in (0..200).step_by(10) {
-        hsm.kill();
+        hsm.daemon.kill();
         hsm.revive();
         assert!(hsm.status()["tries_left"].as_u64() >= Some(3));
-        let mut keys = hsm.command("keys");
-        let mut keys = (keys.stdout(Stdio::null()).stderr(Stdio::null()).spawn()).unwrap();
+        let keys = Process::start(&mut hsm.command("keys")).unwrap();
         sleep(Duration::from_millis(millis));
-        hsm.kill();
-        keys.wait().unwrap();
+        hsm.daemon.kill();
+        keys.finish().unwrap();
         hsm.revive();
     }
     assert_has(&hsm.command("keys").succeeds(), &["ML-KEM-768"]);
@@ -41,9 +41,7 @@ fn kills_during_logins_with_the_right_pin_bring_no_delay() {
 fn a_short_delay_is_waited_out_and_a_long_one_is_named() {
     let mut hsm = Hsm::start();
     hsm.plant_failures(8);
-    let output = hsm.command("keys").output().unwrap();
-    assert_has(&String::from_utf8_lossy(&output.stderr), &["note: waiting"]);
-    assert!(output.status.success());
+    assert_has(&hsm.command("keys").exits(0).stderr, &["note: waiting"]);
 
     hsm.plant_failures(200);
     let status = hsm.status();

@@ -56,7 +56,7 @@ fn found(needles: &[Needle], haystack: &[u8]) -> BTreeSet<String> {
 
 /// Every writable page of our own child: its heap, its stacks and its data.
 fn dump(client: &Server) -> Vec<u8> {
-    let folder = format!("/proc/{}", client.pid().as_raw_pid());
+    let folder = format!("/proc/{}", client.process.id());
     let memory = File::open(format!("{folder}/mem")).unwrap();
     let maps = fs::read_to_string(format!("{folder}/maps")).unwrap();
     let mut dump = Vec::new();

@@ -28,10 +28,8 @@ fn a_token_that_cannot_serve_is_an_error_that_names_the_cause() {
     without_pin.env_remove("KEMLANE_PIN").fails(2, "--pin-file");
 
     for command in [serve, connect, "hsm keygen --token"] {
-        let output = kemlane(&dir, &format!("{command} {URI}&pin-value=31337")).output();
-        let output = output.unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(!String::from_utf8_lossy(&output.stderr).contains("31337"));
+        let output = kemlane(&dir, &format!("{command} {URI}&pin-value=31337")).exits(2);
+        assert!(!output.stderr.contains("31337"));
     }
 }
 

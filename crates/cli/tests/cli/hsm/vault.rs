@@ -2,21 +2,22 @@
 
 use std::io::Write;
 use std::os::unix::net::UnixListener;
+use std::sync::Mutex;
 use std::task::{Context, Waker};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use kemlane_crypto::{Error, Vault};
 use kemlane_device::{Command, Refusal, Reply, frame};
 use kemlane_hsm::{Device, Pin};
+use kemlane_kit::process::wait_for;
 use kemlane_net::{Connector, ConnectorOptions, Groups};
 use kemlane_suite::Group;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::tap::tap;
 use super::{Hsm, PIN};
+use crate::support::assert_has;
 use crate::support::flows::serve_all;
-use crate::support::{PATIENCE, assert_has};
 
 pub(super) fn log_in(hsm: &Hsm, socket: &str) -> Device {
     let device = Device::new(&hsm.path(socket)).unwrap();
@@ -46,32 +47,24 @@ fn the_secret_of_an_abandoned_call_is_released() {
     let groups = [Group::MLKEM768.id()];
     let mut call = Box::pin(device.offer(&groups));
     drop(call.as_mut().poll(&mut Context::from_waker(Waker::noop())));
-    let handle = eventually(|| {
-        let last = frames(&answers.lock().unwrap()).pop()?;
-        match frame::decode::<Result<Reply, Refusal>>(&last).unwrap().1 {
-            Ok(Reply::Handle(handle)) => Some(handle),
-            _ => None,
+    let last = |bytes: &Mutex<Vec<u8>>| frames(&bytes.lock().unwrap()).pop();
+    let handle = wait_for("a handle", || {
+        let answer =
+            last(&answers).map(|it| frame::decode::<Result<Reply, Refusal>>(&it).unwrap().1);
+        match answer {
+            Some(Ok(Reply::Handle(handle))) => Ok(Some(handle)),
+            _ => Ok(None),
         }
     });
     drop(call);
-    let released = eventually(|| {
-        let last = frames(&commands.lock().unwrap()).pop()?;
-        let (_, command, data) = frame::decode::<Command>(&last).unwrap();
-        (command == Command::Release).then(|| data.to_vec())
+    let released = wait_for("its release", || {
+        Ok(last(&commands).and_then(|last| {
+            let (_, command, data) = frame::decode::<Command>(&last).unwrap();
+            (command == Command::Release).then(|| data.to_vec())
+        }))
     });
-    assert_eq!(released, handle.0.to_be_bytes());
+    assert_eq!(released.unwrap(), handle.unwrap().0.to_be_bytes());
     assert!(device.keys().unwrap().is_empty());
-}
-
-fn eventually<T>(look: impl Fn() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(start.elapsed() < PATIENCE);
-        thread::sleep(Duration::from_millis(1));
-    }
 }
 
 #[tokio::test]

@@ -2,9 +2,11 @@
 
 use std::time::UNIX_EPOCH;
 
+use kemlane_kit::process::wait_until;
+
 use super::{Monitor, SIGNATURE, read_header};
 use crate::support::pki::{CLIENTS, WEB, reissue, revoke, two_tiers};
-use crate::support::{Client, Server, accept, assert_has, assert_reset, bound, eventually};
+use crate::support::{Client, Server, accept, assert_has, assert_reset, bound};
 
 impl Monitor {
     pub(crate) fn health(&self) -> String {
@@ -89,7 +91,7 @@ fn a_tunnel_whose_server_cannot_be_verified_fails_the_check() {
     server.write("alice.pem", server.read("web.pem"));
     server.write("alice.key", server.read("web.key"));
     server.reload();
-    eventually(|| monitor.health().contains("200 OK"));
+    wait_until("its health", || monitor.health().contains("200 OK")).unwrap();
 }
 
 #[test]

@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
 
-use rustix::process::Signal;
+use kemlane_kit::process::{Process, Signal};
 use tempfile::TempDir;
 
 use super::Monitor;
 use crate::proxy::{pass, relayed};
 use crate::support::flows::Flow;
-use crate::support::{BINARY, Ca, Client, Run, Server, assert_has};
+use crate::support::{Ca, Client, Run, Server, assert_has, kemlane, script};
 
 fn handshakes(engine: &str, group: &str, post_quantum: bool, protocol: &str) -> String {
     format!(
@@ -129,9 +128,8 @@ fn a_certificate_from_a_pipe_has_its_expiry() {
     writer.write_all(&chain).unwrap();
     drop(writer);
     let args = "serve --listen 0 --cert /dev/stdin --key a.key --metrics 0";
-    let mut command = crate::support::kemlane(&dir, args);
-    command.stdin(Stdio::from(reader));
-    let server = Server::spawn(dir, command);
+    let process = Process::start_with(&mut kemlane(&dir, args), |it| it.stdin(reader));
+    let server = Server::of(dir, process.unwrap());
     let series = "certificate_expiry_timestamp_seconds{file=\"/dev/stdin\"}";
     // rcgen's default, the year 4096.
     assert_eq!(Monitor::of(&server).value(series), 67090118400.0);
@@ -140,9 +138,8 @@ fn a_certificate_from_a_pipe_has_its_expiry() {
 #[test]
 fn a_shortage_of_descriptors_is_foretold_and_counted() {
     let dir = TempDir::new().unwrap();
-    let mut command = Command::new("sh");
-    let script = r#"ulimit -n 32 && exec "$0" serve --listen 0 --state-dir state --metrics 0"#;
-    command.args(["-c", script, BINARY]).current_dir(&dir);
+    let line = r#"ulimit -n 32 && exec "$0" serve --listen 0 --state-dir state --metrics 0"#;
+    let command = script(&dir, line);
     let server = Server::spawn(dir, command);
     let monitor = Monitor::of(&server);
     server.logs("descriptors will run out first");

@@ -17,10 +17,7 @@ pub(crate) struct Monitor(SocketAddr);
 
 impl Monitor {
     pub(crate) fn of(server: &Server) -> Self {
-        Self::in_line(&server.prints("Metrics are at"))
-    }
-
-    fn in_line(line: &str) -> Self {
+        let line = server.prints("Metrics are at");
         Self(line.split('/').nth(2).unwrap().parse().unwrap())
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
 
-use rustix::process::Signal;
+use kemlane_kit::process::Signal;
 use tempfile::TempDir;
 
 use super::{Monitor, assert_closed};

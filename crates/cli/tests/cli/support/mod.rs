@@ -9,9 +9,11 @@ mod server;
 use std::io::{self, Read};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Command, Output};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
+pub(crate) use kemlane_kit::assertions::{Run, assert_has};
+use kemlane_kit::process;
 use socket2::{Domain, Socket, Type};
 
 pub(crate) use ca::Ca;
@@ -25,49 +27,16 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The binary, working and keeping its state in `dir`. No argument may contain a space.
 pub(crate) fn kemlane(dir: impl AsRef<Path>, args: &str) -> Command {
-    let mut command = Command::new(BINARY);
-    command.args(args.split_whitespace()).current_dir(&dir);
+    let mut command = process::command(&dir, BINARY, args);
     command.env("KEMLANE_STATE_DIR", dir.as_ref().join("state"));
     command
 }
 
-pub(crate) trait Run {
-    /// Requires success, and returns stdout.
-    fn succeeds(&mut self) -> String;
-    /// Requires this exit status, `message` on stderr and nothing on stdout.
-    fn fails(&mut self, status: i32, message: &str);
-}
-
-impl Run for Command {
-    #[track_caller]
-    fn succeeds(&mut self) -> String {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.output().unwrap();
-        assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-        String::from_utf8(stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn fails(&mut self, expected: i32, message: &str) {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.output().unwrap();
-        assert_has(&String::from_utf8(stderr).unwrap(), &[message]);
-        assert_eq!(status.code(), Some(expected));
-        assert_eq!(stdout, b"");
-    }
-}
-
-#[track_caller]
-pub(crate) fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
+/// A shell's script, in which `$0` is the binary.
+pub(crate) fn script(dir: impl AsRef<Path>, script: &str) -> Command {
+    let mut command = process::command(dir, "sh", "-c");
+    command.args([script, BINARY]);
+    command
 }
 
 #[track_caller]
@@ -88,16 +57,6 @@ pub(crate) fn bound() -> (Socket, SocketAddr) {
     (socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into())).unwrap();
     let address = socket.local_addr().unwrap().as_socket().unwrap();
     (socket, address)
-}
-
-/// Waits for something that no log line announces.
-#[track_caller]
-pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "it never came about");
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 pub(crate) fn accept(listener: &TcpListener) -> TcpStream {

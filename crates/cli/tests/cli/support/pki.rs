@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rustix::process::Signal;
+use kemlane_kit::process::{Process, Signal};
 use tempfile::TempDir;
 
 use super::{Run, Server, kemlane};
@@ -82,6 +82,7 @@ impl Server {
 
     pub(crate) fn admits(&self, client: &str) -> bool {
         let mut connect = self.connect(&format!("--cert {client}.pem --key {client}.key"));
-        connect.output().unwrap().status.success()
+        let (status, _) = Process::start(&mut connect).unwrap().finish().unwrap();
+        status.success()
     }
 }

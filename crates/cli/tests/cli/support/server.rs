@@ -1,22 +1,19 @@
-use std::io::{BufRead, BufReader, Read};
 use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
+use kemlane_kit::process::{Process, Signal, Stream};
 use tempfile::TempDir;
 
 use super::{PATIENCE, Run, assert_has, kemlane, patient};
 
+const CONNECTION: &str = " connection peer=";
+
 /// A running `kemlane serve` or `tunnel`, killed when dropped.
 pub(crate) struct Server {
     pub(crate) address: SocketAddr,
+    pub(crate) process: Process,
     pub(crate) dir: TempDir,
-    child: Child,
-    stdout: Receiver<String>,
-    log: Receiver<String>,
 }
 
 impl Server {
@@ -30,24 +27,16 @@ impl Server {
     }
 
     pub(crate) fn spawn(dir: TempDir, mut command: Command) -> Self {
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let stdout = lines(child.stdout.take().unwrap());
-        let log = lines(child.stderr.take().unwrap());
-        let Ok(banner) = stdout.recv_timeout(PATIENCE) else {
-            child.kill().and_then(|()| child.wait()).unwrap();
-            panic!("no banner: {:?}", log.iter().collect::<Vec<_>>());
-        };
-        let address = banner.split([' ', ',']).nth(2).unwrap().parse().unwrap();
+        Self::of(dir, Process::start(&mut command).unwrap())
+    }
+
+    pub(crate) fn of(dir: TempDir, process: Process) -> Self {
+        let process = process.within(PATIENCE);
+        let address = process.address().unwrap();
         Self {
             address,
+            process,
             dir,
-            child,
-            stdout,
-            log,
         }
     }
 
@@ -88,7 +77,7 @@ impl Server {
 
     #[track_caller]
     pub(crate) fn prints(&self, part: &str) -> String {
-        next_with(&self.stdout, &[part])
+        self.process.next_line(Stream::Stdout, &[part]).unwrap()
     }
 
     #[track_caller]
@@ -98,55 +87,26 @@ impl Server {
 
     #[track_caller]
     pub(crate) fn logs_any(&self, parts: &[&str]) -> String {
-        next_with(&self.log, parts)
+        self.process.next_line(Stream::Stderr, parts).unwrap()
     }
 
     /// Requires that the next connection to end has all of `parts` in its line.
     #[track_caller]
     pub(crate) fn logs_connection(&self, parts: &[&str]) -> String {
-        let line = self.logs(" connection peer=");
+        let line = self.logs(CONNECTION);
         assert_has(&line, parts);
         line
     }
 
-    pub(crate) fn pid(&self) -> Pid {
-        Pid::from_child(&self.child)
-    }
-
     pub(crate) fn signal(&self, signal: Signal) {
-        kill_process(self.pid(), signal).unwrap();
+        self.process.signal(signal).unwrap();
     }
 
     /// Requires a successful exit, and no connection's line beyond those already read.
     #[track_caller]
     pub(crate) fn exits(mut self) {
-        loop {
-            match self.log.recv_timeout(PATIENCE) {
-                Ok(line) => assert!(!line.contains(" connection peer="), "{line}"),
-                Err(RecvTimeoutError::Disconnected) => break,
-                Err(RecvTimeoutError::Timeout) => panic!("the server is still running"),
-            }
-        }
-        assert!(self.child.wait().unwrap().success());
+        self.process.succeeds();
+        let unread = self.process.next_line(Stream::Stderr, &[CONNECTION]);
+        assert_eq!(unread.ok(), None);
     }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-    }
-}
-
-fn lines(pipe: impl Read + Send + 'static) -> Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    let mut lines = BufReader::new(pipe).lines().map_while(Result::ok);
-    thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
-    receiver
-}
-
-#[track_caller]
-fn next_with(lines: &Receiver<String>, parts: &[&str]) -> String {
-    let mut lines = std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok());
-    let has_one = |line: &String| parts.iter().any(|part| line.contains(part));
-    lines.find(has_one).expect(parts[0])
 }
