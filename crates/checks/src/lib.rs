@@ -13,6 +13,7 @@ mod lab;
 mod openssl;
 mod openssl_apps;
 mod pkcs11;
+mod report;
 mod server;
 mod soak;
 mod timing;

@@ -8,10 +8,11 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use kemlane_net::Engine;
 
+use crate::report::Report;
 use crate::server::Server;
 use crate::{process, workspace};
 
@@ -125,24 +126,6 @@ impl Kemlane<'_> {
     }
 }
 
-/// Prints each result, and counts the failures.
-#[derive(Default)]
-struct Report {
-    failures: usize,
-}
-
-impl Report {
-    fn check(&mut self, what: &str, result: Result<()>) {
-        match result {
-            Ok(()) => println!("ok      {what}"),
-            Err(error) => {
-                println!("FAILED  {what}: {error:#}");
-                self.failures += 1;
-            }
-        }
-    }
-}
-
 pub(crate) fn run(tools: &Tools) -> Result<()> {
     tools.print_versions()?;
     let program = &workspace::release_binary()?;
@@ -152,7 +135,7 @@ pub(crate) fn run(tools: &Tools) -> Result<()> {
     build.current_dir(workspace::root().join("crates/checks/go"));
     process::run(build.args(["build", "-buildvcs=false", "-o"]).arg(go))?;
 
-    let mut report = Report::default();
+    let report = Report::default();
     for kem in KEMS {
         report.check(
             &format!("OpenSSL key files, {kem}"),
@@ -161,30 +144,17 @@ pub(crate) fn run(tools: &Tools) -> Result<()> {
     }
     for engine in [Engine::Rustls, Engine::Native] {
         let screenshot = &folder.join(format!("chromium-{engine}.png"));
-        check_defaults(
-            &mut report,
-            Kemlane { program, engine },
-            tools,
-            go,
-            screenshot,
-        );
+        check_defaults(&report, Kemlane { program, engine }, tools, go, screenshot);
     }
-    native::check(&mut report, program, tools, go)?;
+    native::check(&report, program, tools, go)?;
 
-    let failures = report.failures;
-    ensure!(failures == 0, "{failures} of the checks failed");
+    report.finish()?;
     println!("Chromium's screenshots are in {}", folder.display());
     Ok(())
 }
 
 /// What both engines must do with no setting but the groups.
-fn check_defaults(
-    report: &mut Report,
-    kemlane: Kemlane,
-    tools: &Tools,
-    go: &Path,
-    screenshot: &Path,
-) {
+fn check_defaults(report: &Report, kemlane: Kemlane, tools: &Tools, go: &Path, screenshot: &Path) {
     let Tools {
         openssl: OpensslFlag { path: openssl },
         curl,
@@ -192,8 +162,7 @@ fn check_defaults(
         chromium,
         ..
     } = tools;
-    let mut check =
-        |what: &str, result| report.check(&format!("{}: {what}", kemlane.engine), result);
+    let check = |what: &str, result| report.check(&format!("{}: {what}", kemlane.engine), result);
     for group in GROUPS {
         check(
             &format!("OpenSSL client, {group}"),

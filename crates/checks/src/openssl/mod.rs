@@ -22,6 +22,7 @@ use clap::Args;
 
 use self::handshakes::Peer;
 use self::installation::Installation;
+use crate::report::Report;
 use crate::vectors::Data;
 use crate::workspace::Build;
 
@@ -129,30 +130,17 @@ impl<'a> Checks<'a> {
         ensure!(!self.0.is_empty(), "no check has {only:?} in its name");
         let queue = Mutex::new(self.0.into_iter());
         let next = || queue.lock().expect("taking a check cannot panic").next();
+        let report = Report::default();
         let work = || {
-            std::iter::from_fn(next)
-                .map(report)
-                .filter(|ok| !ok)
-                .count()
+            while let Some((name, check)) = next() {
+                let start = Instant::now();
+                let timed = check().map(|seen| format!("{seen} ({:.0?})", start.elapsed()));
+                report.tell(&name, timed);
+            }
         };
         // One more than the cores, since a check often waits for its programs.
         let workers = thread::available_parallelism()?.get() + 1;
-        let failures: usize = thread::scope(|scope| {
-            let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            let failures = workers.into_iter().map(|worker| worker.join().unwrap_or(1));
-            failures.sum()
-        });
-        ensure!(failures == 0, "{failures} of the checks failed");
-        Ok(())
+        thread::scope(|scope| (0..workers).for_each(|_| _ = scope.spawn(work)));
+        report.finish()
     }
-}
-
-fn report((name, check): (String, Check)) -> bool {
-    let start = Instant::now();
-    let result = check();
-    match &result {
-        Ok(seen) => println!("ok      {name}: {seen} ({:.0?})", start.elapsed()),
-        Err(error) => println!("FAILED  {name}: {error:#}"),
-    }
-    result.is_ok()
 }

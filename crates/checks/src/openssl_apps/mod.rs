@@ -15,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use self::site::{Installation, Site};
+use crate::report::Report;
 use crate::workspace::Build;
 
 const HYBRID: &str = "X25519MLKEM768";
@@ -85,17 +86,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     checks.retain(|(_, (name, _))| name.contains(&options.only));
     ensure!(!checks.is_empty(), "no check has that text in its name");
 
-    let mut failures = 0;
+    let report = Report::default();
     for (openssl, (name, check)) in checks {
-        let version = &openssl.version;
-        match Site::new(build, openssl, old, peer).and_then(|site| check(&site)) {
-            Ok(()) => println!("ok      {version:<7} {name}"),
-            Err(error) => {
-                println!("FAILED  {version:<7} {name}: {error:#}");
-                failures += 1;
-            }
-        }
+        let result = Site::new(build, openssl, old, peer).and_then(|site| check(&site));
+        report.check(&format!("{:<7} {name}", openssl.version), result);
     }
-    ensure!(failures == 0, "{failures} of the checks failed");
-    Ok(())
+    report.finish()
 }

@@ -25,6 +25,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use self::site::{Site, Stack};
+use crate::report::Report;
 use crate::{process, workspace};
 
 /// Both ends of 5,000 proxied connections are in this process.
@@ -103,23 +104,22 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let site = Site::new(&kemlane.map_or_else(workspace::release_binary, Ok)?)?;
 
     let stacks = or_all(&options.stack);
-    let mut failures = 0;
+    let report = Report::default();
     for &part in parts {
         let name = part.to_possible_value().expect("no part is hidden");
         println!("{}", name.get_name());
         let start = Instant::now();
-        failures += match part {
-            Part::Limits => report("all", block_on(limits::run(&site, stacks))),
+        match part {
+            Part::Limits => report.tell("all", block_on(limits::run(&site, stacks))),
             // Together they would need three times the descriptors.
-            Part::Connections => (stacks.chunks(1))
-                .map(|stack| run_together(part, &site, stack, size))
-                .sum(),
-            _ => run_together(part, &site, stacks, size),
-        };
+            Part::Connections => {
+                (stacks.chunks(1)).for_each(|stack| run_together(&report, part, &site, stack, size))
+            }
+            _ => run_together(&report, part, &site, stacks, size),
+        }
         println!("  in {:.1?}", start.elapsed());
     }
-    ensure!(failures == 0, "{failures} of the runs failed");
-    Ok(())
+    report.finish()
 }
 
 /// Unoptimised, the client would take several times the server's time for each handshake.
@@ -135,8 +135,8 @@ fn or_all<T: ValueEnum>(chosen: &[T]) -> &[T] {
     }
 }
 
-/// Gives each stack a thread and a server of its own, and counts the failures.
-fn run_together(part: Part, site: &Site, stacks: &[Stack], size: Size) -> usize {
+/// Gives each stack a thread and a server of its own.
+fn run_together(report: &Report, part: Part, site: &Site, stacks: &[Stack], size: Size) {
     let run = |stack| {
         let result = match part {
             Part::Connections => block_on(connections::run(site, stack, size)),
@@ -148,25 +148,16 @@ fn run_together(part: Part, site: &Site, stacks: &[Stack], size: Size) -> usize 
             Part::Handshakes => block_on(handshakes::run(site, stack, size)),
             Part::Limits => unreachable!("it runs once for all stacks"),
         };
-        report(&stack.to_string(), result)
+        report.tell(&stack.to_string(), result);
     };
     thread::scope(|scope| {
-        let spawn = |&stack| scope.spawn(move || run(stack));
-        let threads: Vec<_> = stacks.iter().map(spawn).collect();
-        threads.into_iter().map(|it| it.join().unwrap_or(1)).sum()
-    })
+        for &stack in stacks {
+            scope.spawn(move || run(stack));
+        }
+    });
 }
 
 fn block_on(work: impl Future<Output = Result<String>>) -> Result<String> {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_all().build()?.block_on(work)
-}
-
-/// Prints a result, and counts it if it is a failure.
-fn report(name: &str, result: Result<String>) -> usize {
-    match &result {
-        Ok(figures) => println!("  ok      {name}: {figures}"),
-        Err(error) => println!("  FAILED  {name}: {error:#}"),
-    }
-    result.is_err().into()
 }

@@ -199,7 +199,7 @@ const OVER: &str = "flight of 65536 bytes, over rustls's limit of 65535";
 fn most_padding(args: &str) -> usize {
     const TOO_MUCH: usize = 65_150;
     let dir = padded(TOO_MUCH);
-    let error = kemlane(&dir, args).exits(1).stderr;
+    let error = kemlane(&dir, args).exits(2).stderr;
     let (_, size) = error.split_once("a flight of ").expect(&error);
     let size: usize = size.split(' ').next().unwrap().parse().unwrap();
     // That flight had a fifth record, which costs 22 bytes.

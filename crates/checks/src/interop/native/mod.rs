@@ -32,7 +32,7 @@ impl Desk<'_> {
     }
 }
 
-pub(super) fn check(report: &mut Report, kemlane: &Path, tools: &Tools, go: &Path) -> Result<()> {
+pub(super) fn check(report: &Report, kemlane: &Path, tools: &Tools, go: &Path) -> Result<()> {
     let dir = Scratch::new()?;
     for key in KEYS {
         for side in [Side::Client, Side::Server] {
@@ -45,7 +45,7 @@ pub(super) fn check(report: &mut Report, kemlane: &Path, tools: &Tools, go: &Pat
         go,
         dir,
     };
-    let mut check = |what: &str, result| report.check(&format!("native: {what}"), result);
+    let check = |what: &str, result| report.check(&format!("native: {what}"), result);
     for case in Case::all() {
         check(&case.to_string(), conversation::hold(desk, case));
     }
