@@ -41,8 +41,8 @@ impl GroupArgs {
         self.groups.is_empty()
     }
 
-    pub(crate) fn resolve(&self) -> Result<Groups, UsageError> {
-        Groups::new(&self.groups, self.require_pq).map_err(|error| UsageError(error.to_string()))
+    pub(crate) fn resolve(&self) -> Result<Groups, kemlane_net::Error> {
+        Groups::new(&self.groups, self.require_pq)
     }
 }
 

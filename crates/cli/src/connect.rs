@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use kemlane_net::{Connector, Groups, ProbeOptions, Report, Target, Traffic, probe};
+use kemlane_net::Groups;
 use kemlane_pki::Certificate;
+use kemlane_server::{Probe, ProbeOptions, Report, Target, Traffic};
 use kemlane_suite::Group;
 use serde_json::json;
 
@@ -41,11 +42,12 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     let groups = tls.tls.groups.clone();
     let hsm = args.client.tls.hsm.log_in(&tls.tls)?;
     let hsm = hsm.as_ref();
-    let connector = Connector::new(tls)?;
-    if let Some(reason) = connector.choice().reason() {
+    let probe = Probe::new(tls)?;
+    let choice = probe.connector.choice();
+    if let Some(reason) = choice.reason() {
         note(&format!("using the native engine: {reason}"));
     }
-    connector.choice().warnings().iter().for_each(|it| warn(it));
+    choice.warnings().iter().for_each(|it| warn(it));
     let mut options = ProbeOptions::default();
     options.server_name = args.client.servername;
     options.get = args.get.or(args.target.path);
@@ -54,7 +56,7 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let report = runtime.block_on(probe(&connector, &args.target.endpoint, &options));
+    let report = runtime.block_on(probe.run(&args.target.endpoint, &options));
     // A name lookup that timed out is still running, and must not hold up the exit.
     runtime.shutdown_background();
     let report = report?;

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZero;
 
 use anyhow::anyhow;
-use kemlane_net::{Limits, Listener, Server, ServerOptions, Service};
+use kemlane_server::{Limits, Listener, Server, ServerOptions, Service};
 use tokio::runtime::Runtime;
 
 use crate::args::duration;
@@ -118,6 +118,7 @@ impl Process {
         self,
         service: Service,
         options: ServerOptions,
+        backend: &'static str,
         (address, operator): (SocketAddr, &OperatorArgs),
         banner: impl FnOnce(SocketAddr) -> String,
     ) -> anyhow::Result<()> {
@@ -125,7 +126,7 @@ impl Process {
         claim_descriptors(&service, &options.limits);
         let mut hangups = self.hangups;
         let result = self.runtime.block_on(async {
-            let server = Server::new(service, options)?;
+            let server = Server::new(service, options, backend)?;
             let (mut stops, reloads) = (Stops::install()?, Reloads::start(server.reloader())?);
             let listener = self.port.open(address)?;
             let bind = |it| Listener::bind(it).map_err(|cause| cannot_listen(it, "metrics", cause));

@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
-use kemlane_net::Reloader;
+use kemlane_server::{Reloader, with_remedy};
 
 use crate::systemd::{self, News};
 
@@ -48,7 +48,7 @@ fn run(reloader: &Reloader, requests: &Receiver<Option<Reply>>) {
         let next_wait = retry.map_or(FIRST_RETRY, |wait: Duration| LAST_RETRY.min(2 * wait));
         retry = error.as_ref().filter(|it| it.may_pass()).map(|_| next_wait);
 
-        let failure = error.map(|error| error.to_string());
+        let failure = error.and_then(|error| with_remedy(&error));
         match &failure {
             None => {
                 tracing::info!("reloaded the certificates");

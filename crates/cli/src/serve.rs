@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use ipnet::IpNet;
-use kemlane_net::{
-    AcceptorOptions, Alpn, ClientAuth, Endpoint, Identities, Protocol, ProxyProtocol,
-    ServerOptions, Service,
-};
+use kemlane_net::{AcceptorOptions, Alpn, ClientAuth, Identities, Protocol};
 use kemlane_pki::{Localhost, Name, default_state_dir};
+use kemlane_server::{Endpoint, ProxyProtocol, ServerOptions, Service};
 
 use crate::hsm::Login;
 use crate::listen::{self, LimitArgs, OperatorArgs, Process, address};
@@ -142,7 +140,7 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
+pub(crate) fn run(args: Args, backend: &'static str) -> anyhow::Result<()> {
     let process = Process::start()?;
     let tls = args.options()?;
     let hsm = args.tls.hsm.log_in(&tls.tls)?;
@@ -168,10 +166,16 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
     let job = job + &hsm.as_ref().map(Login::clause).unwrap_or_default();
     let mut options = ServerOptions::new(args.limits.resolve());
     options.trusted_proxies = args.accept_proxy_from;
-    process.run(service, options, (args.listen, &args.operator), |address| {
-        let invitation = ca_file.and_then(|ca_file| invitation(address, &ca_file, is_page));
-        listen::banner(address, &job, backend) + &invitation.unwrap_or_default()
-    })
+    process.run(
+        service,
+        options,
+        backend,
+        (args.listen, &args.operator),
+        |address| {
+            let invitation = ca_file.and_then(|ca_file| invitation(address, &ca_file, is_page));
+            listen::banner(address, &job, backend) + &invitation.unwrap_or_default()
+        },
+    )
 }
 
 /// Commands that connect to the server, if it listens where its certificate is valid.

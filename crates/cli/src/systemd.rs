@@ -19,7 +19,7 @@ mod platform {
     use std::{env, io, thread};
 
     use anyhow::{Context, ensure};
-    use kemlane_net::Listener;
+    use kemlane_server::Listener;
     use listenfd::ListenFd;
     use sd_notify::NotifyState::{
         FdName, FdStore, FdStoreRemove, Ready, Reloading, Status, Stopping,
@@ -120,7 +120,7 @@ mod platform {
 mod platform {
     use std::net::SocketAddr;
 
-    use kemlane_net::Listener;
+    use kemlane_server::Listener;
 
     use crate::listen::cannot_listen;
 

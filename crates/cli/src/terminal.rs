@@ -19,7 +19,17 @@ pub(crate) fn print_bytes(bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 pub(crate) fn report(error: &anyhow::Error) {
-    writeln!(io::stderr(), "error: {}", escape(&format!("{error:#}"))).ok();
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        // The libraries' messages include their sources.
+        let whole = kemlane_server::with_remedy(cause);
+        let is_last = whole.is_some();
+        causes.push(whole.unwrap_or_else(|| cause.to_string()));
+        if is_last {
+            break;
+        }
+    }
+    writeln!(io::stderr(), "error: {}", escape(&causes.join(": "))).ok();
 }
 
 pub(crate) fn warn(text: &str) {

@@ -2,7 +2,8 @@
 
 use std::net::SocketAddr;
 
-use kemlane_net::{Endpoint, Groups, ServerOptions, Service};
+use kemlane_net::Groups;
+use kemlane_server::{Endpoint, ServerOptions, Service};
 
 use crate::hsm::Login;
 use crate::listen::{self, LimitArgs, OperatorArgs, Process};
@@ -40,7 +41,7 @@ pub(crate) struct Args {
     timeout: Option<humantime::Duration>,
 }
 
-pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
+pub(crate) fn run(args: Args, backend: &'static str) -> anyhow::Result<()> {
     let process = Process::start()?;
     let mut tls = args.client.resolve()?;
     if args.client.tls.groups.is_default() && !args.allow_classical {
@@ -65,10 +66,16 @@ pub(crate) fn run(args: Args, backend: &str) -> anyhow::Result<()> {
         server_name: args.client.servername,
     };
     let options = ServerOptions::new(limits);
-    process.run(service, options, (args.listen, &args.operator), |address| {
-        if !address.ip().is_loopback() {
-            warn("whoever reaches --listen uses this tunnel and its certificate, in plain TCP");
-        }
-        listen::banner(address, &job, backend)
-    })
+    process.run(
+        service,
+        options,
+        backend,
+        (args.listen, &args.operator),
+        |address| {
+            if !address.ip().is_loopback() {
+                warn("whoever reaches --listen uses this tunnel and its certificate, in plain TCP");
+            }
+            listen::banner(address, &job, backend)
+        },
+    )
 }

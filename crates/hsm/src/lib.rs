@@ -1,15 +1,16 @@
 //! The host's side of Kemlane's HSM.
 //!
 //! A [`Device`] is the client of a daemon or a board, and keeps a connection's secrets there.
-//! A [`TokenKey`] is a long-term key in a PKCS#11 token.
+//! With the feature `pkcs11`, a `TokenKey` is a long-term key in a PKCS#11 token.
 
 mod client;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "daemon"))]
 #[doc(hidden)]
 pub mod daemon;
 mod pin;
+#[cfg(feature = "pkcs11")]
 mod pkcs11;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "daemon"))]
 mod store;
 
 #[doc(hidden)]
@@ -20,6 +21,7 @@ pub use kemlane_device::{Countermeasure, Kind, Refusal};
 #[doc(hidden)]
 pub use kemlane_device::{FREE_TRIES, NO_END};
 pub use pin::{Pin, PinError};
+#[cfg(feature = "pkcs11")]
 pub use pkcs11::{TokenError, TokenKey, TokenUri};
 #[cfg(all(unix, feature = "fuzzing"))]
 #[doc(hidden)]

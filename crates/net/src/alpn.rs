@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::error::{Cause, Error};
+use crate::error::Error;
 
 /// The name of an application protocol, such as `h2`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl FromStr for Alpn {
     fn from_str(name: &str) -> Result<Self, Error> {
         match name.trim() {
             name if (1..=255).contains(&name.len()) => Ok(Self(name.into())),
-            _ => Err(Cause::Invalid("an ALPN name must have 1 to 255 bytes").into()),
+            _ => Err(Error::setup("an ALPN name must have 1 to 255 bytes")),
         }
     }
 }

@@ -38,11 +38,8 @@ pub(crate) struct Gate {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Denied {
-    #[error(
-        "--allow-client lists none of its names ({0}); to admit it, list one with its prefix, \
-         as in CN=NAME for a common name"
-    )]
+pub(crate) enum Denied {
+    #[error("none of its names is allowed ({0})")]
     Name(String),
     #[error("{0}")]
     Callback(String),

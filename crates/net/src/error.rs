@@ -1,87 +1,180 @@
-//! Why TLS could not be set up, or a handshake or a probe failed.
+//! Why TLS could not be set up, or a handshake failed.
 
-use std::io;
-use std::path::PathBuf;
+use std::error::Error as StdError;
+use std::fmt;
+use std::path::Path;
 
-use crate::Endpoint;
+use kemlane_crypto::Protocol;
 
-/// An error whose message names the cause. It may quote a peer: escape it before showing it.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct Error(#[from] Cause);
+/// An error whose message names the whole cause. It may quote a peer: escape it before showing it.
+///
+/// Its [source](StdError::source) is the [`Refusal`](kemlane_pki::Refusal) of a chain, the error of
+/// a file or a device, or the [`io::Error`](std::io::Error) that ended a handshake.
+#[derive(Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    source: Option<Box<dyn StdError + Send + Sync>>,
+    remedy: Option<Remedy>,
+    /// The errors of further files.
+    others: Vec<Self>,
+}
+
+/// What failed, and so whether another try may help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options contradict each other, whatever their files hold.
+    Usage,
+    /// A file or a value cannot be used.
+    Setup,
+    /// An HSM or a token failed. It may come back.
+    Device,
+    /// The transport broke or closed. Another try may work.
+    Transport,
+    /// We shed the handshake for lack of time. Another try may work.
+    Busy,
+    /// We do not accept the peer's certificate.
+    Untrusted,
+    /// The peer does not accept ours, or needs one.
+    Rejected,
+    /// The two ends have no protocol, group or signature in common.
+    Incompatible,
+    /// The peer broke the protocol or a limit, or gave up for a reason of its own.
+    Protocol,
+}
+
+/// Which option would help. A command knows its flag for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Remedy {
+    AddCertificate,
+    AddGroup,
+    AddProtocol(Protocol),
+    AllowClient,
+    ChangeKeyLog,
+    ChangePin,
+    ChangeProtocol,
+    DropClassicalGroup,
+    DropEngine,
+    DropKeyLog,
+    GiveKeyFile,
+    GivePin,
+    ListHsmKeys,
+    MakeCertificate(Protocol),
+    MakeHsmKey,
+    RaiseHandshakeSize,
+    UseHsmGroups,
+    UseNativeEngine,
+    UseRustls,
+}
 
 impl Error {
-    /// Whether the options contradict each other, whatever their files hold.
+    /// What failed. After a reload with several unfit files, it is the first one's.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether its kind is [`ErrorKind::Usage`].
     pub fn is_usage(&self) -> bool {
-        matches!(self.0, Cause::Usage(_))
+        self.kind == ErrorKind::Usage
+    }
+
+    /// Each file's error: its message, its remedy and its source.
+    #[doc(hidden)]
+    pub fn parts(
+        &self,
+    ) -> impl Iterator<Item = (&str, Option<Remedy>, Option<&(dyn StdError + 'static)>)> {
+        let all = [self].into_iter().chain(&self.others);
+        all.map(|it| (it.message.as_str(), it.remedy, it.source()))
     }
 
     /// Whether a reload may work later, with the same files.
     #[doc(hidden)]
     pub fn may_pass(&self) -> bool {
-        self.0.may_pass()
+        let may_pass = |error: &Self| {
+            let file = error.source().and_then(|it| it.downcast_ref());
+            #[cfg(feature = "hsm")]
+            if error
+                .source()
+                .is_some_and(|it| it.is::<kemlane_hsm::DeviceError>())
+            {
+                return true;
+            }
+            error.remedy == Some(Remedy::ChangeKeyLog)
+                || file.is_some_and(kemlane_pki::Error::may_pass)
+        };
+        may_pass(self) || self.others.iter().any(may_pass)
     }
-}
 
-impl Cause {
-    pub(crate) fn all(mut causes: Vec<Self>) -> Result<(), Self> {
-        match causes.len() {
-            0 | 1 => causes.pop().map_or(Ok(()), Err),
-            _ => Err(Self::Several(causes)),
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            source: None,
+            remedy: None,
+            others: Vec::new(),
         }
     }
 
-    fn may_pass(&self) -> bool {
-        match self {
-            Self::File(error) => error.may_pass(),
-            Self::Device(_) | Self::KeyLog(..) => true,
-            Self::Several(causes) => causes.iter().any(Self::may_pass),
-            _ => false,
-        }
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn setup(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Setup, message)
+    }
+
+    pub(crate) fn unfit(file: &Path, why: impl fmt::Display) -> Self {
+        Self::setup(format!("{}: {why}", file.display()))
+    }
+
+    /// In the words of `source`.
+    pub(crate) fn of(kind: ErrorKind, source: impl StdError + Send + Sync + 'static) -> Self {
+        Self::new(kind, source.to_string()).caused_by(source)
+    }
+
+    pub(crate) fn file(error: kemlane_pki::Error) -> Self {
+        Self::of(ErrorKind::Setup, error)
+    }
+
+    pub(crate) fn engine(error: impl StdError + Send + Sync + 'static) -> Self {
+        Self::setup(format!("cannot set up TLS: {error}")).caused_by(error)
+    }
+
+    pub(crate) fn caused_by(self, source: impl StdError + Send + Sync + 'static) -> Self {
+        let source = Some(Box::new(source) as _);
+        Self { source, ..self }
+    }
+
+    pub(crate) fn helped_by(self, remedy: impl Into<Option<Remedy>>) -> Self {
+        let remedy = remedy.into();
+        Self { remedy, ..self }
+    }
+
+    pub(crate) fn all(errors: impl IntoIterator<Item = Self>) -> Result<(), Self> {
+        let mut errors = errors.into_iter();
+        errors.next().map_or(Ok(()), |first| {
+            let others = errors.collect();
+            Err(Self { others, ..first })
+        })
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Cause {
-    #[error(transparent)]
-    File(#[from] kemlane_pki::Error),
-    #[error(transparent)]
-    Backend(#[from] kemlane_mlkem::BackendError),
-    #[error(transparent)]
-    Device(#[from] kemlane_hsm::DeviceError),
-    #[error(transparent)]
-    Token(#[from] kemlane_hsm::TokenError),
-    #[error("cannot set up TLS: {0}")]
-    Tls(#[from] rustls::Error),
-    #[error("cannot set up TLS: {0}")]
-    Native(#[from] kemlane_tls::Error),
-    #[error("{}: {}", .0.display(), .1)]
-    Unfit(PathBuf, String),
-    #[error("{0}")]
-    NoCertificate(String),
-    #[error("cannot write the key log {}: {}; change or unset SSLKEYLOGFILE", .0.display(), .1)]
-    KeyLog(PathBuf, io::Error),
+impl From<kemlane_pki::Error> for Error {
+    fn from(error: kemlane_pki::Error) -> Self {
+        Self::file(error)
+    }
+}
 
-    #[error("{}", Vec::from_iter(.0.iter().map(Self::to_string)).join(". "))]
-    Several(Vec<Self>),
-    #[error("the peer's chain is refused: {0}")]
-    Revoked(kemlane_pki::Refusal),
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Vec::from_iter(self.parts().map(|(message, ..)| message)).join(". "))
+    }
+}
 
-    #[error("{0}")]
-    Usage(String),
-    #[error("{0}")]
-    Invalid(&'static str),
-    #[error("{0} is not post-quantum; drop it from --groups, or drop --require-pq")]
-    ClassicalGroup(&'static str),
-    #[error("rustls cannot use the group {0}")]
-    UnsupportedGroup(&'static str),
-
-    #[error("cannot connect to {0}: {1}")]
-    Connect(Endpoint, String),
-    #[error("the handshake with {0} failed: {1}")]
-    Handshake(Endpoint, String),
-    #[error("the handshake failed: {0}")]
-    Stream(String),
-    #[error("the request to {0} failed: {1}")]
-    Request(Endpoint, String),
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        self.source.as_deref().map(|it| it as _)
+    }
 }

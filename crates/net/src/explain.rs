@@ -2,34 +2,41 @@
 
 use std::io;
 
-use kemlane_crypto::{Alert, Rejection};
+use kemlane_crypto::{Alert, Rejection, Side};
 use kemlane_pki::{Flight, Refusal};
 use kemlane_tls::Error as Native;
 use rustls::{CertificateError, Error, InvalidMessage, PeerIncompatible, PeerMisbehaved};
 
-/// The native engine's limit on every message but a Certificate, which no flag raises.
+use crate::authorize::Denied;
+use crate::error::{ErrorKind, Remedy};
+use crate::turns::Busy;
+
+/// The native engine's limit on every message but a Certificate, which no option raises.
 const MAX_OTHER_MESSAGE_LEN: usize = 129 << 10;
 
-pub(crate) fn rustls_error(error: &io::Error) -> Option<&Error> {
+#[doc(hidden)]
+pub fn rustls_error(error: &io::Error) -> Option<&Error> {
     error.get_ref()?.downcast_ref()
 }
 
-pub(crate) fn native_error(error: &io::Error) -> Option<&Native> {
+#[doc(hidden)]
+pub fn native_error(error: &io::Error) -> Option<&Native> {
     error.get_ref()?.downcast_ref()
 }
 
 /// Whether an engine failed, and not the transport.
-pub(crate) fn is_tls(error: &io::Error) -> bool {
+pub fn is_tls(error: &io::Error) -> bool {
     rustls_error(error).is_some() || native_error(error).is_some()
 }
 
 /// A copy of the error, if it is an engine's.
-pub(crate) fn copy_tls(error: &io::Error) -> Option<io::Error> {
+pub fn copy_tls(error: &io::Error) -> Option<io::Error> {
     let rustls = rustls_error(error).map(|it| io::Error::new(error.kind(), it.clone()));
     rustls.or_else(|| native_error(error).map(|it| io::Error::new(error.kind(), it.clone())))
 }
 
-pub(crate) fn received_alert(error: &io::Error) -> Option<Alert> {
+#[doc(hidden)]
+pub fn received_alert(error: &io::Error) -> Option<Alert> {
     match (rustls_error(error), native_error(error)) {
         (Some(&Error::AlertReceived(alert)), _) => Some(Alert(alert.into())),
         (_, Some(&Native::AlertReceived(alert))) => Some(alert),
@@ -37,69 +44,104 @@ pub(crate) fn received_alert(error: &io::Error) -> Option<Alert> {
     }
 }
 
-pub(crate) fn rejection(error: &io::Error) -> Option<&Rejection> {
-    match native_error(error)? {
-        Native::Rejected(rejection) => Some(rejection),
-        _ => None,
-    }
-}
-
-/// Describes a failure on a TLS stream to `peer`, which is "client" or "server".
-pub(crate) fn explain(error: &io::Error, peer: &str) -> String {
-    if let Some(error) = native_error(error) {
-        return explain_native(error, peer);
-    }
-    match rustls_error(error) {
-        Some(Error::InvalidMessage(
-            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
-        )) => flight_too_large(peer),
-        Some(error) => explain_tls(error, peer),
-        // rustls has no type for this error.
-        None if error.to_string() == "message buffer full" => flight_too_large(peer),
-        None if error.kind() == io::ErrorKind::UnexpectedEof => {
-            format!("the {peer} hung up without closing TLS")
+/// Describes a failure on a TLS stream to `peer`. The source is a copy, which keeps an engine's error.
+pub fn explain(error: &io::Error, peer: Side) -> crate::Error {
+    let (text, remedy) = match (native_error(error), rustls_error(error), error.kind()) {
+        (Some(Native::Rejected(rejection)), ..) => return explain_rejection(rejection, peer),
+        (Some(error), ..) => explain_native(error, peer),
+        (
+            _,
+            Some(Error::InvalidMessage(
+                InvalidMessage::HandshakePayloadTooLarge
+                | InvalidMessage::CertificatePayloadTooLarge,
+            )),
+            _,
+        ) => flight_too_large(peer),
+        (_, Some(error), _) => (explain_tls(error, peer), None),
+        // rustls's buffer is full. It has no error of its own for that, and no socket gives this kind.
+        (.., io::ErrorKind::InvalidData) => flight_too_large(peer),
+        (.., io::ErrorKind::UnexpectedEof) => {
+            (format!("the {peer} hung up without closing TLS"), None)
         }
-        None => format!("the connection to the {peer} broke: {error}"),
-    }
-}
-
-pub(crate) fn explain_rejection(Rejection { reason, .. }: &Rejection, peer: &str) -> String {
-    match reason.is::<Refusal>() {
-        true => format!("the {peer}'s chain is refused: {reason}"),
-        false => format!("the {peer}'s certificate is refused: {reason}"),
-    }
-}
-
-fn explain_native(error: &Native, peer: &str) -> String {
-    let text = || {
-        error
-            .to_string()
-            .replace("the peer", &format!("the {peer}"))
+        _ => (format!("the connection to the {peer} broke: {error}"), None),
     };
-    match error {
-        Native::Rejected(rejection) => explain_rejection(rejection, peer),
-        Native::AlertReceived(alert) => {
-            format!("the {peer} {} (alert {alert})", explain_alert(*alert))
-        }
-        Native::TooLarge { message, limit, .. }
-            if *message == "Certificate" || *limit < MAX_OTHER_MESSAGE_LEN =>
-        {
-            text() + "; raise it with --max-handshake-size"
-        }
-        _ => text(),
+    let copy = copy_tls(error).unwrap_or_else(|| io::Error::new(error.kind(), error.to_string()));
+    crate::Error::new(kind(error), text)
+        .helped_by(remedy)
+        .caused_by(copy)
+}
+
+fn kind(error: &io::Error) -> ErrorKind {
+    use ErrorKind::{Incompatible, Protocol, Untrusted};
+    use kemlane_crypto::Error::Other;
+    match (
+        received_alert(error),
+        native_error(error),
+        rustls_error(error),
+    ) {
+        (Some(alert), ..) => explain_alert(alert).0,
+        (_, Some(error), _) => match error {
+            Native::PinMismatch | Native::NoClientCertificate | Native::KeyNotProven { .. } => {
+                Untrusted
+            }
+            Native::OldVersion | Native::NoCommonProtocol { .. } | Native::Incompatible { .. } => {
+                Incompatible
+            }
+            Native::Vault(Other(cause)) if cause.is::<Busy>() => ErrorKind::Busy,
+            Native::Vault(Other(_)) => ErrorKind::Device,
+            Native::Config { .. } => ErrorKind::Setup,
+            _ => Protocol,
+        },
+        (.., Some(Error::InvalidCertificate(_) | Error::NoCertificatesPresented)) => Untrusted,
+        (.., Some(Error::PeerIncompatible(_) | Error::NoApplicationProtocol)) => Incompatible,
+        _ if is_tls(error) || error.kind() == io::ErrorKind::InvalidData => Protocol,
+        _ => ErrorKind::Transport,
     }
+}
+
+pub(crate) fn explain_rejection(Rejection { reason, .. }: &Rejection, peer: Side) -> crate::Error {
+    let untrusted = |what| {
+        crate::Error::new(
+            ErrorKind::Untrusted,
+            format!("the {peer}'s {what} is refused: {reason}"),
+        )
+    };
+    match (reason.downcast_ref::<Refusal>(), reason.downcast_ref()) {
+        (Some(refusal), _) => untrusted("chain").caused_by(refusal.clone()),
+        (_, Some(Denied::Name(_))) => untrusted("certificate").helped_by(Remedy::AllowClient),
+        _ => untrusted("certificate").caused_by(reason.clone()),
+    }
+}
+
+fn explain_native(error: &Native, peer: Side) -> (String, Option<Remedy>) {
+    let remedy = match error {
+        Native::AlertReceived(alert) => {
+            return (
+                format!("the {peer} {} (alert {alert})", explain_alert(*alert).1),
+                None,
+            );
+        }
+        Native::TooLarge { message, limit, .. } => {
+            let can_rise = *message == "Certificate" || *limit < MAX_OTHER_MESSAGE_LEN;
+            can_rise.then_some(Remedy::RaiseHandshakeSize)
+        }
+        Native::OldVersion if peer == Side::Client => Some(Remedy::UseRustls),
+        _ => None,
+    };
+    (error.naming(peer), remedy)
 }
 
 /// The rest of it is never decrypted, so its size is unknown.
-fn flight_too_large(peer: &str) -> String {
-    format!(
+fn flight_too_large(peer: Side) -> (String, Option<Remedy>) {
+    let text = format!(
         "the {peer}'s chain and handshake signature make a flight over rustls's limit of {} bytes \
-         (64 KiB); use --engine native, which has no such limit",
+         (64 KiB)",
         Flight::RUSTLS_LIMIT
-    )
+    );
+    (text, Some(Remedy::UseNativeEngine))
 }
 
-pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
+fn explain_tls(error: &Error, peer: Side) -> String {
     let what = match error {
         Error::InvalidMessage(
             InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion,
@@ -126,7 +168,7 @@ pub(crate) fn explain_tls(error: &Error, peer: &str) -> String {
             return format!("the {peer}'s certificate {}", explain_certificate(error));
         }
         Error::AlertReceived(alert) => {
-            return explain_native(&Native::AlertReceived(Alert((*alert).into())), peer);
+            return explain_native(&Native::AlertReceived(Alert((*alert).into())), peer).0;
         }
         other => return other.to_string(),
     };
@@ -145,23 +187,34 @@ fn explain_certificate(error: &CertificateError) -> String {
     }
 }
 
-fn explain_alert(alert: Alert) -> &'static str {
+fn explain_alert(alert: Alert) -> (ErrorKind, &'static str) {
+    use ErrorKind::{Incompatible, Protocol, Rejected};
     match alert {
-        Alert::HANDSHAKE_FAILURE | Alert::INSUFFICIENT_SECURITY => {
-            "accepts none of the groups, cipher suites or signatures offered"
-        }
-        Alert::PROTOCOL_VERSION => "speaks none of the protocols or TLS versions offered",
-        Alert::CERTIFICATE_REQUIRED => "requires a client certificate",
-        Alert::UNKNOWN_CA => "does not trust the issuer of our certificate",
-        Alert::CERTIFICATE_REVOKED => "refused our certificate as revoked",
-        Alert::CERTIFICATE_EXPIRED => "refused our certificate as expired or not valid yet",
+        Alert::HANDSHAKE_FAILURE | Alert::INSUFFICIENT_SECURITY => (
+            Incompatible,
+            "accepts none of the groups, cipher suites or signatures offered",
+        ),
+        Alert::PROTOCOL_VERSION => (
+            Incompatible,
+            "speaks none of the protocols or TLS versions offered",
+        ),
+        Alert::CERTIFICATE_REQUIRED => (Rejected, "requires a client certificate"),
+        Alert::UNKNOWN_CA => (Rejected, "does not trust the issuer of our certificate"),
+        Alert::CERTIFICATE_REVOKED => (Rejected, "refused our certificate as revoked"),
+        Alert::CERTIFICATE_EXPIRED => (
+            Rejected,
+            "refused our certificate as expired or not valid yet",
+        ),
         Alert::BAD_CERTIFICATE
         | Alert::CERTIFICATE_UNKNOWN
         | Alert::UNSUPPORTED_CERTIFICATE
-        | Alert::ACCESS_DENIED => "refused our certificate",
-        Alert::UNKNOWN_PSK_IDENTITY => "does not have the pinned certificate",
-        Alert::NO_APPLICATION_PROTOCOL => "speaks none of the application protocols offered",
-        Alert::UNRECOGNIZED_NAME => "does not serve that name",
-        _ => "gave up",
+        | Alert::ACCESS_DENIED => (Rejected, "refused our certificate"),
+        Alert::UNKNOWN_PSK_IDENTITY => (Incompatible, "does not have the pinned certificate"),
+        Alert::NO_APPLICATION_PROTOCOL => (
+            Incompatible,
+            "speaks none of the application protocols offered",
+        ),
+        Alert::UNRECOGNIZED_NAME => (Incompatible, "does not serve that name"),
+        _ => (Protocol, "gave up"),
     }
 }

@@ -14,6 +14,37 @@ use kemlane_pki::{Contents, Error};
 const PIPE_WAIT: Duration = Duration::from_secs(2);
 const PIPE_POLL: Duration = Duration::from_millis(5);
 
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    File(&'a Path),
+    Memory(&'a Contents),
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn either(file: Option<&'a Path>, memory: Option<&'a Contents>) -> Option<Self> {
+        file.map(Self::File).or(memory.map(Self::Memory))
+    }
+
+    pub(crate) fn all(files: &'a [PathBuf], memory: &'a [Contents]) -> Vec<Self> {
+        let files = files.iter().map(|it| Self::File(it));
+        files.chain(memory.iter().map(Self::Memory)).collect()
+    }
+
+    pub(crate) fn path(self) -> &'a Path {
+        match self {
+            Self::File(path) => path,
+            Self::Memory(contents) => contents.path(),
+        }
+    }
+
+    pub(crate) fn read(self, files: &mut Files) -> Result<Contents, Error> {
+        match self {
+            Self::File(path) => files.read(path),
+            Self::Memory(contents) => Ok(contents.clone()),
+        }
+    }
+}
+
 /// What each pipe last gave. One that gives nothing more is taken to be unchanged.
 #[derive(Clone, Default)]
 pub(crate) struct Files {

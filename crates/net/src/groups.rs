@@ -6,7 +6,7 @@ use kemlane_suite::Group;
 use rustls::crypto::{CryptoProvider, SupportedKxGroup};
 use rustls::{ConfigBuilder, ConfigSide, WantsVerifier, WantsVersions};
 
-use crate::error::{Cause, Error};
+use crate::error::{Error, Remedy};
 
 /// Key exchange groups, most preferred first. Never empty.
 #[derive(Clone, Debug)]
@@ -31,7 +31,10 @@ impl Groups {
         let mut groups: Vec<&'static Group> = Vec::new();
         for &group in named {
             if !allowed(group) {
-                return Err(Cause::ClassicalGroup(group.name()).into());
+                return Err(
+                    Error::usage(format!("{} is not post-quantum", group.name()))
+                        .helped_by(Remedy::DropClassicalGroup),
+                );
             }
             if !groups.contains(&group) {
                 groups.push(group);
@@ -47,6 +50,7 @@ impl Groups {
     }
 
     /// The default groups that an HSM can run: ML-KEM alone.
+    #[cfg(feature = "hsm")]
     pub fn of_hsm() -> Self {
         let all = Self::default();
         Self(all.iter().filter(|it| kemlane_hsm::has_group(it)).collect())
@@ -75,9 +79,11 @@ impl Groups {
     pub(crate) fn configure<Side: ConfigSide>(
         &self,
         builder: fn(Arc<CryptoProvider>) -> ConfigBuilder<Side, WantsVersions>,
-    ) -> Result<ConfigBuilder<Side, WantsVerifier>, Cause> {
+    ) -> Result<ConfigBuilder<Side, WantsVerifier>, Error> {
         let find = |group: &'static Group| {
-            kemlane_rustls::kx_group::find(group).ok_or(Cause::UnsupportedGroup(group.name()))
+            kemlane_rustls::kx_group::find(group).ok_or_else(|| {
+                Error::setup(format!("rustls cannot use the group {}", group.name()))
+            })
         };
         let provider = CryptoProvider {
             kx_groups: self.iter().map(find).collect::<Result<_, _>>()?,
@@ -89,7 +95,7 @@ impl Groups {
         } else {
             rustls::ALL_VERSIONS
         };
-        Ok(builder(Arc::new(provider)).with_protocol_versions(versions)?)
+        (builder(Arc::new(provider)).with_protocol_versions(versions)).map_err(Error::engine)
     }
 }
 

@@ -9,23 +9,28 @@ use kemlane_pki::{Certificate, IdentityFiles};
 use kemlane_suite::Group;
 
 use crate::TlsOptions;
-use crate::error::Cause;
+use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{Key, Own};
 
+pub(crate) const ORDINARY_CLIENTS: &str = "ordinary TLS runs in the HSM too, so a client that offers \
+    no group of ML-KEM alone is refused, as browsers will be; serve those on another port";
+
 /// Refuses what a device cannot do.
-pub(crate) fn check(tls: &TlsOptions) -> Result<(), Cause> {
+pub(crate) fn check(tls: &TlsOptions) -> Result<(), Error> {
     if let Some(group) = tls.groups.iter().find(|it| !kemlane_hsm::has_group(it)) {
         let all = Group::all().iter().filter(|it| kemlane_hsm::has_group(it));
-        return Err(Cause::Usage(format!(
-            "an HSM cannot run the group {}; with --hsm, --groups takes {}",
+        return Err(Error::usage(format!(
+            "an HSM cannot run the group {}, but only {}",
             group.name(),
             all.map(Group::name).collect::<Vec<_>>().join(", ")
-        )));
+        ))
+        .helped_by(Remedy::UseHsmGroups));
     }
     match tls.key_log_file {
-        Some(_) => Err(Cause::Usage(
-            "an HSM gives out no secrets for a key log; unset SSLKEYLOGFILE, or drop --hsm".into(),
-        )),
+        Some(_) => {
+            Err(Error::usage("an HSM gives out no secrets for a key log")
+                .helped_by(Remedy::DropKeyLog))
+        }
         None => Ok(()),
     }
 }
@@ -42,27 +47,22 @@ pub(crate) fn find_key(
     files: &IdentityFiles,
     leaf: &Certificate,
     side: Side,
-) -> Result<Key, Cause> {
+) -> Result<Key, Error> {
+    let failed = |error| Error::of(ErrorKind::Device, error);
     let keys = match (name, name.parse()) {
-        ("", _) => device.keys()?,
-        (_, Ok(id)) => vec![device.key(id)?],
+        ("", _) => device.keys().map_err(failed)?,
+        (_, Ok(id)) => vec![device.key(id).map_err(failed)?],
         _ => {
-            let why = "after hsm: comes a key's id, which `kemlane hsm keys` lists";
-            return Err(Cause::Usage(why.into()));
+            let why = "after hsm: comes a key's id";
+            return Err(Error::usage(why).helped_by(Remedy::ListHsmKeys));
         }
     };
-    let key =
-        find(&keys, leaf, side).map_err(|why| Cause::Unfit(files.chain_file().into(), why))?;
+    let key = find(&keys, leaf, side)
+        .map_err(|(why, remedy)| Error::unfit(files.chain_file(), why).helped_by(remedy))?;
     Ok(Key::Device(
         key.id,
         SystemTime::now().checked_add(key.time_left),
     ))
-}
-
-pub(crate) fn imports_no_key(files: &IdentityFiles) -> Cause {
-    let why = "with --hsm a KEM key must be in the HSM, which imports none; make one there with \
-        `kemlane hsm keygen`, and have `kemlane cert issue` certify it";
-    Cause::Unfit(files.key_file().into(), why.into())
 }
 
 /// The certificate's key, if the device would use it for `side`.
@@ -70,11 +70,12 @@ fn find<'a>(
     keys: &'a [DeviceKey],
     leaf: &Certificate,
     side: Side,
-) -> Result<&'a DeviceKey, String> {
+) -> Result<&'a DeviceKey, (String, Remedy)> {
     let Some(kem) = leaf.kem() else {
         let algorithm = leaf.key_algorithm();
-        return Err(format!(
-            "its key is {algorithm}, and an HSM does not sign; give the key's file with --key"
+        return Err((
+            format!("its key is {algorithm}, and an HSM does not sign"),
+            Remedy::GiveKeyFile,
         ));
     };
     let is_it = |key: &&DeviceKey| key.kem == kem && key.public == leaf.public_key();
@@ -84,10 +85,7 @@ fn find<'a>(
         Some(key) if key.side != side => format!("its key, hsm:{}, is a {}'s", key.id, key.side),
         Some(key) => return Ok(key),
     };
-    Err(format!(
-        "{why}; see `kemlane hsm keys`, or certify a new one from `kemlane hsm keygen --purpose \
-         {side}`"
-    ))
+    Err((why, Remedy::MakeHsmKey))
 }
 
 /// A warning for each key that a user might think is in the device.

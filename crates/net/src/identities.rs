@@ -4,24 +4,25 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use kemlane_crypto::{Identity, PrivateKey, Protocol, Side};
-use kemlane_hsm::CertificateKey;
 use kemlane_pki::{Certificate, Chain, Flight, IdentityFiles};
 use rustls::sign::CertifiedKey;
 
-use crate::error::Cause;
+use crate::error::{Error, Remedy};
 use crate::files::Files;
 use crate::material::Sources;
 use crate::options::protocol_list;
-use crate::{hsm, slow_signer, token};
+use crate::slow_signer;
 
 /// A chain of ours, and its key.
-pub(crate) struct Own {
-    pub(crate) files: IdentityFiles,
-    pub(crate) chain: Chain,
-    pub(crate) key: Key,
+#[doc(hidden)]
+pub struct Own {
+    pub files: IdentityFiles,
+    pub chain: Chain,
+    pub key: Key,
 }
 
-pub(crate) enum Key {
+#[doc(hidden)]
+pub enum Key {
     /// For the native engine, and unless it is a KEM's, for rustls.
     File(Arc<dyn PrivateKey>, Option<Arc<CertifiedKey>>),
     Token(Arc<dyn PrivateKey>),
@@ -35,35 +36,8 @@ impl Own {
         named: &IdentityFiles,
         sources: &Sources<'_>,
         files: &mut Files,
-    ) -> Result<Self, Cause> {
-        let device = sources.tls.hsm.as_ref();
-        let mut read_chain = || Chain::parse(&files.read(named.chain_file())?);
-        let (chain, key) = if let Some((device, name)) = device.zip(hsm::key_name(named)) {
-            let chain = read_chain()?;
-            let key = hsm::find_key(
-                device,
-                name,
-                named,
-                chain.leaf().certificate(),
-                sources.side,
-            )?;
-            (chain, key)
-        } else if let Some(uri) = token::uri(named)? {
-            let chain = read_chain()?;
-            let key = token::open(&uri, sources.token_pin, named, chain.leaf().certificate())?;
-            (chain, key)
-        } else {
-            let identity = named.read_with(|path| files.read(path))?;
-            let (leaf, mut key) = (identity.chain.leaf().certificate(), identity.key);
-            if device.is_some() && leaf.kem().is_some() {
-                return Err(hsm::imports_no_key(named));
-            }
-            if slow_signer::is_slow(leaf.signer()) {
-                key = slow_signer::off_thread(key);
-            }
-            let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
-            (identity.chain, Key::File(key, certified.map(Arc::new)))
-        };
+    ) -> Result<Self, Error> {
+        let (chain, key) = read_pair(named, sources, files)?;
         let files = named.clone();
         let own = Self { files, chain, key };
         let (protocols, identity) = (&sources.tls.protocols, own.identity(())?);
@@ -72,28 +46,30 @@ impl Own {
             .any(|&it| serves(&identity, it, sources.side))
         {
             true => Ok(own),
-            false => Err(own.unfit(own.why_unfit(protocols, sources.side))),
+            false => Err(own.fits_none_of(protocols, sources.side)),
         }
     }
 
-    pub(crate) fn leaf(&self) -> &Certificate {
+    pub fn leaf(&self) -> &Certificate {
         self.chain.leaf().certificate()
     }
 
-    pub(crate) fn identity<K>(&self, key: K) -> Result<Identity<K>, Cause> {
+    pub(crate) fn identity<K>(&self, key: K) -> Result<Identity<K>, Error> {
         let identity = self.chain.identity(key);
         identity.map_err(|why| self.unfit(why.to_string()))
     }
 
     /// For the native engine without an HSM.
-    pub(crate) fn on_host(&self) -> Result<Identity<Arc<dyn PrivateKey>>, Cause> {
+    pub(crate) fn on_host(&self) -> Result<Identity<Arc<dyn PrivateKey>>, Error> {
         match &self.key {
             Key::File(key, _) | Key::Token(key) => self.identity(key.clone()),
-            Key::Device(..) => Err(self.unfit("its key is in an HSM; give --hsm".into())),
+            Key::Device(..) => Err(self.unfit("its key is in an HSM, and none is given".into())),
         }
     }
 
-    pub(crate) fn with_hsm(&self) -> Result<Identity<CertificateKey>, Cause> {
+    #[cfg(feature = "hsm")]
+    pub(crate) fn with_hsm(&self) -> Result<Identity<kemlane_hsm::CertificateKey>, Error> {
+        use kemlane_hsm::CertificateKey;
         self.identity(match &self.key {
             Key::File(key, _) | Key::Token(key) => CertificateKey::Signer(key.clone()),
             Key::Device(id, _) => CertificateKey::Device(*id),
@@ -120,20 +96,77 @@ impl Own {
         })
     }
 
-    fn unfit(&self, why: String) -> Cause {
-        Cause::Unfit(self.files.chain_file().into(), why)
+    fn unfit(&self, why: String) -> Error {
+        Error::unfit(self.files.chain_file(), why)
     }
 
-    fn why_unfit(&self, protocols: &[Protocol], side: Side) -> String {
+    fn fits_none_of(&self, protocols: &[Protocol], side: Side) -> Error {
         let (key, listed) = (self.leaf().key_algorithm(), protocol_list(protocols));
         let (needed, remedy) = match self.leaf().kem() {
-            Some(_) => ("a signature key, such as ML-DSA", "kemtls"),
-            None => ("a KEM key, such as ML-KEM", "tls13"),
+            Some(_) => ("a signature key, such as ML-DSA", Protocol::Kemtls),
+            None => ("a KEM key, such as ML-KEM", Protocol::Tls13),
         };
-        format!(
-            "the certificate's key is {key}, but in {listed} a {side} needs {needed}; give such a \
-             certificate, or add {remedy} to --protocol"
-        )
+        let why =
+            format!("the certificate's key is {key}, but in {listed} a {side} needs {needed}");
+        self.unfit(why).helped_by(Remedy::AddProtocol(remedy))
+    }
+}
+
+fn read_pair(
+    named: &IdentityFiles,
+    sources: &Sources<'_>,
+    files: &mut Files,
+) -> Result<(Chain, Key), Error> {
+    #[cfg(feature = "hsm")]
+    if let Some((device, name)) = sources.tls.hsm.as_ref().zip(crate::hsm::key_name(named)) {
+        let chain = Chain::parse(&files.read(named.chain_file())?)?;
+        let key = crate::hsm::find_key(
+            device,
+            name,
+            named,
+            chain.leaf().certificate(),
+            sources.side,
+        )?;
+        return Ok((chain, key));
+    }
+    #[cfg(feature = "pkcs11")]
+    if let Some(uri) = crate::token::uri(named)? {
+        let chain = Chain::parse(&files.read(named.chain_file())?)?;
+        let key = crate::token::open(&uri, sources.token_pin, named, chain.leaf().certificate())?;
+        return Ok((chain, key));
+    }
+    if names_token(named) {
+        return Err(Error::usage("a key in a token needs the feature `pkcs11`"));
+    }
+    let identity = named.read_with(|path| files.read(path))?;
+    let (leaf, mut key) = (identity.chain.leaf().certificate(), identity.key);
+    if sources.tls.has_hsm() && leaf.kem().is_some() {
+        let why = "with an HSM, a KEM key must be in the HSM, which imports none";
+        return Err(Error::unfit(named.key_file(), why).helped_by(Remedy::MakeHsmKey));
+    }
+    if slow_signer::is_slow(leaf.signer()) {
+        key = slow_signer::off_thread(key);
+    }
+    let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
+    Ok((identity.chain, Key::File(key, certified.map(Arc::new))))
+}
+
+/// A URI may hold a PIN, so it must not be taken for a file's name and be shown.
+fn names_token(files: &IdentityFiles) -> bool {
+    let start = files
+        .key_file()
+        .as_os_str()
+        .as_encoded_bytes()
+        .get(.."pkcs11:".len());
+    start.is_some_and(|it| it.eq_ignore_ascii_case(b"pkcs11:"))
+}
+
+/// For a client, and for a server with an HSM.
+pub(crate) fn refuse_tokens(files: &[IdentityFiles]) -> Result<(), Error> {
+    let why = "a pkcs11: URI can name only the key of a server without an HSM; give a key's file";
+    match files.iter().any(names_token) {
+        true => Err(Error::usage(why)),
+        false => Ok(()),
     }
 }
 
@@ -143,14 +176,11 @@ pub(crate) fn serves<K>(identity: &Identity<K>, protocol: Protocol, side: Side) 
 }
 
 /// The error for a server that has no certificate for `protocol`.
-pub(crate) fn missing(protocol: Protocol) -> Cause {
-    let (kind, profile) = match protocol {
-        Protocol::Tls13 => ("a signature", "KDDD"),
-        _ => ("a KEM", "KKDD"),
+pub(crate) fn missing(protocol: Protocol) -> Error {
+    let kind = match protocol {
+        Protocol::Tls13 => "a signature",
+        _ => "a KEM",
     };
-    Cause::NoCertificate(format!(
-        "{protocol} needs a certificate with {kind} key; make one with `kemlane cert chain \
-         --profile {profile} --level 1 --host localhost --out pki`, and give --cert \
-         pki/server.pem --key pki/server.key"
-    ))
+    let error = Error::setup(format!("{protocol} needs a certificate with {kind} key"));
+    error.helped_by(Remedy::MakeCertificate(protocol))
 }

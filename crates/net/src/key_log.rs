@@ -7,7 +7,7 @@ use std::sync::{Arc, Once};
 
 use zeroize::Zeroizing;
 
-use crate::error::Cause;
+use crate::error::{Error, Remedy};
 
 #[derive(Debug)]
 pub(crate) struct KeyLog {
@@ -17,7 +17,7 @@ pub(crate) struct KeyLog {
 
 impl KeyLog {
     /// Appends to `path`, which only its owner may read from now on.
-    pub(crate) fn open(path: &Path) -> Result<Arc<Self>, Cause> {
+    pub(crate) fn open(path: &Path) -> Result<Arc<Self>, Error> {
         let mut options = OpenOptions::new();
         options.append(true).create(true);
         #[cfg(unix)]
@@ -30,7 +30,12 @@ impl KeyLog {
             }
             Ok(file)
         };
-        let file = open().map_err(|error| Cause::KeyLog(path.into(), error))?;
+        let file = open().map_err(|error: std::io::Error| {
+            let message = format!("cannot write the key log {}: {error}", path.display());
+            Error::setup(message)
+                .caused_by(error)
+                .helped_by(Remedy::ChangeKeyLog)
+        })?;
         let failed = Once::new();
         Ok(Arc::new(Self { file, failed }))
     }

@@ -5,6 +5,12 @@
 //!
 //! The native engine, KEMTLS and pqlim are **experimental**.
 //!
+//! | Feature | Adds |
+//! |---|---|
+//! | `hsm` | Keys and secrets in Kemlane's HSM |
+//! | `pkcs11` | That, and a server's KEM key in a PKCS#11 token |
+//! | `falcon`, `hqc`, `x448`, `xmss` | Those algorithms |
+//!
 //! # An echo over KEMTLS
 //!
 //! The files come from `kemlane cert chain --profile KKDD --out pki`.
@@ -54,31 +60,29 @@
 //! # }
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod acceptor;
 mod alpn;
 mod authorize;
 mod connector;
-mod endpoint;
 mod error;
 mod explain;
-mod failure;
 mod files;
 mod groups;
+#[cfg(feature = "hsm")]
 mod hsm;
 mod identities;
 mod key_log;
 mod live;
 mod material;
-mod meter;
 mod negotiated;
 mod options;
-mod probe;
 mod records;
 mod scheme_name;
-mod send_queue;
-mod server;
 mod slow_signer;
 mod stream;
+#[cfg(feature = "pkcs11")]
 mod token;
 mod trust;
 mod turns;
@@ -87,25 +91,30 @@ pub use acceptor::{Acceptor, AcceptorOptions, ClientAuth, Identities};
 pub use alpn::Alpn;
 pub use authorize::Authorizer;
 pub use connector::{Connector, ConnectorOptions};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use groups::Groups;
 pub use kemlane_crypto::Protocol;
+#[cfg(feature = "hsm")]
 pub use kemlane_hsm::{Device, Pin};
-pub use kemlane_pki::{Certificate, Chain, IdentityFiles, Localhost, Name};
+pub use kemlane_pki::{Certificate, Chain, Contents, IdentityFiles, Localhost, Name};
 pub use kemlane_suite::Group;
 pub use kemlane_tls::Authentication;
 pub use negotiated::Negotiated;
 pub use options::{Choice, Engine, TlsOptions};
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub use server::proxy_header_len;
 pub use stream::{TlsStream, Transport};
 
-// The inside of `kemlane serve`, `tunnel` and `connect`. These may change in any release.
+/// For `kemlane-server`. It may change in any release.
 #[doc(hidden)]
-pub use {
-    endpoint::{Endpoint, Target},
-    meter::Traffic,
-    probe::{ProbeOptions, Report, Response, probe},
-    server::{Limits, Listener, ProxyProtocol, Reloader, Server, ServerOptions, Service},
-};
+pub mod internal {
+    pub use crate::acceptor::Progress;
+    pub use crate::connector::parse_name;
+    pub use crate::error::Remedy;
+    pub use crate::explain::{
+        copy_tls, explain, is_tls, native_error, received_alert, rustls_error,
+    };
+    pub use crate::identities::{Key, Own};
+    pub use crate::material::Material;
+    pub use crate::options::protocol_list;
+    pub use crate::records::payload_len;
+    pub use crate::trust::Trust;
+}

@@ -3,10 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use kemlane_pki::Refusal;
 use tokio::sync::watch;
 
-use crate::error::Cause;
+use crate::error::{Error, ErrorKind};
 use crate::material::{Material, Sources};
 use crate::{Choice, Negotiated};
 
@@ -15,19 +14,19 @@ pub(crate) trait Load: Sized {
     type Options: Clone;
 
     /// Fails on options that contradict each other.
-    fn sources(options: &Self::Options) -> Result<Sources<'_>, Cause>;
+    fn sources(options: &Self::Options) -> Result<Sources<'_>, Error>;
 
     /// Reads nothing.
-    fn assemble(options: &Self::Options, material: &Material) -> Result<Self, Cause>;
+    fn assemble(options: &Self::Options, material: &Material) -> Result<Self, Error>;
 
     /// Fails if a peer that `old` serves would be turned away for lack of an engine.
-    fn may_follow(&self, old: &Self) -> Result<(), Cause>;
+    fn may_follow(&self, old: &Self) -> Result<(), Error>;
 }
 
 /// The error for a reload that would put rustls out of use, and so TLS 1.2.
-pub(crate) fn loses_rustls(new: &Choice) -> Cause {
+pub(crate) fn loses_rustls(new: &Choice) -> Error {
     let reason = new.reason().unwrap_or_default();
-    Cause::NoCertificate(format!(
+    Error::setup(format!(
         "{reason}; restart to move to the native engine, which has no TLS 1.2"
     ))
 }
@@ -58,7 +57,7 @@ impl<T> Edition<T> {
 }
 
 impl<T: Load> Live<T> {
-    pub(crate) fn load(options: T::Options) -> Result<Arc<Self>, Cause> {
+    pub(crate) fn load(options: T::Options) -> Result<Arc<Self>, Error> {
         let material = Material::read(&T::sources(&options)?)?;
         let setup = T::assemble(&options, &material)?;
         Ok(Self::new(Edition::new(setup, material), Some(options)))
@@ -81,7 +80,7 @@ impl<T: Load> Live<T> {
     }
 
     /// The CRLs take effect first, so that no key or device can hold them back.
-    pub(crate) fn reload(&self) -> Result<(), Cause> {
+    pub(crate) fn reload(&self) -> Result<(), Error> {
         self.with_options(|options| {
             let Some(options) = options else {
                 return Ok(());
@@ -103,7 +102,7 @@ impl<T: Load> Live<T> {
             }
             material.renew_rest(&sources, check, &mut errors);
             errors.extend(publish(&material).err());
-            Cause::all(errors)
+            Error::all(errors)
         })
     }
 
@@ -116,14 +115,15 @@ impl<T: Load> Live<T> {
     }
 
     /// Completes once an edition other than the handshake's own revokes the peer.
-    pub(crate) async fn revoked(&self, tls: &Negotiated) -> Refusal {
+    pub(crate) async fn revoked(&self, tls: &Negotiated) -> Error {
         let mut editions = self.current.subscribe();
         loop {
             let edition = editions.borrow_and_update().clone();
             if edition.number != tls.edition
                 && let Some(refusal) = edition.material.revokes(tls)
             {
-                return refusal;
+                let message = format!("a reload has revoked the peer: {refusal}");
+                return Error::new(ErrorKind::Untrusted, message).caused_by(refusal);
             }
             drop(edition);
             (editions.changed().await).expect("`self` holds the sender");

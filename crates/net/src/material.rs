@@ -1,17 +1,16 @@
 //! What an end has read from its files. Each part is renewed on its own, and only by a fit one.
 
 use std::mem;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use kemlane_crypto::Side;
-use kemlane_hsm::Pin;
 use kemlane_pki::{Chain, IdentityFiles, Peer, PinnedCertificate, Policy, Refusal, Roots};
 
 use crate::authorize::Gate;
-use crate::error::Cause;
-use crate::files::Files;
+use crate::error::Error;
+use crate::files::{Files, Source};
 use crate::identities::Own;
 use crate::key_log::KeyLog;
 use crate::trust::Trust;
@@ -22,45 +21,50 @@ pub(crate) struct Sources<'a> {
     pub(crate) side: Side,
     pub(crate) tls: &'a TlsOptions,
     pub(crate) identities: Identities,
-    pub(crate) token_pin: Option<&'a Pin>,
+    #[cfg(feature = "pkcs11")]
+    pub(crate) token_pin: Option<&'a kemlane_hsm::Pin>,
     pub(crate) trust: Option<TrustSources<'a>>,
-    pub(crate) pin_file: Option<&'a Path>,
+    pub(crate) pin: Option<Source<'a>>,
 }
 
 pub(crate) struct TrustSources<'a> {
     /// Without one, the system's roots.
-    pub(crate) ca_file: Option<&'a Path>,
-    pub(crate) crl_files: &'a [PathBuf],
+    pub(crate) roots: Option<Source<'a>>,
+    pub(crate) crls: Vec<Source<'a>>,
     pub(crate) crl_exempt: &'a [String],
     pub(crate) gate: Gate,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Material {
-    pub(crate) own: Vec<Arc<Own>>,
+#[doc(hidden)]
+pub struct Material {
+    pub own: Vec<Arc<Own>>,
     /// Both engines share it, so that no protocol can have other rules.
-    pub(crate) trust: Option<Arc<Trust>>,
-    pub(crate) pin: Option<(PathBuf, Arc<PinnedCertificate>)>,
+    pub trust: Option<Arc<Trust>>,
+    pub pin: Option<(PathBuf, Arc<PinnedCertificate>)>,
     pub(crate) key_log: Option<Arc<KeyLog>>,
-    pub(crate) device: Option<kemlane_hsm::Device>,
+    #[cfg(feature = "hsm")]
+    pub device: Option<kemlane_hsm::Device>,
     files: Files,
 }
 
 impl Material {
-    pub(crate) fn read(sources: &Sources<'_>) -> Result<Self, Cause> {
+    pub(crate) fn read(sources: &Sources<'_>) -> Result<Self, Error> {
         let mut files = Files::default();
         let read_own = |it: &IdentityFiles| Own::read(it, sources, &mut files).map(Arc::new);
         let own = sources.identity_files()?;
         let own = own.iter().map(read_own).collect::<Result<_, _>>()?;
         let trust = sources.trust.as_ref();
         let trust = trust.map(|it| it.read(sources.side, &mut files).map(Arc::new));
-        let pin = (sources.pin_file)
-            .map(|path| Ok::<_, Cause>((path.into(), read_pin(path, &mut files)?)));
+        let pin = sources
+            .pin
+            .map(|it| Ok::<_, Error>((it.path().into(), read_pin(it, &mut files)?)));
         let material = Self {
             own,
             trust: trust.transpose()?,
             pin: pin.transpose()?,
             key_log: sources.tls.key_log()?,
+            #[cfg(feature = "hsm")]
             device: sources.tls.hsm.clone(),
             files: Files::default(),
         };
@@ -69,7 +73,7 @@ impl Material {
     }
 
     /// The roots and the CRLs.
-    pub(crate) fn renew_trust(&mut self, sources: &Sources<'_>, errors: &mut Vec<Cause>) {
+    pub(crate) fn renew_trust(&mut self, sources: &Sources<'_>, errors: &mut Vec<Error>) {
         let (Some(from), Some(old)) = (&sources.trust, &self.trust) else {
             return;
         };
@@ -80,10 +84,10 @@ impl Material {
         }
         let roots = from.read_roots(&mut self.files).and_then(|roots| {
             let check = |file| roots.check_to_replace(old.roots(), file, now);
-            from.ca_file.map_or(Ok(()), check).map(|()| roots)
+            from.ca_file().map_or(Ok(()), check).map(|()| roots)
         });
         let roots = roots.map_err(|error| faults.push(error));
-        let crls = (from.crl_files.iter()).map(|file| (file.clone(), self.files.read(file)));
+        let crls = (from.crls.iter()).map(|it| (it.path().into(), it.read(&mut self.files)));
         let crls: Vec<_> = crls.collect();
 
         let roots = roots.unwrap_or_else(|()| old.roots().clone());
@@ -93,7 +97,7 @@ impl Material {
             policy = old.renewed(old.roots().clone(), &crls, now, &mut Vec::new());
         }
         let unread = crls.into_iter().filter_map(|(_, read)| read.err());
-        errors.extend(unread.chain(faults).chain(missing).map(Cause::File));
+        errors.extend(unread.chain(faults).chain(missing).map(Error::file));
         self.trust = Some(Arc::new(from.trust(policy)));
     }
 
@@ -101,14 +105,14 @@ impl Material {
     pub(crate) fn renew_rest(
         &mut self,
         sources: &Sources<'_>,
-        check: impl Fn(&Self) -> Result<(), Cause>,
-        errors: &mut Vec<Cause>,
+        check: impl Fn(&Self) -> Result<(), Error>,
+        errors: &mut Vec<Error>,
     ) {
         let named = sources.identity_files().map_err(|error| errors.push(error));
         for (index, named) in named.unwrap_or_default().iter().enumerate() {
             errors.extend(self.renew_own(index, named, sources, &check).err());
         }
-        errors.extend(self.renew_pin(&check).err());
+        errors.extend(self.renew_pin(sources, &check).err());
         errors.extend(sources.tls.key_log().map(|new| self.key_log = new).err());
     }
 
@@ -117,8 +121,8 @@ impl Material {
         index: usize,
         named: &IdentityFiles,
         sources: &Sources<'_>,
-        check: impl Fn(&Self) -> Result<(), Cause>,
-    ) -> Result<(), Cause> {
+        check: impl Fn(&Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let peer = match sources.side {
             Side::Client => Peer::Client,
             Side::Server => Peer::Server,
@@ -133,11 +137,15 @@ impl Material {
         checked.inspect_err(|_| self.own[index] = old)
     }
 
-    fn renew_pin(&mut self, check: impl Fn(&Self) -> Result<(), Cause>) -> Result<(), Cause> {
-        let Some((path, old)) = self.pin.clone() else {
+    fn renew_pin(
+        &mut self,
+        sources: &Sources<'_>,
+        check: impl Fn(&Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (Some(source), Some((path, old))) = (sources.pin, self.pin.clone()) else {
             return Ok(());
         };
-        let new = read_pin(&path, &mut self.files)?;
+        let new = read_pin(source, &mut self.files)?;
         (new.chain()).check_to_replace(old.chain(), &path, Peer::Server, SystemTime::now())?;
         self.pin = Some((path.clone(), new));
         check(self).inspect_err(|_| self.pin = Some((path, old)))
@@ -156,28 +164,32 @@ impl Material {
     }
 }
 
-fn read_pin(path: &Path, files: &mut Files) -> Result<Arc<PinnedCertificate>, Cause> {
-    Ok(PinnedCertificate::parse(&files.read(path)?)?.into())
+fn read_pin(source: Source<'_>, files: &mut Files) -> Result<Arc<PinnedCertificate>, Error> {
+    Ok(PinnedCertificate::parse(&source.read(files)?)?.into())
 }
 
 impl Sources<'_> {
-    fn identity_files(&self) -> Result<Vec<IdentityFiles>, Cause> {
+    fn identity_files(&self) -> Result<Vec<IdentityFiles>, Error> {
         self.identities.files(&self.tls.protocols)
     }
 }
 
 impl TrustSources<'_> {
-    fn read(&self, side: Side, files: &mut Files) -> Result<Trust, Cause> {
+    fn ca_file(&self) -> Option<&std::path::Path> {
+        self.roots.map(Source::path)
+    }
+
+    fn read(&self, side: Side, files: &mut Files) -> Result<Trust, Error> {
         let roots = self.read_roots(files)?;
-        let crls: Result<Vec<_>, _> = self.crl_files.iter().map(|it| files.read(it)).collect();
+        let crls: Result<Vec<_>, _> = self.crls.iter().map(|it| it.read(files)).collect();
         let policy = Policy::parse(roots, &crls?)?.exempting(self.crl_exempt);
         let missing = self.missing_crls(&policy, side, SystemTime::now());
-        Cause::all(missing.into_iter().map(Cause::File).collect())?;
+        Error::all(missing.into_iter().map(Error::file))?;
         Ok(self.trust(policy))
     }
 
     fn read_roots(&self, files: &mut Files) -> Result<Roots, kemlane_pki::Error> {
-        (self.ca_file).map_or_else(Roots::system, |path| Roots::parse(&files.read(path)?))
+        (self.roots).map_or_else(Roots::system, |it| Roots::parse(&it.read(files)?))
     }
 
     /// A server is there for every CA in its file. A client needs only the one that its server has,
@@ -188,13 +200,13 @@ impl TrustSources<'_> {
         side: Side,
         now: SystemTime,
     ) -> Vec<kemlane_pki::Error> {
-        match self.ca_file.map(|file| policy.missing_crls(file, now)) {
+        match self.ca_file().map(|file| policy.missing_crls(file, now)) {
             Some((missing, trusts_any)) if side == Side::Server || !trusts_any => missing,
             _ => Vec::new(),
         }
     }
 
     fn trust(&self, policy: Policy) -> Trust {
-        Trust::new(policy, self.ca_file.map(Into::into), self.gate.clone())
+        Trust::new(policy, self.ca_file().map(Into::into), self.gate.clone())
     }
 }

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use kemlane_crypto::Protocol;
-use kemlane_hsm::Device;
 use kemlane_suite::{Group, Host, HostVault};
 use kemlane_tls::Settings;
 
-use crate::error::{Cause, Error};
+use crate::error::{Error, Remedy};
 use crate::key_log::KeyLog;
-use crate::{Alpn, Groups, hsm};
+use crate::{Alpn, Groups};
 
 /// What runs a handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +53,8 @@ pub struct TlsOptions {
     ///
     /// A certificate's KEM key must be there too. In place of its file, name `hsm:ID`, or `hsm:`
     /// to find it by its public half.
-    pub hsm: Option<Device>,
+    #[cfg(feature = "hsm")]
+    pub hsm: Option<kemlane_hsm::Device>,
 }
 
 impl Default for TlsOptions {
@@ -66,6 +66,7 @@ impl Default for TlsOptions {
             alpn: Vec::new(),
             max_handshake_size: None,
             key_log_file: None,
+            #[cfg(feature = "hsm")]
             hsm: None,
         }
     }
@@ -104,12 +105,11 @@ impl Choice {
 
 impl TlsOptions {
     /// The engine, given the first thing that rustls cannot do.
-    pub(crate) fn choose(&self, beyond_rustls: Option<String>) -> Result<Choice, Cause> {
+    pub(crate) fn choose(&self, beyond_rustls: Option<String>) -> Result<Choice, Error> {
         let (engine, reason) = match (self.engine, beyond_rustls) {
             (Some(Engine::Native), _) => return Ok(Choice::NATIVE),
             (Some(Engine::Rustls), Some(reason)) => {
-                let message = format!("{reason}; drop --engine rustls to use the native engine");
-                return Err(Cause::Usage(message));
+                return Err(Error::usage(reason).helped_by(Remedy::DropEngine));
             }
             (None, Some(reason)) => (Engine::Native, Some(reason)),
             (_, None) => (Engine::Rustls, None),
@@ -121,31 +121,35 @@ impl TlsOptions {
         })
     }
 
+    pub(crate) fn has_hsm(&self) -> bool {
+        cfg_select! {
+            feature = "hsm" => { self.hsm.is_some() }
+            _ => { false }
+        }
+    }
+
     pub(crate) fn beyond_rustls(&self) -> Option<String> {
-        if self.hsm.is_some() {
+        if self.has_hsm() {
             return Some("rustls cannot keep its keys in an HSM".into());
         }
         let mut protocols = self.protocols.iter();
         let other = protocols.find(|&&protocol| protocol != Protocol::Tls13);
         let other = other.map(|protocol| format!("rustls does not speak {protocol}"));
         let size = self.max_handshake_size;
-        other.or(size.map(|_| "rustls has no --max-handshake-size".into()))
+        other.or(size.map(|_| "rustls's limit on a handshake message is fixed".into()))
     }
 
     /// Finds contradictions, without reading a file or opening a device.
+    /// It takes a protocol, a group for each, and nothing that the engine or the HSM cannot do.
     #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
-        Ok(self.consistent()?)
-    }
-
-    /// Requires a protocol, a group for each, and nothing that the engine or the HSM cannot do.
-    pub(crate) fn consistent(&self) -> Result<(), Cause> {
-        if self.hsm.is_some() {
-            hsm::check(self)?;
+        #[cfg(feature = "hsm")]
+        if self.has_hsm() {
+            crate::hsm::check(self)?;
             self.choose(self.beyond_rustls())?;
         }
         if self.protocols.is_empty() {
-            return Err(Cause::Usage("at least one protocol is needed".into()));
+            return Err(Error::usage("at least one protocol is needed"));
         }
         let has_group = |protocol: Protocol| self.groups.iter().any(|it| protocol.allows(it.id()));
         let Some(protocol) = self.protocols.iter().find(|&&it| !has_group(it)) else {
@@ -155,16 +159,15 @@ impl TlsOptions {
             Protocol::Pqlim => "a group that is a KEM alone",
             _ => "a post-quantum group",
         };
-        Err(Cause::Usage(format!(
-            "{protocol} needs {kind}; add one to --groups, such as MLKEM768"
-        )))
+        Err(Error::usage(format!("{protocol} needs {kind}")).helped_by(Remedy::AddGroup))
     }
 
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::new(self.groups.iter().map(Group::id).collect());
         settings.protocols = self.protocols.clone();
         settings.alpn = self.alpn_names();
-        if self.hsm.is_some() {
+        #[cfg(feature = "hsm")]
+        if self.has_hsm() {
             settings.cipher_suites = vec![kemlane_hsm::CIPHER_SUITE];
         }
         if let Some(limit) = self.max_handshake_size {
@@ -177,7 +180,7 @@ impl TlsOptions {
         self.alpn.iter().map(Alpn::to_bytes).collect()
     }
 
-    pub(crate) fn key_log(&self) -> Result<Option<Arc<KeyLog>>, Cause> {
+    pub(crate) fn key_log(&self) -> Result<Option<Arc<KeyLog>>, Error> {
         self.key_log_file.as_deref().map(KeyLog::open).transpose()
     }
 }
@@ -190,8 +193,8 @@ pub(crate) fn host_vault(key_log: Option<Arc<KeyLog>>) -> HostVault {
     }
 }
 
-/// Protocols as `--protocol` takes them.
-pub(crate) fn protocol_list(protocols: &[Protocol]) -> String {
+/// Their names, with commas between.
+pub fn protocol_list(protocols: &[Protocol]) -> String {
     let names: Vec<_> = protocols.iter().map(|protocol| protocol.name()).collect();
     names.join(",")
 }

@@ -14,10 +14,11 @@ use crate::authorize::Gate;
 
 /// A policy, whom it admits, and the handshake signatures that rustls accepts under its roots.
 #[derive(Debug)]
-pub(crate) struct Trust {
-    pub(crate) policy: Policy,
+#[doc(hidden)]
+pub struct Trust {
+    pub policy: Policy,
     /// The system's roots have none.
-    pub(crate) ca_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
     gate: Gate,
     pub(crate) algorithms: WebPkiSupportedAlgorithms,
 }

@@ -15,7 +15,26 @@ pub struct Error {
     problem: Problem,
 }
 
+/// What a command can give a flag for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// A CA's CRL.
+    Crl,
+    /// Any trusted certificate.
+    Roots,
+}
+
 impl Error {
+    /// What was missing, if it was not in the file.
+    #[doc(hidden)]
+    pub fn lack(&self) -> Option<Lack> {
+        match self.problem {
+            Problem::CaWithoutCrl(_) => Some(Lack::Crl),
+            Problem::NoSystemRoots => Some(Lack::Roots),
+            _ => None,
+        }
+    }
+
     /// Whether the same file may do later: the process was short of something, or its time has not
     /// come.
     #[doc(hidden)]
@@ -125,10 +144,7 @@ pub(crate) enum Problem {
         fault: String,
         is_early: bool,
     },
-    #[error(
-        "no CRL is from its CA {0}, so all that it issued would be refused; add one with --crl, or \
-         give --crl-exempt"
-    )]
+    #[error("no CRL is from its CA {0}, so all that it issued would be refused")]
     CaWithoutCrl(String),
     #[error(
         "lacks the certificate of the CA {0}, and so is shorter than the chain in use; append it"
@@ -138,7 +154,7 @@ pub(crate) enum Problem {
     KeyMismatch(PathBuf),
     #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
     UnusableCertificate(webpki::Error),
-    #[error("none was found; install the system's CA certificates, or give --ca")]
+    #[error("none was found; install the system's CA certificates")]
     NoSystemRoots,
 
     #[error("holds a key of another algorithm ({0}); make an ML-KEM key with `kemlane kem keygen`")]

@@ -17,6 +17,8 @@ use crate::{Chain, Contents};
 pub struct IdentityFiles {
     chain: PathBuf,
     key: PathBuf,
+    /// What they hold, if they are not on disk.
+    in_memory: Option<[Contents; 2]>,
 }
 
 /// A chain and a key that belong together.
@@ -36,7 +38,15 @@ impl IdentityFiles {
         Self {
             chain: chain.into(),
             key: key.into(),
+            in_memory: None,
         }
+    }
+
+    /// A chain and a key that are in memory.
+    pub fn from_memory(chain: Contents, key: Contents) -> Self {
+        let named = Self::new(chain.path(), key.path());
+        let in_memory = Some([chain, key]);
+        Self { in_memory, ..named }
     }
 
     /// The file that holds the chain.
@@ -72,11 +82,13 @@ impl IdentityFiles {
         &self,
         mut read: impl FnMut(&Path) -> Result<Contents, Error>,
     ) -> Result<Identity, Error> {
-        let contents = read(&self.chain)?;
+        let in_memory = |index: usize| self.in_memory.as_ref().map(|it| it[index].clone());
+        let contents = in_memory(0).map_or_else(|| read(&self.chain), Ok)?;
         let chain = self.parse_chain(&contents)?;
-        let contents = match self.key == self.chain {
-            true => contents,
-            false => read(&self.key)?,
+        let contents = match in_memory(1) {
+            Some(key) => key,
+            None if self.key == self.chain => contents,
+            None => read(&self.key)?,
         };
         let key = contents.parse(PrivateHalf::parse)?;
         let chain = self.lead(chain, &key.public())?;

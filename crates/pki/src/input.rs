@@ -1,5 +1,6 @@
 //! Reading a file of bounded size.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -16,20 +17,43 @@ const MAX_FILE_LEN: u64 = MAX_FILE_MIB << 20;
 /// Room for any private key, so that growing the buffer leaves no copy of one behind.
 const INITIAL_CAPACITY: usize = 64 << 10;
 
-/// The bytes of a file, which are wiped when its last clone goes, and its name for errors.
+/// The bytes of a file, in PEM or DER, and its name for errors. They are wiped with the last clone.
 #[derive(Clone)]
 pub struct Contents {
     path: PathBuf,
     bytes: Arc<Zeroizing<Vec<u8>>>,
 }
 
+impl fmt::Debug for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Contents").field(&self.path).finish()
+    }
+}
+
 impl Contents {
+    /// What a file called `name` might hold: at least a byte, and at most 16 MiB.
+    pub fn new(name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        Self::checked(name.into(), Zeroizing::new(bytes.into()))
+    }
+
+    fn checked(path: PathBuf, bytes: Zeroizing<Vec<u8>>) -> Result<Self, Error> {
+        match bytes.len() as u64 {
+            0 => Err(Problem::Empty.at(&path)),
+            1..=MAX_FILE_LEN => Ok(Self {
+                path,
+                bytes: bytes.into(),
+            }),
+            _ => Err(Problem::TooLarge.at(&path)),
+        }
+    }
+
     /// Reads the file or pipe at `path`.
     pub fn read(path: &Path) -> Result<Self, Error> {
         Self::read_with(path, |path| File::open(path))
     }
 
     /// The same, through a reader of the caller's.
+    #[doc(hidden)]
     pub fn read_with<R: Read>(
         path: &Path,
         open: impl FnOnce(&Path) -> io::Result<R>,
@@ -39,17 +63,12 @@ impl Contents {
         }
         let mut bytes = Zeroizing::new(Vec::with_capacity(INITIAL_CAPACITY));
         let len = open(path).and_then(|file| file.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes));
-        match len.map_err(|cause| Problem::Read(cause).at(path))? as u64 {
-            0 => Err(Problem::Empty.at(path)),
-            1..=MAX_FILE_LEN => Ok(Self {
-                path: path.into(),
-                bytes: bytes.into(),
-            }),
-            _ => Err(Problem::TooLarge.at(path)),
-        }
+        len.map_err(|cause| Problem::Read(cause).at(path))?;
+        Self::checked(path.into(), bytes)
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    /// Its name.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 

@@ -34,22 +34,25 @@ mod xmss_file;
 pub use certificate::Certificate;
 pub use error::Error;
 pub use identity::IdentityFiles;
+pub use input::Contents;
 pub use localhost::Localhost;
 pub use name::{InvalidName, Name};
 pub use roots::Roots;
 pub use rustls_pki_types::ServerName;
-pub use verify::{Chain, Demand, Link, Peer, PinnedCertificate, Policy, Refusal, Verified};
+pub use verify::{
+    Chain, Demand, Link, Peer, PinnedCertificate, Policy, Refusal, RefusalKind, Verified,
+};
 
 // For Kemlane's other crates, as is `ca`. These may change in any release.
 #[doc(hidden)]
 pub use {
+    error::Lack,
     escape::escape,
     flight::{Flight, Overflow},
     identity::Identity,
-    input::Contents,
     inspection::Inspection,
     kem::{KemPrivateKey, KemPublicKey, kem_public_key_pem, write_kem_key_pair},
     localhost::default_state_dir,
     output::{Existing, Output, check_outputs, write_files},
-    verify::{CrlInUse, Ground},
+    verify::CrlInUse,
 };

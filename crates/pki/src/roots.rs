@@ -29,8 +29,7 @@ impl Roots {
         Self::parse(&Contents::read(path)?)
     }
 
-    /// The same for a file that has been read.
-    #[doc(hidden)]
+    /// The same, from memory.
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
         let (path, certificates) = (contents.path(), contents.parse(Certificate::parse_all)?);
         for certificate in &certificates {

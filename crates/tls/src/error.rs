@@ -83,6 +83,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// The message, with the peer called by its side.
+    #[doc(hidden)]
+    pub fn naming(&self, peer: Side) -> alloc::string::String {
+        alloc::format!("{self}").replace("the peer", &alloc::format!("the {peer}"))
+    }
+
     /// What the peer is told of it, if anything.
     pub fn alert(&self) -> Option<Alert> {
         Some(match self {

@@ -170,3 +170,48 @@ fn a_stalled_client_is_dropped_at_any_stage() {
         );
     }
 }
+
+#[test]
+fn a_hello_that_only_rustls_can_read_or_judge_gets_its_answer() {
+    for args in ["", "--protocol tls13,pqlim"] {
+        let server = Server::start(args);
+        let (_, hello) = Client::new(&server).open_with_hello(&server);
+        let message = &hello[RECORD_HEADER_LEN..];
+        let first_record = |bytes: &[u8]| {
+            let (mut socket, mut answer) = (server.tcp(), [0; 7]);
+            socket.write_all(bytes).unwrap();
+            socket.read_exact(&mut answer).unwrap();
+            (answer[0], answer[5], answer[6])
+        };
+        let with_extension = |kind: u16, len: u16| {
+            let mut message = [message, &kind.to_be_bytes(), &len.to_be_bytes()].concat();
+            message.resize(message.len() + usize::from(len), 0);
+            // Past the version, the random, the session id, the suites and the compression.
+            let suites = 4 + 2 + 32 + 1 + usize::from(message[38]);
+            let extensions = suites + 2 + usize::from(message[suites + 1]) + 2;
+            for at in [2, extensions] {
+                let len = (message.len() - at - 2) as u16;
+                message[at..at + 2].copy_from_slice(&len.to_be_bytes());
+            }
+            record(&message)
+        };
+        let server_hello = (22, 2, 0);
+        assert_eq!(first_record(&with_extension(65355, 0)), server_hello);
+        let ssl_3 = [&message[..4], &[3, 0], &message[6..]].concat();
+        assert!(matches!(
+            first_record(&record(&ssl_3)),
+            (22, 2, 0) | (21, 2, _)
+        ));
+        // Padding (RFC 7685), past what a record may hold.
+        for len in [16_000, 20_000] {
+            assert!(
+                matches!(
+                    first_record(&with_extension(21, len)),
+                    (22, 2, 0) | (21, 2, 22 | 50)
+                ),
+                "{len}"
+            );
+        }
+        assert_eq!(first_record(&[23, 3, 3, 0, 9]), (21, 2, 10));
+    }
+}

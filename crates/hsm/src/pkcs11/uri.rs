@@ -101,7 +101,7 @@ impl TokenUri {
         // After the wrong separator it would pass for part of a value, which messages repeat.
         let mut parts = rest.split([';', '?', '&']);
         if parts.any(|part| part.starts_with("pin-")) {
-            return Err("must not give the PIN; use KEMLANE_PIN, --pin-file or the prompt".into());
+            return Err("must not give the PIN, which has its own way in".into());
         }
         let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut uri = Self {

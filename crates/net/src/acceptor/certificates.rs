@@ -10,7 +10,7 @@ use rustls::sign::CertifiedKey;
 use rustls::{SignatureScheme, SupportedCipherSuite};
 
 use super::hello::has_tls13;
-use crate::error::Cause;
+use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{self, Own};
 use crate::slow_signer;
 use crate::stream::now;
@@ -28,7 +28,7 @@ pub(super) struct Entry {
 
 impl Certificates {
     /// Those of `all` that can sign.
-    pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Cause> {
+    pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Error> {
         let identity = |own: &Arc<Own>| {
             let (key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
             Some(own.identity(Entry { key, algorithm }))
@@ -84,7 +84,7 @@ impl Entry {
     }
 
     /// Why a client that can use none of our certificates cannot use this one.
-    pub(super) fn why_unusable(&self, has_tls13: bool) -> String {
+    pub(super) fn why_unusable(&self, has_tls13: bool) -> Error {
         let name = self.algorithm.map_or("certificate's", Signature::name);
         let cause = match (
             has_tls13,
@@ -94,6 +94,7 @@ impl Entry {
             (false, false) => "fits none of the client's signatures and cipher suites",
             (true, _) => "makes signatures that the client does not accept",
         };
-        format!("our {name} key {cause}; add a --cert that it can use")
+        Error::new(ErrorKind::Incompatible, format!("our {name} key {cause}"))
+            .helped_by(Remedy::AddCertificate)
     }
 }

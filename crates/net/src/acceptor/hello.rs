@@ -1,22 +1,24 @@
 //! Reading the ClientHello before an engine or a configuration is chosen.
 //!
-//! The engine that gets the bytes validates them itself. A misreading here could only pick an engine
-//! or a group that then refuses the client, or retries.
+//! The engine that gets the bytes validates them itself. A hello that we cannot read goes to rustls
+//! all the same, and whatever is refused gets an alert.
 
 use std::io;
 
-use kemlane_crypto::{Alert, Protocol};
+use kemlane_crypto::{Alert, Protocol, Side};
 use kemlane_tls::Offer;
-use rustls::server::{Accepted, Acceptor};
+use rustls::server::{Accepted, Acceptor, ClientHello};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::explain::{explain, explain_tls};
-use crate::failure::Failure;
+use crate::error::{Error, ErrorKind};
+use crate::explain::explain;
 use crate::{Transport, records};
 
 /// rustls's own limit on a handshake message. Shares for every standard group take 8 KiB, and the
 /// largest experimental one 7 KiB.
 const MAX_HELLO_LEN: usize = 64 << 10;
+/// The most that rustls reads of one record (RFC 5246, section 6.2.3).
+const MAX_RECORD_LEN: usize = records::MAX_CONTENT_LEN + 2048;
 const READ_LEN: usize = 4 << 10;
 
 const HTTP_METHODS: [&str; 8] = [
@@ -31,18 +33,29 @@ pub(super) struct Hello {
     offer: Option<Offer>,
 }
 
-pub(super) async fn read(socket: &mut impl Transport) -> Result<Hello, Failure> {
+pub(super) async fn read(
+    socket: &mut impl Transport,
+    has_begun: &mut bool,
+) -> Result<Hello, Error> {
     let (mut bytes, mut message) = (Vec::new(), FirstMessage::default());
     while message.needs_more_than(&bytes) {
-        read_more(socket, &mut bytes).await?;
+        if bytes.len() >= MAX_HELLO_LEN {
+            return Err(too_large(socket).await);
+        }
+        bytes.reserve(READ_LEN);
+        match socket.take(READ_LEN as u64).read_buf(&mut bytes).await {
+            Ok(0) => return Err(explain(&io::ErrorKind::UnexpectedEof.into(), Side::Client)),
+            Ok(_) => *has_begun = true,
+            Err(error) => return Err(explain(&error, Side::Client)),
+        }
     }
     if is_http(&bytes) {
         answer(socket, USE_HTTPS).await;
-        return Err(Failure::PlainHttp);
+        let why = "the client sent plain HTTP; it must use https://";
+        return Err(Error::new(ErrorKind::Protocol, why));
     }
     if message.len().is_some_and(|len| len >= MAX_HELLO_LEN) {
-        answer(socket, &records::alert(Alert::ILLEGAL_PARAMETER)).await;
-        return Err(too_large());
+        return Err(too_large(socket).await);
     }
     let offer = Offer::parse(&message.joined).ok();
     Ok(Hello { bytes, offer })
@@ -58,35 +71,60 @@ impl Hello {
     }
 
     pub(super) async fn into_rustls(
-        mut self,
+        self,
         socket: &mut impl Transport,
-    ) -> Result<(Accepted, Offer), Failure> {
-        let mut acceptor = Acceptor::default();
-        let mut fresh = &self.bytes[..];
+    ) -> Result<(Accepted, Offer), Error> {
+        let (mut acceptor, mut rest) = (Acceptor::default(), &self.bytes[..]);
         loop {
             // Reading from a slice fails only when rustls's buffer is full. It holds one record
             // until `accept` has seen that the message goes on.
-            let unread = fresh.len();
-            while !fresh.is_empty() && acceptor.read_tls(&mut fresh).is_ok() {}
+            let unread = rest.len();
+            while !rest.is_empty() && acceptor.read_tls(&mut rest).is_ok() {}
             match acceptor.accept() {
-                Ok(None) if fresh.is_empty() => fresh = read_more(socket, &mut self.bytes).await?,
-                Ok(None) if fresh.len() < unread => {}
-                Ok(None) => return Err(too_large()),
-                // What follows the hello can no longer be given to rustls.
-                Ok(Some(_)) if !fresh.is_empty() => return Err(too_large()),
-                Ok(Some(accepted)) => {
-                    let malformed = || Failure::Handshake("the ClientHello is malformed".into());
-                    return Ok((accepted, self.offer.ok_or_else(malformed)?));
+                Ok(Some(accepted)) if rest.is_empty() => {
+                    let offer = self
+                        .offer
+                        .unwrap_or_else(|| as_rustls_reads(&accepted.client_hello()));
+                    return Ok((accepted, offer));
                 }
+                Ok(None) if rest.is_empty() => {
+                    answer(socket, &records::alert(Alert::UNEXPECTED_MESSAGE)).await;
+                    let why = "the client's first records are not a ClientHello";
+                    return Err(Error::new(ErrorKind::Protocol, why));
+                }
+                Ok(None) if rest.len() < unread => {}
+                // What follows can no longer be given to rustls.
+                Ok(_) => return Err(too_large(socket).await),
                 Err((error, mut alert)) => {
                     let mut bytes = Vec::new();
                     alert.write_all(&mut bytes).ok();
+                    if bytes.is_empty() {
+                        bytes.extend(records::alert(Alert::DECODE_ERROR));
+                    }
                     answer(socket, &bytes).await;
-                    return Err(Failure::Handshake(explain_tls(&error, "client")));
+                    return Err(explain(&io::Error::other(error), Side::Client));
                 }
             }
         }
     }
+}
+
+/// rustls shows neither versions nor key shares. Taking none to be there costs a retry at worst.
+fn as_rustls_reads(hello: &ClientHello<'_>) -> Offer {
+    let is_of_tls13 = |suite: &_| u16::from(*suite) >> 8 == 0x13;
+    let mut offer = Offer::default();
+    offer.protocols.extend(
+        hello
+            .cipher_suites()
+            .iter()
+            .any(is_of_tls13)
+            .then_some(Protocol::Tls13),
+    );
+    let groups = hello.named_groups().unwrap_or_default();
+    offer
+        .groups
+        .extend(groups.iter().map(|&group| u16::from(group)));
+    offer
 }
 
 pub(super) fn has_tls13(offer: &Offer) -> bool {
@@ -126,9 +164,7 @@ impl FirstMessage {
             let Some(len) = records::payload_len(rest) else {
                 return true;
             };
-            if rest[..2] != [records::HANDSHAKE, 3]
-                || !(1..=records::MAX_CONTENT_LEN).contains(&len)
-            {
+            if rest[..2] != [records::HANDSHAKE, 3] || !(1..=MAX_RECORD_LEN).contains(&len) {
                 return false;
             }
             let Some(payload) = rest[records::HEADER_LEN..].get(..len) else {
@@ -140,31 +176,10 @@ impl FirstMessage {
     }
 }
 
-/// Appends at least one byte to `records`, and returns the new ones.
-async fn read_more<'a>(
-    socket: &mut impl Transport,
-    records: &'a mut Vec<u8>,
-) -> Result<&'a [u8], Failure> {
-    let start = records.len();
-    if start >= MAX_HELLO_LEN {
-        return Err(too_large());
-    }
-    records.reserve(READ_LEN);
-    let error = match socket.take(READ_LEN as u64).read_buf(records).await {
-        Ok(0) => io::ErrorKind::UnexpectedEof.into(),
-        Ok(_) => return Ok(&records[start..]),
-        Err(error) => error,
-    };
-    Err(match start {
-        0 => Failure::Silent,
-        _ => Failure::Handshake(explain(&error, "client")),
-    })
-}
-
-fn too_large() -> Failure {
-    Failure::Handshake(format!(
-        "the ClientHello is larger than the limit of {MAX_HELLO_LEN} bytes"
-    ))
+async fn too_large(socket: &mut impl Transport) -> Error {
+    answer(socket, &records::alert(Alert::ILLEGAL_PARAMETER)).await;
+    let why = format!("the ClientHello is larger than the limit of {MAX_HELLO_LEN} bytes");
+    Error::new(ErrorKind::Protocol, why)
 }
 
 fn is_http(bytes: &[u8]) -> bool {
@@ -204,11 +219,11 @@ mod tests {
         records
     }
 
-    async fn read_from(bytes: &[u8]) -> (Result<Hello, Failure>, tokio::io::DuplexStream) {
+    async fn read_from(bytes: &[u8]) -> (Result<Hello, Error>, tokio::io::DuplexStream) {
         let (mut client, mut server) = tokio::io::duplex(bytes.len());
         client.write_all(bytes).await.unwrap();
         drop(client);
-        (read(&mut server).await, server)
+        (read(&mut server, &mut false).await, server)
     }
 
     #[tokio::test]
@@ -223,7 +238,13 @@ mod tests {
     #[tokio::test]
     async fn a_hello_over_the_limit_reaches_neither_engine() {
         let (hello, _) = read_from(&[22, 3, 1, 0, 4, 1, 1, 0, 0]).await;
-        assert_eq!(hello.err().unwrap().to_string(), too_large().to_string());
+        assert!(
+            hello
+                .err()
+                .unwrap()
+                .to_string()
+                .ends_with("limit of 65536 bytes")
+        );
     }
 
     #[test]

@@ -18,20 +18,25 @@ use kemlane_tls::ServerConfig;
 
 pub use self::options::{AcceptorOptions, ClientAuth, Identities};
 pub(crate) use self::setup::Setup;
-use crate::error::{Cause, Error};
-use crate::failure::Failure;
+use crate::error::Error;
 use crate::live::Live;
+use crate::material::Material;
 use crate::{Choice, Engine, Negotiated, TlsStream, Transport};
 
 /// Accepts TLS connections. Clones share their configuration, and its reloads.
 #[derive(Clone)]
-pub struct Acceptor(pub(crate) Arc<Live<Setup>>);
+pub struct Acceptor(Arc<Live<Setup>>);
 
 /// What is known of a handshake, even if it fails.
 #[derive(Default)]
-pub(crate) struct Progress {
-    pub(crate) server_name: Option<String>,
-    pub(crate) engine: Option<Engine>,
+#[doc(hidden)]
+pub struct Progress {
+    pub server_name: Option<String>,
+    pub engine: Option<Engine>,
+    /// The client has sent a byte.
+    pub has_begun: bool,
+    /// It was turned away for what it offered, and not for a fault.
+    pub is_refused: bool,
 }
 
 impl Acceptor {
@@ -51,12 +56,12 @@ impl Acceptor {
     /// A file that is unfit leaves the one before it in use, and holds back no other. The error
     /// names each such file.
     pub fn reload(&self) -> Result<(), Error> {
-        Ok(self.0.reload()?)
+        self.0.reload()
     }
 
     /// Completes when a reload has revoked the peer of an open stream, which should then be dropped.
     pub async fn revoked(&self, negotiated: &Negotiated) -> Error {
-        Cause::Revoked(self.0.revoked(negotiated).await).into()
+        self.0.revoked(negotiated).await
     }
 
     /// From now on, this acceptor and its clones work as `other` does at present.
@@ -73,16 +78,23 @@ impl Acceptor {
     ///
     /// On rustls, an SLH-DSA signature holds up a runtime that has only one thread.
     pub async fn accept<S: Transport>(&self, transport: S) -> Result<TlsStream<S>, Error> {
-        let stream = self.handshake(transport, &mut Progress::default()).await;
-        Ok(stream.map_err(|failure| Cause::Stream(failure.to_string()))?)
+        self.handshake(transport, &mut Progress::default()).await
     }
 
-    pub(crate) async fn handshake<S: Transport>(
+    /// What it has read from its files.
+    #[doc(hidden)]
+    pub fn material(&self) -> Arc<Material> {
+        self.0.current().material.clone()
+    }
+
+    /// The same as [`accept`](Self::accept), for a server's log.
+    #[doc(hidden)]
+    pub async fn handshake<S: Transport>(
         &self,
         mut transport: S,
         progress: &mut Progress,
-    ) -> Result<TlsStream<S>, Failure> {
-        let hello = hello::read(&mut transport).await?;
+    ) -> Result<TlsStream<S>, Error> {
+        let hello = hello::read(&mut transport, &mut progress.has_begun).await?;
         let edition = self.0.current();
         let mut stream = edition.setup.accept(hello, transport, progress).await?;
         stream.negotiated.edition = edition.number;

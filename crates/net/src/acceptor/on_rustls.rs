@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use kemlane_crypto::Side;
 use kemlane_pki::Flight;
 use kemlane_suite::Group;
 use kemlane_tls::Offer;
@@ -14,12 +15,11 @@ use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache, StoresSer
 use tokio_rustls::StartHandshake;
 
 use super::certificates::Certificates;
-use super::client_auth;
 use super::hello::{Hello, has_tls13};
 use super::notes::{Chosen, NOTES, Notes, Sessions};
-use crate::error::Cause;
+use super::{Progress, client_auth};
+use crate::error::{Error, ErrorKind};
 use crate::explain::{explain, explain_rejection};
-use crate::failure::Failure;
 use crate::material::Material;
 use crate::scheme_name::scheme_name;
 use crate::stream::Held;
@@ -54,7 +54,7 @@ impl OnRustls {
         signers.find_map(|own| own.beyond_rustls(Flight::of_server(&own.chain, extra)))
     }
 
-    pub(super) fn new(options: &TlsOptions, material: &Material) -> Result<Self, Cause> {
+    pub(super) fn new(options: &TlsOptions, material: &Material) -> Result<Self, Error> {
         let Material { trust, key_log, .. } = material;
         let verifier = client_auth::verifier(trust.clone());
         let alpn = options.alpn_names();
@@ -78,7 +78,7 @@ impl OnRustls {
             if let Some(key_log) = &key_log {
                 config.key_log = key_log.clone();
             }
-            Ok::<_, Cause>(Arc::new(config))
+            Ok::<_, Error>(Arc::new(config))
         };
         let mut by_group = HashMap::new();
         for group in options.groups.iter() {
@@ -97,10 +97,10 @@ impl OnRustls {
         &self,
         hello: Hello,
         mut socket: S,
-        server_name: &mut Option<String>,
-    ) -> Result<TlsStream<S>, Failure> {
+        progress: &mut Progress,
+    ) -> Result<TlsStream<S>, Error> {
         let (accepted, offer) = hello.into_rustls(&mut socket).await?;
-        *server_name = accepted.client_hello().server_name().map(Into::into);
+        progress.server_name = accepted.client_hello().server_name().map(Into::into);
         let (identity, scheme) = (self.certificates).choose(&accepted.client_hello(), &offer);
         let notes = Notes::new(identity.key.clone());
         let start = StartHandshake::from_parts(
@@ -113,34 +113,39 @@ impl OnRustls {
         let Some(group) = self.choose(&offer) else {
             let refusal = async { start.into_stream(self.refusing.clone()).await.ok() };
             NOTES.scope(notes, refusal).await;
-            return Err(Failure::Refused(self.why_refused(&offer)));
+            progress.is_refused = true;
+            return Err(Error::new(
+                ErrorKind::Incompatible,
+                self.why_refused(&offer),
+            ));
         };
         let config = self.by_group[&group.code_point()].clone();
-        // rustls forgets the retry when it goes on to resume a session.
-        let retried = has_tls13(&offer) && !offer.shares.contains(&group.code_point());
+        let may_retry = has_tls13(&offer) && !offer.shares.contains(&group.code_point());
 
         // `into_stream` answers the hello at once, so it must not be called before the first poll.
         let handshake = async { start.into_stream(config).await };
         let handshake = async {
             let result = if identity.signs_slowly() {
                 // rustls signs in the poll in which it answers the last hello.
-                let has_signed = || NOTES.with(|notes| notes.hellos.get() > retried.into());
+                let has_signed = || NOTES.with(|notes| notes.hellos.get() > may_retry.into());
                 let result = Box::pin(slow_signer::run(handshake, has_signed)).await;
-                result.map_err(|busy| Failure::Overloaded(busy.to_string()))?
+                result.map_err(|busy| Error::of(ErrorKind::Busy, busy))?
             } else {
                 handshake.await
             };
+            progress.is_refused = scheme.is_none() && result.is_err();
             let stream = result.map_err(|error| match scheme {
-                None => Failure::Refused(identity.why_unusable(has_tls13(&offer))),
-                Some(_) => Failure::Handshake(NOTES.with(|notes| match notes.rejection.get() {
-                    Some(rejection) => explain_rejection(rejection, "client"),
-                    None => explain(&error, "client"),
-                })),
+                None => identity.why_unusable(has_tls13(&offer)),
+                Some(_) => NOTES.with(|notes| match notes.rejection.get() {
+                    Some(rejection) => explain_rejection(rejection, Side::Client),
+                    None => explain(&error, Side::Client),
+                }),
             })?;
 
             let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
-            negotiated.server_name = server_name.clone();
-            negotiated.retried = retried;
+            negotiated.server_name = progress.server_name.clone();
+            // rustls forgets the retry when it goes on to resume a session.
+            negotiated.retried = NOTES.with(|notes| notes.hellos.get() > 1);
             negotiated.authentication = scheme.filter(|_| !negotiated.resumed).map(scheme_name);
             let client_scheme = NOTES.with(|notes| notes.client_scheme.get().copied());
             negotiated.client_authentication = client_scheme.map(scheme_name);

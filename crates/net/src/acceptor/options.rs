@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use kemlane_hsm::Pin;
-use kemlane_pki::{IdentityFiles, Localhost, Name};
+use kemlane_pki::{Contents, IdentityFiles, Localhost, Name};
 
 use crate::{Authorizer, TlsOptions};
 
@@ -19,7 +18,8 @@ pub struct AcceptorOptions {
     pub tls: TlsOptions,
     /// The PIN of the PKCS#11 token, if a [`pkcs11:` URI](kemlane_hsm::TokenUri) stands in place of
     /// a KEM key's file.
-    pub token_pin: Option<Pin>,
+    #[cfg(feature = "pkcs11")]
+    pub token_pin: Option<kemlane_hsm::Pin>,
 }
 
 impl AcceptorOptions {
@@ -29,6 +29,7 @@ impl AcceptorOptions {
             identities,
             client_auth: None,
             tls: TlsOptions::default(),
+            #[cfg(feature = "pkcs11")]
             token_pin: None,
         }
     }
@@ -40,14 +41,17 @@ impl AcceptorOptions {
 pub enum Identities {
     /// The kept certificate for localhost, made or renewed as needed.
     Localhost(Localhost),
-    /// The operator's, most preferred first.
+    /// The operator's, most preferred first. They may be [in memory](IdentityFiles::from_memory).
     Files(Vec<IdentityFiles>),
 }
 
 /// A requirement that clients present a certificate.
 #[derive(Clone, Debug)]
 pub struct ClientAuth {
-    pub(super) ca_file: PathBuf,
+    /// One of the two is there.
+    pub(super) ca_file: Option<PathBuf>,
+    pub(super) ca_contents: Option<Contents>,
+    pub(super) crl_contents: Vec<Contents>,
     pub(super) crl_files: Vec<PathBuf>,
     pub(super) crl_exempt: Vec<String>,
     pub(super) allowed_names: Vec<Name>,
@@ -58,8 +62,23 @@ impl ClientAuth {
     /// Admits the certificates in `ca_file`, and those issued under its CAs, that bear one of
     /// `allowed_names`; or all of them if there are no names.
     pub fn new(ca_file: PathBuf, allowed_names: Vec<Name>) -> Self {
+        Self::trusting(Some(ca_file), None, allowed_names)
+    }
+
+    /// The same, with the trusted certificates in memory.
+    pub fn from_memory(cas: Contents, allowed_names: Vec<Name>) -> Self {
+        Self::trusting(None, Some(cas), allowed_names)
+    }
+
+    fn trusting(
+        ca_file: Option<PathBuf>,
+        ca_contents: Option<Contents>,
+        allowed_names: Vec<Name>,
+    ) -> Self {
         Self {
             ca_file,
+            ca_contents,
+            crl_contents: Vec::new(),
             crl_files: Vec::new(),
             crl_exempt: Vec::new(),
             allowed_names,
@@ -70,6 +89,14 @@ impl ClientAuth {
     /// Also enforces the CRLs in `crl_files`. Every CA on a path then needs one.
     pub fn with_crls(self, crl_files: Vec<PathBuf>) -> Self {
         Self { crl_files, ..self }
+    }
+
+    /// The same for CRLs in memory, beside those in files.
+    pub fn with_crl_contents(self, crl_contents: Vec<Contents>) -> Self {
+        Self {
+            crl_contents,
+            ..self
+        }
     }
 
     /// Lets these CAs [do without a CRL](kemlane_pki::Policy::exempting).

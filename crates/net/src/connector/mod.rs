@@ -1,6 +1,5 @@
 //! The client's end of TLS, on either engine.
 
-mod advice;
 mod on_native;
 mod on_rustls;
 mod options;
@@ -12,16 +11,19 @@ use std::sync::Arc;
 
 use kemlane_crypto::Vault;
 use kemlane_tls::ClientConfig;
+use tokio::io::AsyncWriteExt;
 
 pub use self::options::ConnectorOptions;
-pub(crate) use self::setup::{Setup, parse_name};
-use crate::error::{Cause, Error};
+use self::setup::Setup;
+pub use self::setup::parse_name;
+use crate::error::Error;
 use crate::live::Live;
+use crate::material::Material;
 use crate::{Choice, Negotiated, TlsStream, Transport};
 
 /// Makes TLS connections. Clones share their configuration, and its reloads.
 #[derive(Clone)]
-pub struct Connector(pub(crate) Arc<Live<Setup>>);
+pub struct Connector(Arc<Live<Setup>>);
 
 impl Connector {
     /// Reads the files that `options` name.
@@ -40,12 +42,12 @@ impl Connector {
     /// A file that is unfit leaves the one before it in use, and holds back no other. The error
     /// names each such file.
     pub fn reload(&self) -> Result<(), Error> {
-        Ok(self.0.reload()?)
+        self.0.reload()
     }
 
     /// Completes when a reload has revoked the peer of an open stream, which should then be dropped.
     pub async fn revoked(&self, negotiated: &Negotiated) -> Error {
-        Cause::Revoked(self.0.revoked(negotiated).await).into()
+        self.0.revoked(negotiated).await
     }
 
     /// From now on, this connector and its clones work as `other` does at present.
@@ -69,7 +71,25 @@ impl Connector {
         name: &str,
         transport: S,
     ) -> Result<TlsStream<S>, Error> {
-        let stream = self.0.current().connect(name, transport).await;
-        Ok(stream.map_err(Cause::Stream)?)
+        let mut stream = self.open(name, transport).await?;
+        // If the server has left, the next read tells why.
+        stream.flush().await.ok();
+        Ok(stream)
+    }
+
+    /// The same, but the last flight may wait for the first read, write or flush.
+    #[doc(hidden)]
+    pub async fn open<S: Transport>(
+        &self,
+        name: &str,
+        transport: S,
+    ) -> Result<TlsStream<S>, Error> {
+        self.0.current().open(name, transport).await
+    }
+
+    /// What it has read from its files.
+    #[doc(hidden)]
+    pub fn material(&self) -> Arc<Material> {
+        self.0.current().material.clone()
     }
 }

@@ -13,7 +13,7 @@ use tokio_rustls::TlsConnector;
 
 use super::ConnectorOptions;
 use super::verifier::Verifier;
-use crate::error::Cause;
+use crate::error::Error;
 use crate::material::Material;
 use crate::stream::Held;
 use crate::trust::Trust;
@@ -29,7 +29,7 @@ impl OnRustls {
         options: &ConnectorOptions,
         material: &Material,
         trust: Arc<Trust>,
-    ) -> Result<Self, Cause> {
+    ) -> Result<Self, Error> {
         let identity = (material.own.first()).and_then(|own| own.for_rustls().cloned());
         let builder = (options.tls.groups)
             .configure(ClientConfig::builder_with_provider)?

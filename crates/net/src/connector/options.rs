@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use kemlane_crypto::Protocol;
-use kemlane_pki::IdentityFiles;
+use kemlane_pki::{Contents, IdentityFiles};
 
 use crate::authorize::Gate;
-use crate::error::Cause;
+use crate::error::{Error, Remedy};
+use crate::files::Source;
 use crate::{Authorizer, TlsOptions};
 
 /// How to make a [`Connector`](crate::Connector).
@@ -21,6 +22,10 @@ pub struct ConnectorOptions {
     /// The CRLs to enforce on the server's chain, even if it is pinned. Every CA on its path then
     /// needs one.
     pub crl_files: Vec<PathBuf>,
+    /// The certificates to trust, in memory, in place of `ca_file`.
+    pub ca_contents: Option<Contents>,
+    /// More CRLs, in memory.
+    pub crl_contents: Vec<Contents>,
     /// The CAs that may [do without a CRL](kemlane_pki::Policy::exempting).
     pub crl_exempt: Vec<String>,
     /// The one certificate that the server may have, under any name. `kemtls-pdk` needs it.
@@ -28,6 +33,8 @@ pub struct ConnectorOptions {
     /// The only way round it is to list `kemtls` beside `kemtls-pdk` or `pqlim`, and to give a
     /// [`ca_file`](Self::ca_file). [`Negotiated::fell_back`](crate::Negotiated::fell_back) tells.
     pub server_cert: Option<PathBuf>,
+    /// The same in memory, in its place.
+    pub server_cert_contents: Option<Contents>,
     /// Our certificates, most preferred first, should the server ask for one.
     pub identities: Vec<IdentityFiles>,
     /// The last word on a server that is trusted.
@@ -40,24 +47,44 @@ pub struct ConnectorOptions {
 }
 
 impl ConnectorOptions {
-    pub(super) fn check(&self) -> Result<(), Cause> {
-        if self.tls.protocols.contains(&Protocol::KemtlsPdk) && self.server_cert.is_none() {
-            let message = "kemtls-pdk needs the server's certificate; give it with --server-cert";
-            return Err(Cause::Usage(message.into()));
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if self.tls.protocols.contains(&Protocol::KemtlsPdk) && self.pin().is_none() {
+            let error = Error::usage("kemtls-pdk needs the server's certificate");
+            return Err(error.helped_by(Remedy::GivePin));
         }
-        crate::token::refuse(&self.identities)?;
-        self.tls.consistent()
+        if (self.ca_file.is_some() && self.ca_contents.is_some())
+            || (self.server_cert.is_some() && self.server_cert_contents.is_some())
+        {
+            return Err(Error::usage("a file is given both by name and in memory"));
+        }
+        crate::identities::refuse_tokens(&self.identities)?;
+        self.tls.check()
     }
 
     pub(super) fn beyond_rustls(&self) -> Option<String> {
         let lacks = [
-            (self.server_cert.is_some(), "--server-cert"),
-            (self.small_hello, "--small-hello"),
+            (self.pin().is_some(), "pinned certificate"),
+            (self.small_hello, "hello without a key share"),
             (self.identities.len() > 1, "choice of client certificates"),
         ];
         let lacks = lacks.into_iter().find(|(is_wanted, _)| *is_wanted);
         let lacks = lacks.map(|(_, what)| format!("on rustls there is no {what}"));
         self.tls.beyond_rustls().or(lacks)
+    }
+
+    pub(super) fn roots(&self) -> Option<Source<'_>> {
+        Source::either(self.ca_file.as_deref(), self.ca_contents.as_ref())
+    }
+
+    pub(super) fn crls(&self) -> Vec<Source<'_>> {
+        Source::all(&self.crl_files, &self.crl_contents)
+    }
+
+    pub(super) fn pin(&self) -> Option<Source<'_>> {
+        Source::either(
+            self.server_cert.as_deref(),
+            self.server_cert_contents.as_ref(),
+        )
     }
 
     pub(super) fn gate(&self) -> Gate {

@@ -1,28 +1,25 @@
 //! A connector's options, read and checked, on the engine that they need.
 
-use std::io;
 use std::sync::Arc;
 
 use kemlane_crypto::{Side, Vault};
 use kemlane_pki::Flight;
 use kemlane_tls::{ClientConfig, Connection};
 use rustls::pki_types::ServerName;
-use tokio::io::AsyncWriteExt;
 
-use super::advice::Advice;
 use super::on_rustls::OnRustls;
 use super::{ConnectorOptions, on_native};
-use crate::error::Cause;
+use crate::error::Error;
+use crate::explain::explain;
 use crate::identities::Own;
 use crate::live::{Edition, Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::host_vault;
 use crate::stream::{Session, now};
-use crate::{Choice, Engine, Identities, TlsStream, Transport, hsm};
+use crate::{Choice, Engine, Identities, TlsStream, Transport};
 
 pub(crate) struct Setup {
     engine: Configured,
-    pub(crate) advice: Advice,
     pub(crate) choice: Choice,
 }
 
@@ -36,38 +33,40 @@ enum Configured {
 impl Load for Setup {
     type Options = ConnectorOptions;
 
-    fn sources(options: &ConnectorOptions) -> Result<Sources<'_>, Cause> {
+    fn sources(options: &ConnectorOptions) -> Result<Sources<'_>, Error> {
         options.check()?;
         options.tls.choose(options.beyond_rustls())?;
-        let is_pin_alone = options.server_cert.is_some()
-            && options.ca_file.is_none()
-            && options.crl_files.is_empty();
+        let (roots, crls, pin) = (options.roots(), options.crls(), options.pin());
+        let is_pin_alone = pin.is_some() && roots.is_none() && crls.is_empty();
         Ok(Sources {
             side: Side::Client,
             tls: &options.tls,
             identities: Identities::Files(options.identities.clone()),
+            #[cfg(feature = "pkcs11")]
             token_pin: None,
             trust: (!is_pin_alone).then(|| TrustSources {
-                ca_file: options.ca_file.as_deref(),
-                crl_files: &options.crl_files,
+                roots,
+                crls,
                 crl_exempt: &options.crl_exempt,
                 gate: options.gate(),
             }),
-            pin_file: options.server_cert.as_deref(),
+            pin,
         })
     }
 
-    fn assemble(options: &ConnectorOptions, material: &Material) -> Result<Self, Cause> {
+    fn assemble(options: &ConnectorOptions, material: &Material) -> Result<Self, Error> {
         let too_large = |own: &Arc<Own>| own.beyond_rustls(Flight::of_client(&own.chain));
         let beyond_rustls = (options.beyond_rustls()).or(material.own.iter().find_map(too_large));
+        #[cfg_attr(not(feature = "hsm"), expect(unused_mut))]
         let mut choice = options.tls.choose(beyond_rustls)?;
-        let engine = match (&options.tls.hsm, choice.engine(), &material.trust) {
-            (Some(device), ..) => {
-                choice.warnings = hsm::keys_on_host(&material.own);
+        let engine = match (choice.engine(), &material.trust) {
+            #[cfg(feature = "hsm")]
+            _ if let Some(device) = &options.tls.hsm => {
+                choice.warnings = crate::hsm::keys_on_host(&material.own);
                 let config = on_native::config(options, device.clone(), material, Own::with_hsm);
                 Self::native(config?)?.engine
             }
-            (None, Engine::Rustls, Some(trust)) => {
+            (Engine::Rustls, Some(trust)) => {
                 Configured::Rustls(OnRustls::new(options, material, trust.clone())?.into())
             }
             _ => {
@@ -75,14 +74,10 @@ impl Load for Setup {
                 Self::native(on_native::config(options, vault, material, Own::on_host)?)?.engine
             }
         };
-        Ok(Self {
-            engine,
-            advice: Advice::of_options(options),
-            choice,
-        })
+        Ok(Self { engine, choice })
     }
 
-    fn may_follow(&self, old: &Self) -> Result<(), Cause> {
+    fn may_follow(&self, old: &Self) -> Result<(), Error> {
         match (&self.engine, &old.engine) {
             (Configured::Native(_), Configured::Rustls(_)) => Err(loses_rustls(&self.choice)),
             _ => Ok(()),
@@ -91,9 +86,8 @@ impl Load for Setup {
 }
 
 impl Setup {
-    pub(super) fn native<V: Vault>(config: ClientConfig<V>) -> Result<Self, Cause> {
-        config.check()?;
-        let advice = Advice::of_config(&config);
+    pub(super) fn native<V: Vault>(config: ClientConfig<V>) -> Result<Self, Error> {
+        config.check().map_err(Error::engine)?;
         let config = Arc::new(config);
         let start = move |name: &str| {
             let connection =
@@ -102,7 +96,6 @@ impl Setup {
         };
         Ok(Self {
             engine: Configured::Native(Box::new(start)),
-            advice,
             choice: Choice::NATIVE,
         })
     }
@@ -114,38 +107,23 @@ impl Edition<Setup> {
         &self,
         name: &str,
         transport: S,
-    ) -> Result<TlsStream<S>, String> {
-        let parsed = parse_name(name).map_err(|error| error.to_string())?;
+    ) -> Result<TlsStream<S>, Error> {
+        let parsed = parse_name(name)?;
         let stream = match &self.setup.engine {
             Configured::Rustls(engine) => engine.connect(parsed, transport).await,
             Configured::Native(start) => {
-                let session = start(name).map_err(|error| error.to_string())?;
+                let session = start(name).map_err(Error::engine)?;
                 TlsStream::on_native(Side::Client, session, transport, Vec::new(), &mut None).await
             }
         };
-        let mut stream = stream.map_err(|error| self.advise(&error))?;
+        let mut stream = stream.map_err(|error| explain(&error, Side::Server))?;
         stream.negotiated.edition = self.number;
         Ok(stream)
     }
-
-    pub(crate) async fn connect<S: Transport>(
-        &self,
-        name: &str,
-        transport: S,
-    ) -> Result<TlsStream<S>, String> {
-        let mut stream = self.open(name, transport).await?;
-        // If the server has left, the next read tells why.
-        stream.flush().await.ok();
-        Ok(stream)
-    }
-
-    /// The cause of a failure on one of our streams, and its remedy.
-    pub(crate) fn advise(&self, error: &io::Error) -> String {
-        self.setup.advice.on(error)
-    }
 }
 
-pub(crate) fn parse_name(name: &str) -> Result<ServerName<'static>, Cause> {
+#[doc(hidden)]
+pub fn parse_name(name: &str) -> Result<ServerName<'static>, Error> {
     ServerName::try_from(name.to_owned())
-        .map_err(|_| Cause::Invalid("the server name must be a DNS name or an IP address"))
+        .map_err(|_| Error::setup("the server name must be a DNS name or an IP address"))
 }

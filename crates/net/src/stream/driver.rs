@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use kemlane_tls::{Authentication, Error};
+use sync_wrapper::SyncWrapper;
 use tokio::io::ReadBuf;
 
 use super::Transport;
@@ -20,8 +21,8 @@ const HANDSHAKE_READ_LEN: usize = 8 << 10;
 pub(super) struct Driver<S> {
     pub(super) transport: S,
     /// It is away while there is a `call`.
-    session: Option<Box<dyn Session>>,
-    call: Option<Call<'static, Done>>,
+    session: SyncWrapper<Option<Box<dyn Session>>>,
+    call: SyncWrapper<Option<Call<'static, Done>>>,
     /// One half may be waiting for what the other then finishes.
     has_waited: bool,
     failure: Option<Error>,
@@ -45,8 +46,8 @@ impl<S: Transport> Driver<S> {
     pub(super) fn new(session: Box<dyn Session>, transport: S, backlog: Vec<u8>) -> Self {
         Self {
             transport,
-            session: Some(session),
-            call: None,
+            session: SyncWrapper::new(Some(session)),
+            call: SyncWrapper::new(None),
             has_waited: false,
             failure: None,
             write_failure: None,
@@ -68,7 +69,7 @@ impl<S: Transport> Driver<S> {
         &mut self,
         cx: &mut Context<'_>,
     ) -> Poll<io::Result<&mut dyn Session>> {
-        if let Some(call) = &mut self.call {
+        if let Some(call) = self.call.get_mut() {
             let polled = call.as_mut().poll(cx);
             let done = ready!(self.note_waiting(polled, cx));
             self.finish(done);
@@ -81,12 +82,19 @@ impl<S: Transport> Driver<S> {
     }
 
     pub(super) fn idle_session(&mut self) -> &mut dyn Session {
-        self.session.as_deref_mut().expect("no call is in progress")
+        self.session
+            .get_mut()
+            .as_deref_mut()
+            .expect("no call is in progress")
     }
 
     pub(super) fn start(&mut self, job: Job) {
-        let session = self.session.take().expect("no call is in progress");
-        self.call = Some(session.run(job));
+        let session = self
+            .session
+            .get_mut()
+            .take()
+            .expect("no call is in progress");
+        *self.call.get_mut() = Some(session.run(job));
     }
 
     pub(super) fn start_writing(&mut self, data: &[u8]) {
@@ -105,7 +113,7 @@ impl<S: Transport> Driver<S> {
         self.is_established |= done.session.is_established();
         self.authentication = done.session.peer_authentication();
         self.failure = done.result.err();
-        (self.session, self.call) = (Some(done.session), None);
+        (*self.session.get_mut(), *self.call.get_mut()) = (Some(done.session), None);
     }
 
     pub(super) fn has_input(&self) -> bool {
@@ -134,7 +142,11 @@ impl<S: Transport> Driver<S> {
 
     /// Reads straight into the engine while data flows. A quiet connection holds no buffer.
     fn poll_feed_traffic(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let session = self.session.as_deref_mut().expect("no call is in progress");
+        let session = self
+            .session
+            .get_mut()
+            .as_deref_mut()
+            .expect("no call is in progress");
         let polled = if self.is_quiet {
             let mut room = [MaybeUninit::uninit(); READ_LEN];
             let mut room = ReadBuf::uninit(&mut room);
@@ -171,7 +183,11 @@ impl<S: Transport> Driver<S> {
             self.backlog.extend_from_slice(&room[..len]);
         }
         let len = self.record_left.min(self.backlog.len());
-        let session = self.session.as_deref_mut().expect("no call is in progress");
+        let session = self
+            .session
+            .get_mut()
+            .as_deref_mut()
+            .expect("no call is in progress");
         session.receive(&self.backlog[..len]);
         self.backlog.drain(..len);
         self.record_left -= len;
@@ -181,7 +197,11 @@ impl<S: Transport> Driver<S> {
 
     /// Writes and flushes all of the engine's output.
     pub(super) fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let session = self.session.as_deref_mut().expect("no call is in progress");
+        let session = self
+            .session
+            .get_mut()
+            .as_deref_mut()
+            .expect("no call is in progress");
         if self.write_failure.is_none() {
             let polled = send(&mut self.transport, cx, session);
             let sent = ready!(self.note_waiting(polled, cx));

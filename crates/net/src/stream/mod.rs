@@ -6,6 +6,7 @@ mod native;
 mod session;
 mod wakers;
 
+use std::fmt;
 use std::future::poll_fn;
 use std::io::{self, Read};
 use std::pin::Pin;
@@ -34,6 +35,16 @@ pub struct TlsStream<S> {
     pub(crate) negotiated: Negotiated,
     /// An error of rustls, which waits until the data that came before it has been read.
     failure: Option<io::Error>,
+}
+
+impl<S> fmt::Debug for TlsStream<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("TlsStream");
+        fields.field("engine", &self.negotiated.engine);
+        fields
+            .field("protocol", &self.negotiated.protocol)
+            .finish_non_exhaustive()
+    }
 }
 
 enum Inner<S> {
@@ -149,7 +160,8 @@ impl<S: Transport> TlsStream<S> {
     }
 
     /// Sends the session tickets now, to a client that is sure to read.
-    pub(crate) async fn send_tickets(&mut self) -> io::Result<()> {
+    #[doc(hidden)]
+    pub async fn send_tickets(&mut self) -> io::Result<()> {
         if let Inner::Rustls(stream) = &mut self.inner {
             poll_fn(|cx| stream.get_mut().0.poll_release(cx, &[])).await?;
         }
@@ -157,7 +169,8 @@ impl<S: Transport> TlsStream<S> {
     }
 
     /// The bytes of the peer's handshake, if they are known apart from what followed them.
-    pub(crate) fn handshake_bytes_received(&self) -> Option<u64> {
+    #[doc(hidden)]
+    pub fn handshake_bytes_received(&self) -> Option<u64> {
         match &self.inner {
             Inner::Rustls(_) => None,
             Inner::Native(stream) => Some(stream.driver.handshake_bytes_received),

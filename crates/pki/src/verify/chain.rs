@@ -34,8 +34,7 @@ impl Chain {
         Self::parse(&Contents::read(path)?)
     }
 
-    /// The same for a file that has been read.
-    #[doc(hidden)]
+    /// The same, from memory.
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
         contents.parse(|file| Self::sort(Certificate::parse_all(file)?))
     }

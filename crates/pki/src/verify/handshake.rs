@@ -7,7 +7,7 @@ use rustls_pki_types::ServerName;
 use webpki::EndEntityCert;
 
 use super::refusal::Reason;
-use super::{Chain, Demand, Ground, Link, Peer, Policy, Refusal};
+use super::{Chain, Demand, Link, Peer, Policy, Refusal, RefusalKind};
 use crate::schemes::Schemes;
 
 /// It is after every certificate's end, and within every platform's `SystemTime`.
@@ -114,14 +114,14 @@ impl Demand {
 
 impl From<Refusal> for Rejection {
     fn from(refusal: Refusal) -> Self {
-        let alert = match refusal.ground() {
-            Ground::UnknownIssuer | Ground::Issuer => Alert::UNKNOWN_CA,
+        let alert = match refusal.kind() {
+            RefusalKind::UnknownIssuer | RefusalKind::Issuer => Alert::UNKNOWN_CA,
             // decrypt_error would blame the handshake's signature (RFC 8446, section 6.2).
-            Ground::Signature => Alert::BAD_CERTIFICATE,
-            Ground::Dates => Alert::CERTIFICATE_EXPIRED,
-            Ground::Revoked => Alert::CERTIFICATE_REVOKED,
-            Ground::Usage => Alert::UNSUPPORTED_CERTIFICATE,
-            Ground::Host | Ground::Other => Alert::CERTIFICATE_UNKNOWN,
+            RefusalKind::Signature => Alert::BAD_CERTIFICATE,
+            RefusalKind::Dates => Alert::CERTIFICATE_EXPIRED,
+            RefusalKind::Revoked => Alert::CERTIFICATE_REVOKED,
+            RefusalKind::Usage => Alert::UNSUPPORTED_CERTIFICATE,
+            _ => Alert::CERTIFICATE_UNKNOWN,
         };
         Self::new(alert, refusal)
     }

@@ -27,7 +27,7 @@ pub(crate) use self::crl::Crl;
 pub use self::outlook::CrlInUse;
 pub use self::pin::PinnedCertificate;
 use self::refusal::Reason;
-pub use self::refusal::{Ground, Refusal};
+pub use self::refusal::{Refusal, RefusalKind};
 use self::revocation::{Listed, Lists};
 pub(crate) use self::{rules::MAX_CERTIFICATE_LEN, search::MAX_PATH_LEN};
 
@@ -114,8 +114,7 @@ impl Policy {
         Self::parse(roots, &files?)
     }
 
-    /// The same for files that have been read.
-    #[doc(hidden)]
+    /// The same, from memory.
     pub fn parse(roots: Roots, crl_files: &[Contents]) -> Result<Self, Error> {
         let mut policy = Self::trusting(roots);
         for file in crl_files {

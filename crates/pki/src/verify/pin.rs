@@ -26,8 +26,7 @@ impl PinnedCertificate {
         Self::parse(&Contents::read(path)?)
     }
 
-    /// The same for a file that has been read.
-    #[doc(hidden)]
+    /// The same, from memory.
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
         let (chain, schemes) = (Chain::parse(contents)?, Schemes::new(true));
         let key = rules::parse(chain.leaf()).and_then(|_| chain.leaf().peer_key(&schemes));

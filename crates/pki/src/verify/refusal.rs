@@ -12,17 +12,29 @@ use crate::Certificate;
 use crate::signed::Flaw;
 
 /// Why a chain was not accepted. It quotes the certificates: escape it before showing it.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{culprit} {reason}")]
+#[derive(Clone, Debug)]
 pub struct Refusal {
     culprit: String,
     reason: Box<Reason>,
 }
 
-/// The kind of a [`Refusal`], by which a handshake chooses its alert.
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.culprit, self.reason)
+    }
+}
+
+/// The source is rustls-webpki's error, where that refused the chain.
+impl std::error::Error for Refusal {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.reason.source()
+    }
+}
+
+/// The kind of a [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Ground {
+pub enum RefusalKind {
     /// No path leads to a trusted certificate.
     UnknownIssuer,
     /// An issuer has no right to issue.
@@ -37,7 +49,13 @@ pub enum Ground {
     Host,
     /// A key may not be used in this way.
     Usage,
-    /// Anything else, a missing or bad CRL included.
+    /// A CA on the path has no CRL.
+    MissingCrl,
+    /// A CRL is out of date or badly signed. A fresh one may cure that.
+    BadCrl,
+    /// The leaf is not the pinned certificate.
+    NotPinned,
+    /// Anything else.
     Other,
 }
 
@@ -50,7 +68,7 @@ pub(super) enum Reason {
     #[error("has {0} bytes, and the limit is {MAX_CERTIFICATE_LEN}")]
     TooLarge(usize),
     #[error("{0}")]
-    Webpki(String),
+    Webpki(String, #[source] webpki::Error),
 
     #[error(
         "is not from a trusted CA, or lacks its intermediate certificate: nothing is known of its \
@@ -75,10 +93,7 @@ pub(super) enum Reason {
     Experimental(&'static str),
     #[error("has a key ({0}) that no handshake here can use")]
     UnsupportedKey(String),
-    #[error(
-        "is not the pinned certificate; if the server has a new one, get that and give it as \
-         --server-cert"
-    )]
+    #[error("is not the pinned certificate")]
     NotPinned,
 
     #[error("has expired: it was valid until {0}")]
@@ -125,28 +140,27 @@ pub(super) enum Reason {
     Revoked { time: String, crl: String },
     #[error("cannot be checked for revocation: the CRL in {crl} {fault}")]
     BadCrl { crl: String, fault: String },
-    #[error(
-        "cannot be checked for revocation: no CRL covers it; add that of its issuer, {0}, with \
-         --crl, or name that CA in --crl-exempt"
-    )]
+    #[error("cannot be checked for revocation: no CRL covers it; it needs that of its issuer, {0}")]
     NoCrl(String),
 }
 
 impl Refusal {
     /// Its kind.
-    #[doc(hidden)]
-    pub fn ground(&self) -> Ground {
+    pub fn kind(&self) -> RefusalKind {
         use Reason::*;
         match *self.reason {
-            NoIssuer(_) | UntrustedRoot => Ground::UnknownIssuer,
-            NotCa | MayNotIssue | PathLength { .. } => Ground::Issuer,
-            BadSignature(_) => Ground::Signature,
-            Expired(_) | NotYetValid(_) => Ground::Dates,
-            Revoked { .. } => Ground::Revoked,
-            WrongHost { .. } => Ground::Host,
+            NoIssuer(_) | UntrustedRoot => RefusalKind::UnknownIssuer,
+            NotCa | MayNotIssue | PathLength { .. } => RefusalKind::Issuer,
+            BadSignature(_) => RefusalKind::Signature,
+            Expired(_) | NotYetValid(_) => RefusalKind::Dates,
+            Revoked { .. } => RefusalKind::Revoked,
+            NoCrl(_) => RefusalKind::MissingCrl,
+            BadCrl { .. } => RefusalKind::BadCrl,
+            NotPinned => RefusalKind::NotPinned,
+            WrongHost { .. } => RefusalKind::Host,
             CaAsLeaf | Purpose(_) | MayNotSign | KemSigns(_) | KemUsage(_) | SignerUsage(_)
-            | ForCasOnly(_) | UnsupportedKey(_) => Ground::Usage,
-            _ => Ground::Other,
+            | ForCasOnly(_) | UnsupportedKey(_) => RefusalKind::Usage,
+            _ => RefusalKind::Other,
         }
     }
 
@@ -222,12 +236,13 @@ impl Reason {
 
     pub(super) fn from_webpki(error: webpki::Error) -> Self {
         use webpki::Error::*;
-        Self::Webpki(match error {
+        let text = match &error {
             UnsupportedCriticalExtension => "has a critical extension that is not supported".into(),
             UnsupportedCertVersion => "is not X.509 version 3".into(),
             SignatureAlgorithmMismatch => "names two different signature algorithms".into(),
             CertDistrusted => "leads to a key that rustls-webpki distrusts".into(),
             error => format!("or its path is refused by rustls-webpki: {error}"),
-        })
+        };
+        Self::Webpki(text, error)
     }
 }

@@ -62,9 +62,9 @@ fn crls_bind_the_whole_path() {
     // A serial number means nothing on another CA's list.
     let (upper, lower) = (plain(&root, &["leaf"]), plain(&ca, &["ca"]));
     assert_eq!(chain().crls(&[&upper, &lower]).accepted(), NONE);
-    chain().crls(&[&upper]).refused("its issuer, CN=ca,");
-    chain().crls(&[&lower]).refused("its issuer, CN=root,");
-    (case(&[&root.der, &ca.der], &[&leaf]).crls(&[&lower])).refused("its issuer, CN=root,");
+    chain().crls(&[&upper]).refused("its issuer, CN=ca");
+    chain().crls(&[&lower]).refused("its issuer, CN=root");
+    (case(&[&root.der, &ca.der], &[&leaf]).crls(&[&lower])).refused("its issuer, CN=root");
     assert_eq!(
         chain().crls(&[&upper]).exempting("ca").accepted(),
         ["CN=leaf"]

@@ -9,7 +9,7 @@ use crate::Error;
 use crate::message::{ClientHello, Message, TLS_1_3};
 
 /// What a client offers, in its own order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Offer {
     /// Those of its protocols that are known here. An ordinary client has TLS 1.3, or none.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use kemlane_net::{
     Acceptor, AcceptorOptions, Connector, ConnectorOptions, Identities, IdentityFiles, Protocol,
-    proxy_header_len,
 };
+use kemlane_server::proxy_header_len;
 use tokio::io::{AsyncReadExt, duplex, join, sink};
 
 use crate::files::fixture;

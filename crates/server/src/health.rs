@@ -11,14 +11,14 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::Shared;
-use crate::identities::{Key, Own};
+use crate::Shared;
+use kemlane_net::internal::{Key, Own};
 
 /// Within the 5 s that a check's connection has.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub(super) struct Health {
+pub(crate) struct Health {
     /// The last connection failed there. Only then does a check try it: until then an upstream sees
     /// none but real clients.
     doubts_upstream: AtomicBool,
@@ -27,7 +27,7 @@ pub(super) struct Health {
 }
 
 impl Health {
-    pub(super) fn note_upstream(&self, is_reached: bool) {
+    pub(crate) fn note_upstream(&self, is_reached: bool) {
         self.doubts_upstream.store(!is_reached, Ordering::Relaxed);
     }
 
@@ -42,7 +42,7 @@ impl Health {
 }
 
 /// The reason holds no text but ours, since anyone who reaches the port may read it.
-pub(super) async fn check(shared: &Shared) -> Result<(), &'static str> {
+pub(crate) async fn check(shared: &Shared) -> Result<(), &'static str> {
     let (health, material, now) = (&shared.health, shared.role.material(), SystemTime::now());
     if shared.metrics.draining.get() != 0 {
         return Err("draining");

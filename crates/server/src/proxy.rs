@@ -17,15 +17,18 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use kemlane_net::Transport;
+use kemlane_net::internal::{explain, is_tls};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Limits;
+use crate::Limits;
 use crate::failure::Failure;
 use crate::meter::Metered;
-use crate::{Endpoint, Transport, explain, send_queue};
+use crate::remedy::advise;
+use crate::{Endpoint, send_queue};
 
 /// Two full TLS records. Nothing more is read until they are written: that is the back-pressure.
 const BUFFER_LEN: usize = 32 << 10;
@@ -47,7 +50,7 @@ const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
 const DEATH_POLL: Duration = Duration::from_secs(5);
 
 /// The TCP connection to an upstream.
-pub(super) async fn connect(address: &Endpoint, limits: &Limits) -> Result<Metered, Failure> {
+pub(crate) async fn connect(address: &Endpoint, limits: &Limits) -> Result<Metered, Failure> {
     let tcp = timeout(limits.upstream_connect, address.connect())
         .await
         .unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
@@ -56,7 +59,7 @@ pub(super) async fn connect(address: &Endpoint, limits: &Limits) -> Result<Meter
 }
 
 /// Relays until both directions have ended. `blame_upstream` words an upstream's error.
-pub(super) async fn relay(
+pub(crate) async fn relay(
     (client, client_stream): (Side, impl Transport),
     (upstream, upstream_stream): (Side, impl Transport),
     limits: &Limits,
@@ -117,13 +120,16 @@ pub(super) async fn relay(
             Err(Failure::NoCloseNotify("server"))
         }
         (Some(error), _) => Err(Failure::Upstream(blame_upstream(error))),
-        (_, Some(error)) => Err(Failure::Client(explain::explain(error, "client"))),
+        (_, Some(error)) => Err(Failure::Client(advise(&explain(
+            error,
+            kemlane_crypto::Side::Client,
+        )))),
         (None, None) => result,
     }
 }
 
 /// The client or the upstream. From its making, its socket resets when closed.
-pub(super) struct Side {
+pub(crate) struct Side {
     socket: Metered,
     speaks_tls: bool,
     /// It has sent something.
@@ -143,7 +149,7 @@ pub(super) struct Side {
 }
 
 impl Side {
-    pub(super) fn plain(socket: &Metered) -> Self {
+    pub(crate) fn plain(socket: &Metered) -> Self {
         let side = Self {
             socket: socket.clone(),
             speaks_tls: false,
@@ -161,7 +167,7 @@ impl Side {
         side
     }
 
-    pub(super) fn tls(socket: &Metered) -> Self {
+    pub(crate) fn tls(socket: &Metered) -> Self {
         Self {
             speaks_tls: true,
             ..Self::plain(socket)
@@ -176,7 +182,7 @@ impl Side {
     /// An alert says more than the broken pipe that a write may have met before it was read.
     fn error(&self) -> Option<&io::Error> {
         let read = self.read_error.get();
-        let alert = read.filter(|error| explain::is_tls(error));
+        let alert = read.filter(|error| is_tls(error));
         alert.or(self.write_error.get()).or(read)
     }
 
@@ -185,7 +191,7 @@ impl Side {
     fn only_left_out_close_notify(&self) -> bool {
         use io::ErrorKind::{ConnectionReset, UnexpectedEof};
         let is_close = |error: &io::Error| match error.kind() {
-            _ if explain::is_tls(error) => false,
+            _ if is_tls(error) => false,
             ConnectionReset => self.heard_all.get().is_some(),
             kind => kind == UnexpectedEof,
         };

@@ -26,7 +26,7 @@ const SIGNATURES: [&[u8]; 2] = [b"PROXY ", b"\r\n\r\n\0\r\nQUIT\n"];
 
 /// Requires a header of a `trusted` peer, and refuses one from any other: the address decides, never
 /// a guess (section 2). `None` means that the peer is the client itself, as in a health check.
-pub(in crate::server) async fn route(
+pub(crate) async fn route(
     socket: &Metered,
     peer: IpAddr,
     trusted: &[IpNet],

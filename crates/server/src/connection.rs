@@ -5,41 +5,42 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use kemlane_net::internal::{Material, parse_name};
+use kemlane_net::{Acceptor, Choice, Connector, Error, TlsStream};
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
-use super::log::LogLine;
-use super::proxy::{self, Side};
-use super::proxy_header::{Route, read, write};
-use super::slots::Slot;
-use super::{Limits, ProxyProtocol, Service, Shared, page};
-use crate::connector::{Setup, parse_name};
+use crate::Endpoint;
+use crate::advice::Advice;
 use crate::failure::Failure;
-use crate::live::{Edition, Live, Load};
-use crate::material::Material;
+use crate::log::LogLine;
 use crate::meter::Metered;
-use crate::{Acceptor, Choice, Connector, Endpoint, Error, TlsStream};
+use crate::proxy::{self, Side};
+use crate::proxy_header::{Route, read, write};
+use crate::slots::Slot;
+use crate::{Limits, ProxyProtocol, Service, Shared, page};
 
 /// A [`Service`], with its files read.
-pub(super) enum Role {
+pub(crate) enum Role {
     StatusPage(Acceptor),
     Proxy(Acceptor, Upstream),
     Tunnel(Tunnel),
 }
 
-pub(super) struct Upstream {
+pub(crate) struct Upstream {
     address: Endpoint,
     header: Option<ProxyProtocol>,
 }
 
-pub(super) struct Tunnel {
+pub(crate) struct Tunnel {
     connector: Connector,
+    advice: Advice,
     server: Endpoint,
     name: String,
 }
 
 impl Role {
-    pub(super) fn new(service: Service) -> Result<Self, Error> {
+    pub(crate) fn new(service: Service) -> Result<Self, Error> {
         Ok(match service {
             Service::StatusPage(mut options) => {
                 options.tls.alpn = vec!["http/1.1".parse()?, "http/1.0".parse()?];
@@ -58,6 +59,7 @@ impl Role {
                 let name = server_name.unwrap_or_else(|| server.host().into());
                 parse_name(&name)?;
                 Self::Tunnel(Tunnel {
+                    advice: Advice::of_options(&tls),
                     connector: Connector::new(tls)?,
                     server,
                     name,
@@ -66,24 +68,22 @@ impl Role {
         })
     }
 
-    pub(super) fn reload(&self) -> Result<(), Error> {
+    pub(crate) fn reload(&self) -> Result<(), Error> {
         match self {
             Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => acceptor.reload(),
             Self::Tunnel(tunnel) => tunnel.connector.reload(),
         }
     }
 
-    pub(super) fn material(&self) -> Arc<Material> {
+    pub(crate) fn material(&self) -> Arc<Material> {
         match self {
-            Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => {
-                acceptor.0.current().material.clone()
-            }
-            Self::Tunnel(tunnel) => tunnel.connector.0.current().material.clone(),
+            Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => acceptor.material(),
+            Self::Tunnel(tunnel) => tunnel.connector.material(),
         }
     }
 
     /// Goes as far as a client's connection would before it carries data, and closes.
-    pub(super) async fn try_upstream(&self, limits: &Limits) -> Result<(), Failure> {
+    pub(crate) async fn try_upstream(&self, limits: &Limits) -> Result<(), Failure> {
         match self {
             Self::StatusPage(_) => {}
             Self::Proxy(_, upstream) => {
@@ -93,7 +93,7 @@ impl Role {
                 }
             }
             Self::Tunnel(tunnel) => {
-                let (stream, _) = tunnel.open(&tunnel.connector.0.current(), limits).await?;
+                let (stream, _) = tunnel.open(limits).await?;
                 let closed = crate::probe::close(stream).await;
                 closed.map_err(|error| Failure::Upstream(error.to_string()))?;
             }
@@ -101,7 +101,7 @@ impl Role {
         Ok(())
     }
 
-    pub(super) fn choice(&self) -> Choice {
+    pub(crate) fn choice(&self) -> Choice {
         match self {
             Self::StatusPage(acceptor) | Self::Proxy(acceptor, _) => acceptor.choice(),
             Self::Tunnel(tunnel) => tunnel.connector.choice(),
@@ -113,7 +113,7 @@ impl Role {
 /// that it would time out, after costing a handshake.
 const MAX_DELAY: Duration = Duration::from_secs(2);
 
-pub(super) async fn run(socket: Metered, mut line: LogLine, slot: Slot, shared: Arc<Shared>) {
+pub(crate) async fn run(socket: Metered, mut line: LogLine, slot: Slot, shared: Arc<Shared>) {
     if line.started.elapsed() > MAX_DELAY {
         let why = format!("no core had time for it within {MAX_DELAY:?}");
         return line.finish(Err(Failure::Overloaded(why)));
@@ -140,7 +140,7 @@ async fn serve(
             let limit = shared.options.limits.stall();
             tokio::select! {
                 biased;
-                failure = revoked(&acceptor.0, line) => Err(failure),
+                failure = revoked(acceptor, line) => Err(failure),
                 result = page::serve(stream, shared) => result,
                 () = socket.meter.idle_for(limit, || ()) => Err(Failure::Idle(limit)),
             }
@@ -150,7 +150,7 @@ async fn serve(
             // The client's Finished has been verified by now: nobody else reaches the upstream.
             tokio::select! {
                 biased;
-                failure = revoked(&acceptor.0, line) => Err(failure),
+                failure = revoked(acceptor, line) => Err(failure),
                 result = upstream.carry(stream, route, shared) => result,
             }
         }
@@ -159,13 +159,13 @@ async fn serve(
 }
 
 /// Completes when a reload revokes the peer.
-async fn revoked<T: Load>(live: &Live<T>, line: &LogLine) -> Failure {
+async fn revoked(acceptor: &Acceptor, line: &LogLine) -> Failure {
     match line
         .negotiated
         .as_ref()
-        .filter(|tls| !tls.peer_chain.is_empty())
+        .filter(|tls| !tls.peer_chain().is_empty())
     {
-        Some(tls) => Failure::Revoked(live.revoked(tls).await),
+        Some(tls) => Failure::Revoked(acceptor.revoked(tls).await),
         None => pending().await,
     }
 }
@@ -190,7 +190,8 @@ async fn accept(
             slot.belongs_to(told.source.ip());
         }
         socket.meter.expect_records();
-        acceptor.handshake(socket.clone(), &mut line.progress).await
+        let stream = acceptor.handshake(socket.clone(), &mut line.progress).await;
+        stream.map_err(|error| Failure::of_handshake(&error, &line.progress))
     };
     let limit = options.limits.handshake;
     let stream = timeout(limit, handshake)
@@ -232,18 +233,14 @@ impl Upstream {
 
 impl Tunnel {
     /// Returns when the handshake began too.
-    async fn open(
-        &self,
-        edition: &Edition<Setup>,
-        limits: &Limits,
-    ) -> Result<(TlsStream<Metered>, Instant), Failure> {
+    async fn open(&self, limits: &Limits) -> Result<(TlsStream<Metered>, Instant), Failure> {
         let upstream = proxy::connect(&self.server, limits).await?;
         upstream.meter.expect_records();
         let start = Instant::now();
-        let stream = timeout(limits.handshake, edition.open(&self.name, upstream))
+        let stream = timeout(limits.handshake, self.connector.open(&self.name, upstream))
             .await
             .map_err(|_| Failure::HandshakeTimeout("server", limits.handshake))?
-            .map_err(Failure::Handshake)?;
+            .map_err(|error| Failure::Handshake(self.advice.on(&error)))?;
         Ok((stream, start))
     }
 
@@ -254,27 +251,23 @@ impl Tunnel {
         shared: &Shared,
     ) -> Result<(), Failure> {
         let (client, limits) = ((Side::plain(&socket), socket), &shared.options.limits);
-        let edition = self.connector.0.current();
         line.is_outbound = true;
         line.progress.server_name = Some(self.name.clone());
-        line.progress.engine = Some(edition.setup.choice.engine());
+        line.progress.engine = Some(self.connector.choice().engine());
 
-        let opened = self.open(&edition, limits).await;
+        let opened = self.open(limits).await;
         shared.health.note_upstream(opened.is_ok());
         let (stream, start) = opened?;
-        line.complete_handshake(stream.negotiated(), start);
-        // An open connection must not keep the CRLs of every reload in memory.
-        let advice = edition.setup.advice.clone();
-        drop(edition);
+        let tls = line.complete_handshake(stream.negotiated(), start);
         let upstream = (Side::tls(stream.get_ref()), stream);
         let blame = |error: &io::Error| {
             // A server refuses our certificate only after our handshake has ended.
             shared.health.note_upstream(false);
-            advice.on(error)
+            self.advice.on_stream(error)
         };
         tokio::select! {
             biased;
-            failure = revoked(&self.connector.0, line) => Err(failure),
+            error = self.connector.revoked(tls) => Err(Failure::Revoked(error)),
             result = proxy::relay(client, upstream, limits, blame) => result,
         }
     }

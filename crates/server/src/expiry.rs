@@ -8,9 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kemlane_pki::Certificate;
 
-use super::Shared;
-use crate::identities::Key;
-use crate::material::Material;
+use crate::Shared;
+use kemlane_net::internal::Key;
+use kemlane_net::internal::Material;
 
 /// The warning comes for the last quarter of a lifetime, and at most this early. A certificate of 90
 /// days is by then overdue for renewal.
@@ -19,7 +19,7 @@ const REMINDER: Duration = Duration::from_hours(24);
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// Our own leaf.
     Certificate,
     /// A CA in our own chain, or what we trust.
@@ -29,17 +29,17 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Expiry {
-    pub(super) kind: Kind,
-    pub(super) file: PathBuf,
+pub(crate) struct Expiry {
+    pub(crate) kind: Kind,
+    pub(crate) file: PathBuf,
     /// A subject, a CRL's issuer, or a key's id.
-    pub(super) name: String,
-    pub(super) validity: RangeInclusive<SystemTime>,
+    pub(crate) name: String,
+    pub(crate) validity: RangeInclusive<SystemTime>,
     stands_in: bool,
 }
 
 /// The system's roots are the system's to renew, and are left out.
-pub(super) fn all(material: &Material) -> Vec<Expiry> {
+pub(crate) fn all(material: &Material) -> Vec<Expiry> {
     let of = |kind, file: &Path, certificate: &Certificate| Expiry {
         kind,
         file: file.into(),
@@ -110,11 +110,11 @@ impl Expiry {
 
 /// What has been logged, and when.
 #[derive(Default)]
-pub(super) struct Notices(HashMap<(Expiry, &'static str), Instant>);
+pub(crate) struct Notices(HashMap<(Expiry, &'static str), Instant>);
 
 impl Notices {
     /// Logs what is due: each piece of news at once, and again daily.
-    pub(super) fn give(&mut self, material: &Material) {
+    pub(crate) fn give(&mut self, material: &Material) {
         self.0.retain(|_, told| told.elapsed() < REMINDER);
         let now = SystemTime::now();
         for expiry in all(material) {
@@ -129,7 +129,7 @@ impl Notices {
         }
     }
 
-    pub(super) async fn keep_giving(mut self, shared: Arc<Shared>) {
+    pub(crate) async fn keep_giving(mut self, shared: Arc<Shared>) {
         loop {
             tokio::time::sleep(TICK).await;
             self.give(&shared.role.material());

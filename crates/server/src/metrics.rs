@@ -10,18 +10,18 @@ use prometheus::{
     Opts, Registry, TextEncoder,
 };
 
-use super::ServerOptions;
-use super::expiry::{Expiry, Kind};
-use crate::Negotiated;
+use crate::ServerOptions;
+use crate::expiry::{Expiry, Kind};
 use crate::failure::Failure;
 use crate::meter::Totals;
+use kemlane_net::Negotiated;
 
 /// From a handshake on loopback to the default `--handshake-timeout`.
 const HANDSHAKE_SECONDS: [f64; 13] = [
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0,
 ];
 
-pub(super) struct Metrics {
+pub(crate) struct Metrics {
     registry: Registry,
     handshakes: IntCounterVec,
     handshake_time: Histogram,
@@ -32,14 +32,14 @@ pub(super) struct Metrics {
     reloads: IntCounterVec,
     last_reload_ok: IntGauge,
     lost_log_lines: (Arc<AtomicU64>, IntCounter),
-    pub(super) open: IntGauge,
-    pub(super) bytes: Totals,
-    pub(super) accept_errors: IntCounter,
-    pub(super) draining: IntGauge,
+    pub(crate) open: IntGauge,
+    pub(crate) bytes: Totals,
+    pub(crate) accept_errors: IntCounter,
+    pub(crate) draining: IntGauge,
 }
 
 impl Metrics {
-    pub(super) fn new(options: &ServerOptions, backend: &str) -> Self {
+    pub(crate) fn new(options: &ServerOptions, backend: &str) -> Self {
         let new = Maker(Registry::new());
         let help = "Always 1; the labels give the version and the ML-KEM backend.";
         let info = IntGaugeVec::new(
@@ -112,12 +112,12 @@ impl Metrics {
         metrics
     }
 
-    pub(super) fn count_handshake(&self, tls: &Negotiated, time: Duration) {
+    pub(crate) fn count_handshake(&self, tls: &Negotiated, time: Duration) {
         let kind = usize::from(tls.is_post_quantum());
         let labels = [
-            tls.protocol,
-            tls.group.map_or("none", |group| group.name()),
-            &tls.engine.to_string(),
+            tls.protocol_name(),
+            tls.group().map_or("none", |group| group.name()),
+            &tls.engine().to_string(),
             ["false", "true"][kind],
         ];
         self.by_kind[kind].fetch_add(1, Ordering::Relaxed);
@@ -125,20 +125,20 @@ impl Metrics {
         self.handshakes.with_label_values(&labels).inc();
     }
 
-    pub(super) fn count_end(&self, outcome: &'static str) {
+    pub(crate) fn count_end(&self, outcome: &'static str) {
         debug_assert!(Failure::OUTCOMES.contains(&outcome));
         self.outcomes.with_label_values(&[outcome]).inc();
         self.open.dec();
     }
 
-    pub(super) fn count_reload(&self, is_ok: bool) {
+    pub(crate) fn count_reload(&self, is_ok: bool) {
         let result = if is_ok { "ok" } else { "failed" };
         self.reloads.with_label_values(&[result]).inc();
         self.last_reload_ok.set(is_ok.into());
     }
 
     /// All of them, in Prometheus's text format.
-    pub(super) fn text(&self, expiries: &[Expiry]) -> prometheus::Result<String> {
+    pub(crate) fn text(&self, expiries: &[Expiry]) -> prometheus::Result<String> {
         let [classical, post_quantum] =
             (self.by_kind.each_ref()).map(|count| count.load(Ordering::Relaxed) as f64);
         // NaN before the first handshake, which is how Prometheus says "no value".

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::sleep;
 
-use super::Shared;
+use crate::Shared;
 
 /// Connections that the kernel holds for us during a burst. It applies its own cap too.
 const BACKLOG: u32 = 4096;
@@ -20,7 +20,7 @@ pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
     /// Another process holds it too, and will pass it to our successor.
-    pub(super) outlives_us: bool,
+    pub(crate) outlives_us: bool,
 }
 
 impl Listener {
@@ -60,7 +60,7 @@ impl Listener {
         self.address
     }
 
-    pub(super) async fn accept(&self, shared: &Shared) -> (TcpStream, SocketAddr) {
+    pub(crate) async fn accept(&self, shared: &Shared) -> (TcpStream, SocketAddr) {
         loop {
             match self.socket.accept().await {
                 Ok(accepted) => return accepted,

@@ -5,16 +5,16 @@ use proxy_header::{ProxiedAddress, ProxyHeader, SslInfo, Tlv};
 
 use super::Route;
 use super::names::Names;
-use crate::Negotiated;
+use crate::ProxyProtocol;
 use crate::failure::Failure;
-use crate::server::ProxyProtocol;
+use kemlane_net::Negotiated;
 
 /// `PP2_SUBTYPE_SSL_GROUP`.
 const SSL_GROUP: u8 = 0x26;
 /// The first type that is left to applications (section 2.2.8).
 const VERIFIED_NAME: u8 = 0xe0;
 
-pub(in crate::server) fn header(
+pub(crate) fn header(
     contents: &ProxyProtocol,
     route: Route,
     tls: &Negotiated,
@@ -33,10 +33,10 @@ pub(in crate::server) fn header(
 
 /// Each is far below a field's 64 KiB: ALPN is one of our own names, and SNI a DNS name.
 fn fields<'a>(tls: &'a Negotiated, allowed: &[Name]) -> Result<Vec<Tlv<'a>>, Failure> {
-    let certificate = tls.peer_certificate.as_ref();
+    let certificate = tls.peer_certificate();
     let names = certificate.map(|it| Names::of(it, allowed)).transpose()?;
     let Names { verified, common } = names.unwrap_or_default();
-    let version = match tls.protocol {
+    let version = match tls.protocol_name() {
         "tls13" => "TLSv1.3",
         "tls12" => "TLSv1.2",
         other => other,
@@ -48,15 +48,15 @@ fn fields<'a>(tls: &'a Negotiated, allowed: &[Name]) -> Result<Vec<Tlv<'a>>, Fai
     let within_ssl = [
         Some(Tlv::SslVersion(version.into())),
         common.map(|name| Tlv::SslCn(name.into())),
-        Some(Tlv::SslCipher(tls.cipher_suite.as_str().into())),
-        (tls.group).map(|group| Tlv::Custom(SSL_GROUP, group.name().as_bytes().into())),
+        Some(Tlv::SslCipher(tls.cipher_suite().into())),
+        (tls.group()).map(|group| Tlv::Custom(SSL_GROUP, group.name().as_bytes().into())),
     ];
     for field in within_ssl.into_iter().flatten() {
         ssl.append_tlv(field);
     }
     let fields = [
-        (tls.alpn.as_ref()).map(|name| Tlv::Alpn(name.as_bytes().into())),
-        (tls.server_name.as_ref()).map(|name| Tlv::Authority(name.into())),
+        (tls.alpn()).map(|name| Tlv::Alpn(name.as_bytes().into())),
+        (tls.server_name()).map(|name| Tlv::Authority(name.into())),
         Some(Tlv::Ssl(ssl)),
         verified.map(|name| Tlv::Custom(VERIFIED_NAME, name.into_bytes().into())),
     ];
@@ -64,7 +64,7 @@ fn fields<'a>(tls: &'a Negotiated, allowed: &[Name]) -> Result<Vec<Tlv<'a>>, Fai
 }
 
 /// The header of a connection that is our own, and no client's (section 2.2).
-pub(in crate::server) fn local_header() -> Vec<u8> {
+pub(crate) fn local_header() -> Vec<u8> {
     let mut bytes = Vec::new();
     (ProxyHeader::with_local().encode_v2(&mut bytes)).expect("it has no field to be too long");
     bytes

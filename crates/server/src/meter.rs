@@ -11,7 +11,7 @@ use prometheus::IntCounter;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-use crate::records::{CHANGE_CIPHER_SPEC_LEN, Framing};
+use crate::framing::{CHANGE_CIPHER_SPEC_LEN, Framing};
 
 /// Bytes of TCP payload, so with TLS's framing and without TCP's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use hyper::Uri;
 use rustls::pki_types::ServerName;
 use tokio::net::TcpStream;
 
-use crate::error::{Cause, Error};
+type Error = &'static str;
 
 const HTTPS_PORT: u16 = 443;
 
@@ -35,10 +35,8 @@ impl Endpoint {
             None => (!host.contains(':') && ServerName::try_from(host).is_ok()).then_some(host),
         };
         Ok(Self {
-            host: host.ok_or(Cause::Invalid(BAD_HOST))?.into(),
-            port: port
-                .filter(|&port| port != 0)
-                .ok_or(Cause::Invalid(BAD_PORT))?,
+            host: host.ok_or(BAD_HOST)?.into(),
+            port: port.filter(|&port| port != 0).ok_or(BAD_PORT)?,
         })
     }
 
@@ -103,12 +101,11 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self, Error> {
         let rest = match text.split_once("://") {
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => rest,
-            Some(_) => return Err(Cause::Invalid("only https URLs use TLS").into()),
+            Some(_) => return Err("only https URLs use TLS"),
             None => text,
         };
-        let url = Uri::from_str(&format!("https://{rest}")).map_err(|_| {
-            Cause::Invalid("expected HOST:PORT or a URL, with an IPv6 address in brackets")
-        })?;
+        let url = Uri::from_str(&format!("https://{rest}"))
+            .map_err(|_| "expected HOST:PORT or a URL, with an IPv6 address in brackets")?;
         let authority = url.authority().map_or("", |authority| authority.as_str());
         let path = url.path_and_query().map(ToString::to_string);
         Ok(Self {

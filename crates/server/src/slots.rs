@@ -19,7 +19,7 @@ const QUIET: Duration = Duration::from_secs(10);
 const MAX_CANDIDATES: usize = 8;
 
 #[derive(Clone, Default)]
-pub(super) struct Slots(Arc<Mutex<Table>>);
+pub(crate) struct Slots(Arc<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
@@ -37,15 +37,15 @@ struct Holder {
 }
 
 /// A connection's place, until this is dropped.
-pub(super) struct Slot {
+pub(crate) struct Slot {
     slots: Slots,
     id: u64,
-    pub(super) displaced: CancellationToken,
+    pub(crate) displaced: CancellationToken,
 }
 
 impl Slots {
     /// With `limit` open, there is room only if one makes way.
-    pub(super) fn take(&self, peer: IpAddr, socket: &Metered, limit: usize) -> Option<Slot> {
+    pub(crate) fn take(&self, peer: IpAddr, socket: &Metered, limit: usize) -> Option<Slot> {
         let (mut table, address) = (self.table(), holder_of(peer));
         let held = table.by_address.get(&address).map_or(0, HashMap::len);
         if table.addresses.len() >= limit {
@@ -67,16 +67,16 @@ impl Slots {
     }
 
     /// Makes way for a newcomer that cannot be accepted yet, if some connection is quiet enough.
-    pub(super) fn make_way(&self) {
+    pub(crate) fn make_way(&self) {
         self.table().displace(usize::MAX);
     }
 
     /// Every connection so far has a lower id.
-    pub(super) fn mark(&self) -> u64 {
+    pub(crate) fn mark(&self) -> u64 {
         self.table().next_id
     }
 
-    pub(super) fn has_any_before(&self, mark: u64) -> bool {
+    pub(crate) fn has_any_before(&self, mark: u64) -> bool {
         self.table().addresses.range(..mark).next().is_some()
     }
 
@@ -141,7 +141,7 @@ impl Table {
 
 impl Slot {
     /// Counts it to the client that a balancer has named.
-    pub(super) fn belongs_to(&self, peer: IpAddr) {
+    pub(crate) fn belongs_to(&self, peer: IpAddr) {
         let mut table = self.slots.table();
         if let Some(holder) = table.remove(self.id) {
             table.insert(self.id, holder_of(peer), holder);

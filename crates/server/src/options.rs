@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use ipnet::IpNet;
-use kemlane_pki::Name;
+use kemlane_net::{AcceptorOptions, ConnectorOptions, Name};
 
-use crate::{AcceptorOptions, ConnectorOptions, Endpoint};
+use crate::Endpoint;
 
 /// How a [`Server`](crate::Server) listens, whatever its service.
 #[derive(Clone, Debug)]
@@ -103,7 +103,7 @@ impl Limits {
     };
 
     /// For a wait that no live peer needs: the page's next request, and a failed side's last words.
-    pub(super) fn stall(&self) -> Duration {
+    pub(crate) fn stall(&self) -> Duration {
         self.idle.unwrap_or(Duration::from_secs(300))
     }
 }

@@ -6,29 +6,29 @@ use std::time::Instant;
 
 use kemlane_pki::Certificate;
 
-use super::Shared;
-use crate::Negotiated;
-use crate::acceptor::Progress;
+use crate::Shared;
 use crate::failure::Failure;
 use crate::meter::Meter;
+use kemlane_net::Negotiated;
+use kemlane_net::internal::Progress;
 
 /// What is known about a connection. Dropping it writes the line, so no path can skip or repeat it.
-pub(super) struct LogLine {
-    pub(super) peer: SocketAddr,
+pub(crate) struct LogLine {
+    pub(crate) peer: SocketAddr,
     /// The balancer, if its header named the peer.
-    pub(super) via: Option<SocketAddr>,
+    pub(crate) via: Option<SocketAddr>,
     shared: Arc<Shared>,
     meter: Meter,
-    pub(super) started: Instant,
+    pub(crate) started: Instant,
     result: Result<(), Failure>,
-    pub(super) progress: Progress,
+    pub(crate) progress: Progress,
     /// Whether the TLS peer is a server, as in a tunnel.
-    pub(super) is_outbound: bool,
-    pub(super) negotiated: Option<Negotiated>,
+    pub(crate) is_outbound: bool,
+    pub(crate) negotiated: Option<Negotiated>,
 }
 
 impl LogLine {
-    pub(super) fn new(peer: SocketAddr, meter: Meter, shared: Arc<Shared>) -> Self {
+    pub(crate) fn new(peer: SocketAddr, meter: Meter, shared: Arc<Shared>) -> Self {
         shared.metrics.open.inc();
         Self {
             peer,
@@ -43,12 +43,12 @@ impl LogLine {
         }
     }
 
-    pub(super) fn complete_handshake(&mut self, tls: &Negotiated, start: Instant) {
+    pub(crate) fn complete_handshake(&mut self, tls: &Negotiated, start: Instant) -> &Negotiated {
         self.shared.metrics.count_handshake(tls, start.elapsed());
-        self.negotiated = Some(tls.clone());
+        self.negotiated.insert(tls.clone())
     }
 
-    pub(super) fn finish(mut self, result: Result<(), Failure>) {
+    pub(crate) fn finish(mut self, result: Result<(), Failure>) {
         self.result = result;
     }
 }
@@ -56,7 +56,7 @@ impl LogLine {
 impl Drop for LogLine {
     fn drop(&mut self) {
         let tls = self.negotiated.as_ref();
-        let names = tls.and_then(|tls| tls.peer_certificate.as_ref().map(Certificate::name_list));
+        let names = tls.and_then(|tls| tls.peer_certificate().map(Certificate::name_list));
         let failure = self.result.as_ref().err();
         let outcome = failure.map_or("ok", Failure::outcome);
         self.shared.metrics.count_end(outcome);
@@ -67,18 +67,18 @@ impl Drop for LogLine {
             via = self.via.map(display),
             sni = self.progress.server_name,
             engine = self.progress.engine.map(display),
-            protocol = tls.map(|tls| display(tls.protocol)),
-            fallback = tls.and_then(|tls| tls.fell_back.then_some(true)),
-            group = tls.and_then(|tls| tls.group).map(|group| display(group.name())),
+            protocol = tls.map(|tls| display(tls.protocol_name())),
+            fallback = tls.and_then(|tls| tls.fell_back().then_some(true)),
+            group = tls.and_then(|tls| tls.group()).map(|group| display(group.name())),
             post_quantum = tls.map(Negotiated::is_post_quantum),
-            retry = tls.map(|tls| tls.retried),
-            resumed = tls.map(|tls| tls.resumed),
-            cipher = tls.map(|tls| display(&tls.cipher_suite)),
-            authentication = tls.and_then(|tls| tls.authentication.as_ref()).map(display),
-            alpn = tls.and_then(|tls| tls.alpn.as_deref()),
+            retry = tls.map(|tls| tls.retried()),
+            resumed = tls.map(|tls| tls.resumed()),
+            cipher = tls.map(|tls| display(tls.cipher_suite())),
+            authentication = tls.and_then(|tls| tls.authentication()).map(display),
+            alpn = tls.and_then(|tls| tls.alpn()),
             server = names.as_ref().filter(|_| self.is_outbound),
             client = names.as_ref().filter(|_| !self.is_outbound),
-            client_authentication = (tls.and_then(|tls| tls.client_authentication.as_ref()))
+            client_authentication = (tls.and_then(|tls| tls.client_authentication()))
                 .map(display),
             received = traffic.received,
             sent = traffic.sent,

@@ -15,11 +15,11 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::time::{Instant, sleep_until};
 
-use super::Shared;
-use crate::explain::is_tls;
+use crate::Shared;
 use crate::failure::Failure;
 use crate::meter::Metered;
-use crate::{Negotiated, TlsStream};
+use kemlane_net::internal::is_tls;
+use kemlane_net::{Negotiated, TlsStream};
 
 const MAX_REQUEST_HEAD_LEN: usize = 64 << 10;
 /// A visitor who has just come has this long to ask, even if the server is stopping.
@@ -28,7 +28,7 @@ const HTML: &str = "text/html; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
-pub(super) async fn serve(mut stream: TlsStream<Metered>, shared: &Shared) -> Result<(), Failure> {
+pub(crate) async fn serve(mut stream: TlsStream<Metered>, shared: &Shared) -> Result<(), Failure> {
     let page = Page::new(stream.negotiated(), shared.backend);
     let (idle, first_request) = (
         shared.options.limits.stall(),
@@ -95,25 +95,28 @@ impl Page {
             )
         };
         let group = tls
-            .group
+            .group()
             .map_or("none (resumed session)", |group| group.name());
         let mut facts = vec![
             ("Key exchange", group.into()),
-            ("Cipher suite", tls.cipher_suite.clone()),
+            ("Cipher suite", tls.cipher_suite().into()),
             ("Protocol", tls.protocol_title().into()),
-            ("Engine", tls.engine.to_string()),
-            ("Hello retry", if tls.retried { "yes" } else { "no" }.into()),
+            ("Engine", tls.engine().to_string()),
+            (
+                "Hello retry",
+                if tls.retried() { "yes" } else { "no" }.into(),
+            ),
             ("ML-KEM backend", backend),
         ];
-        if let Some(scheme) = &tls.authentication {
-            facts.push(("Authentication", scheme.clone()));
+        if let Some(scheme) = tls.authentication() {
+            facts.push(("Authentication", scheme.into()));
         }
-        if let Some(certificate) = &tls.peer_certificate {
+        if let Some(certificate) = tls.peer_certificate() {
             let names = certificate.name_list();
             facts.push(("Client", names.escape_debug().to_string()));
         }
-        if let Some(scheme) = &tls.client_authentication {
-            facts.push(("Client's proof", scheme.clone()));
+        if let Some(scheme) = tls.client_authentication() {
+            facts.push(("Client's proof", scheme.into()));
         }
         Self {
             class,

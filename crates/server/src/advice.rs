@@ -1,22 +1,24 @@
-//! The cause of a failure, and what the user can do about it.
+//! The cause of a client's failure, and what the user can do about it.
 
+use std::error::Error as _;
 use std::io;
 
-use kemlane_crypto::{Alert, Protocol, Vault};
-use kemlane_pki::{Ground, Refusal};
-use kemlane_tls::{ClientConfig, Error as Native, Settings};
+use kemlane_crypto::{Alert, Protocol, Side};
+use kemlane_net::internal::{
+    explain, is_tls, native_error, protocol_list, received_alert, rustls_error,
+};
+use kemlane_net::{ConnectorOptions, Error};
+use kemlane_pki::{Refusal, RefusalKind};
+use kemlane_tls::Error as Native;
 use rustls::PeerIncompatible::ServerTlsVersionIsDisabledByOurConfig;
 
-use super::ConnectorOptions;
-use crate::explain::{self, explain, is_tls, native_error, rustls_error};
-use crate::options::protocol_list;
+use crate::remedy::advise;
 
 const STALE_PIN: &str = "; get its current certificate for --server-cert";
 const ONLY_POST_QUANTUM: &str =
     "; only post-quantum groups were offered (a tunnel offers others with --allow-classical)";
 
 /// What a client offered, as far as that bears on a remedy.
-#[derive(Clone)]
 pub(crate) struct Advice {
     protocols: Vec<Protocol>,
     is_all_post_quantum: bool,
@@ -27,41 +29,41 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
-    pub(super) fn of_options(options: &ConnectorOptions) -> Self {
+    pub(crate) fn of_options(options: &ConnectorOptions) -> Self {
         Self {
             has_identity: !options.identities.is_empty(),
             has_pin: options.server_cert.is_some(),
             has_hsm: options.tls.hsm.is_some(),
             uses_system_roots: options.ca_file.is_none(),
-            ..Self::of_settings(&options.tls.settings())
+            protocols: options.tls.protocols.clone(),
+            is_all_post_quantum: options.tls.groups.iter().all(|it| it.is_post_quantum()),
         }
     }
 
-    pub(super) fn of_config<V: Vault>(config: &ClientConfig<V>) -> Self {
-        Self {
-            has_identity: !config.identities.is_empty(),
-            has_pin: config.pin.is_some(),
-            ..Self::of_settings(&config.settings)
-        }
-    }
-
-    fn of_settings(settings: &Settings) -> Self {
-        Self {
-            protocols: settings.protocols.clone(),
-            is_all_post_quantum: settings.groups.iter().all(|it| it.is_post_quantum()),
-            has_identity: false,
-            has_pin: false,
-            has_hsm: false,
-            uses_system_roots: false,
-        }
-    }
-
-    pub(crate) fn on(&self, error: &io::Error) -> String {
+    /// For a failure after the handshake.
+    pub(crate) fn on_stream(&self, error: &io::Error) -> String {
         if !is_tls(error) && matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::Other)
         {
             return error.to_string();
         }
-        let mut text = explain(error, "server") + self.remedy(error);
+        self.on(&explain(error, Side::Server))
+    }
+
+    pub(crate) fn on(&self, error: &Error) -> String {
+        let mut text = advise(error);
+        text += match error
+            .source()
+            .and_then(|it| it.downcast_ref())
+            .map(Refusal::kind)
+        {
+            Some(RefusalKind::UnknownIssuer) => "; name its CA's certificate with --ca",
+            Some(RefusalKind::Host) => "; ask for another with --servername",
+            _ => "",
+        };
+        let Some(error) = error.source().and_then(|it| it.downcast_ref()) else {
+            return text;
+        };
+        text += self.remedy(error);
         if self.may_be_mismatch(error) {
             text += &format!(
                 "; we offered only {}, which the server must list in `kemlane serve --protocol`. \
@@ -93,15 +95,8 @@ impl Advice {
     }
 
     fn remedy(&self, error: &io::Error) -> &'static str {
-        if let Some(rejection) = explain::rejection(error) {
-            return match rejection.reason.downcast_ref().map(Refusal::ground) {
-                Some(Ground::UnknownIssuer) => "; name its CA's certificate with --ca",
-                Some(Ground::Host) => "; ask for another with --servername",
-                _ => "",
-            };
-        }
         let old_version = ServerTlsVersionIsDisabledByOurConfig.into();
-        match (explain::received_alert(error), native_error(error)) {
+        match (received_alert(error), native_error(error)) {
             (Some(alert), _) => self.remedy_for_alert(alert),
             (_, Some(Native::PinMismatch)) => STALE_PIN,
             (_, Some(Native::OldVersion)) if self.protocols.contains(&Protocol::Tls13) => {

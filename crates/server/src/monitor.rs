@@ -15,8 +15,8 @@ use tokio::net::TcpStream;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
-use super::listener::Listener;
-use super::{Shared, expiry, health};
+use crate::listener::Listener;
+use crate::{Shared, expiry, health};
 
 /// One more closes the oldest. If it were refused, idle connections could fail the health check.
 const MAX_CONNECTIONS: usize = 32;
@@ -25,7 +25,7 @@ const MAX_REQUEST_HEAD_LEN: usize = 8 << 10;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
-pub(super) async fn serve(listener: Listener, shared: Arc<Shared>) {
+pub(crate) async fn serve(listener: Listener, shared: Arc<Shared>) {
     let (mut tasks, mut by_age) = (JoinSet::new(), VecDeque::<AbortHandle>::new());
     loop {
         let (tcp, _) = listener.accept(&shared).await;

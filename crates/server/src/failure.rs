@@ -2,6 +2,11 @@
 
 use std::time::Duration;
 
+use kemlane_net::ErrorKind;
+use kemlane_net::internal::Progress;
+
+use crate::remedy::advise;
+
 /// Why a connection did not end well.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -9,16 +14,14 @@ pub(crate) enum Failure {
     Overloaded(String),
     #[error("it was quiet, its address had the most connections, and a newcomer needed its place")]
     Displaced,
-    #[error("a reload has revoked its peer: {0}")]
-    Revoked(kemlane_pki::Refusal),
+    #[error("{0}")]
+    Revoked(kemlane_net::Error),
     #[error("the {0} left without close_notify, as many do; what it sent was passed on")]
     NoCloseNotify(&'static str),
     #[error("the client left without sending anything")]
     Silent,
     #[error("the PROXY header {0}")]
     ProxyHeader(&'static str),
-    #[error("the client sent plain HTTP; it must use https://")]
-    PlainHttp,
     #[error("{0}")]
     Refused(String),
     #[error("{0}")]
@@ -36,6 +39,15 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn of_handshake(error: &kemlane_net::Error, progress: &Progress) -> Self {
+        match advise(error) {
+            _ if !progress.has_begun => Self::Silent,
+            reason if progress.is_refused => Self::Refused(reason),
+            reason if error.kind() == ErrorKind::Busy => Self::Overloaded(reason),
+            reason => Self::Handshake(reason),
+        }
+    }
+
     /// Every [outcome](Self::outcome), and that of a connection that ends well.
     pub(crate) const OUTCOMES: [&str; 14] = [
         "ok",
@@ -64,7 +76,7 @@ impl Failure {
             Self::Silent => "no-hello",
             Self::ProxyHeader(_) => "bad-proxy-header",
             Self::Refused(_) => "refused",
-            Self::PlainHttp | Self::Handshake(_) => "handshake-failed",
+            Self::Handshake(_) => "handshake-failed",
             Self::HandshakeTimeout(..) => "handshake-timeout",
             Self::Client(_) => "client-error",
             Self::Upstream(_) => "upstream-error",

@@ -8,10 +8,10 @@ use hyper::client::conn::http1;
 use hyper::{Request, header};
 use hyper_util::rt::TokioIo;
 
-use crate::TlsStream;
-use crate::error::Cause;
-use crate::explain::copy_tls;
+use super::ProbeError;
 use crate::meter::Metered;
+use kemlane_net::TlsStream;
+use kemlane_net::internal::copy_tls;
 
 /// A server's answer to a GET request.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub struct Response {
     pub body_len: u64,
 }
 
-pub(super) fn request(authority: &str, path: &str) -> Result<Request<String>, Cause> {
+pub(super) fn request(authority: &str, path: &str) -> Result<Request<String>, ProbeError> {
     let slash = if path.starts_with('/') { "" } else { "/" };
     Request::get(format!("{slash}{path}"))
         .header(header::HOST, authority)
@@ -34,7 +34,7 @@ pub(super) fn request(authority: &str, path: &str) -> Result<Request<String>, Ca
         .header(header::ACCEPT, "*/*")
         .header(header::CONNECTION, "close")
         .body(String::new())
-        .map_err(|_| Cause::Invalid("the path is not valid in a URL; percent-encode it"))
+        .map_err(|_| ProbeError("the path is not valid in a URL; percent-encode it".into()))
 }
 
 pub(super) async fn fetch(

@@ -1,43 +1,25 @@
 //! The server's life: accepting connections, reloading and draining.
 //!
-//! [`connection`] leads each one through its handshake to [`page`] or [`proxy`], and [`log`] writes
-//! its one line and feeds the [`metrics`], which [`monitor`] serves.
-
-mod connection;
-mod expiry;
-mod health;
-mod listener;
-mod log;
-mod metrics;
-mod monitor;
-mod options;
-mod page;
-mod proxy;
-mod proxy_header;
-mod slots;
+//! [`connection`] leads each one through its handshake to the page or the proxy, and the log writes
+//! its one line and feeds the metrics, which [`monitor`] serves.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use kemlane_mlkem::Backend;
+use kemlane_net::{Choice, Error};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::connection::Role;
-use self::expiry::Notices;
-use self::health::Health;
-pub use self::listener::Listener;
-use self::log::LogLine;
-use self::metrics::Metrics;
-pub use self::options::{Limits, ProxyProtocol, ServerOptions, Service};
-#[cfg(feature = "fuzzing")]
-pub use self::proxy_header::read::proxy_header_len;
-use self::slots::Slots;
-use crate::Choice;
-use crate::error::{Cause, Error};
+use crate::connection::{self, Role};
+use crate::expiry::Notices;
 use crate::failure::Failure;
+use crate::health::Health;
+use crate::log::LogLine;
 use crate::meter::Metered;
+use crate::metrics::Metrics;
+use crate::slots::Slots;
+use crate::{Listener, ServerOptions, Service, monitor};
 
 /// While a port that outlives us drains, newcomers wait in the kernel's queue for this long at a
 /// time, and at the end for the longer time: half of what clients usually allow a handshake.
@@ -49,21 +31,24 @@ const DRAIN_POLL: Duration = Duration::from_millis(20);
 pub struct Server(Arc<Shared>);
 
 /// What all connections of a server read.
-struct Shared {
-    role: Role,
-    options: ServerOptions,
-    slots: Slots,
-    health: Health,
-    metrics: Metrics,
-    backend: &'static str,
+pub(crate) struct Shared {
+    pub(crate) role: Role,
+    pub(crate) options: ServerOptions,
+    pub(crate) slots: Slots,
+    pub(crate) health: Health,
+    pub(crate) metrics: Metrics,
+    pub(crate) backend: &'static str,
     /// Connections should end when they can.
-    draining: CancellationToken,
+    pub(crate) draining: CancellationToken,
 }
 
 impl Server {
-    /// Reads the certificates.
-    pub fn new(service: Service, options: ServerOptions) -> Result<Self, Error> {
-        let backend = Backend::selected().map_err(Cause::Backend)?.name();
+    /// Reads the certificates. `backend` names that of ML-KEM.
+    pub fn new(
+        service: Service,
+        options: ServerOptions,
+        backend: &'static str,
+    ) -> Result<Self, Error> {
         Ok(Self(Arc::new(Shared {
             role: Role::new(service)?,
             slots: Slots::default(),
@@ -161,7 +146,7 @@ async fn all_ended(connections: &mut JoinSet<()>) {
 pub struct Reloader(Arc<Shared>);
 
 impl Reloader {
-    /// Reads every certificate, key, CA and CRL again, as [`Acceptor::reload`](crate::Acceptor::reload)
+    /// Reads every certificate, key, CA and CRL again, as [`Acceptor::reload`](kemlane_net::Acceptor::reload)
     /// does, and closes the connections of peers that are now revoked.
     pub fn reload(&self) -> Result<(), Error> {
         let Shared { role, metrics, .. } = &*self.0;

@@ -1,0 +1,34 @@
+//! The inside of `kemlane serve`, `tunnel` and `connect`, on `kemlane-net`. It has no stable API.
+
+mod advice;
+mod connection;
+mod endpoint;
+mod expiry;
+mod failure;
+mod framing;
+mod health;
+mod listener;
+mod log;
+mod meter;
+mod metrics;
+mod monitor;
+mod options;
+mod page;
+mod probe;
+mod proxy;
+mod proxy_header;
+mod remedy;
+mod send_queue;
+mod server;
+mod slots;
+
+pub use endpoint::{Endpoint, Target};
+pub use listener::Listener;
+pub use meter::Traffic;
+pub use options::{Limits, ProxyProtocol, ServerOptions, Service};
+pub use probe::{Probe, ProbeError, ProbeOptions, Report, Response};
+#[cfg(feature = "fuzzing")]
+pub use proxy_header::read::proxy_header_len;
+pub use remedy::with_remedy;
+use server::Shared;
+pub use server::{Reloader, Server};

@@ -1,0 +1,179 @@
+//! Connecting to a server to learn what it negotiates.
+
+mod get;
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use kemlane_net::internal::{is_tls, parse_name};
+use kemlane_net::{Connector, ConnectorOptions, Negotiated, TlsStream};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::time::timeout;
+
+pub use self::get::Response;
+use crate::advice::Advice;
+use crate::meter::Metered;
+use crate::{Endpoint, Traffic};
+
+/// How long a server that ignores our close_notify has to refuse us instead.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// How to [probe](Probe) a server.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProbeOptions {
+    /// The name to ask for and verify, if not the endpoint's host.
+    pub server_name: Option<String>,
+    /// A path to request with HTTP/1.1 after the handshake.
+    pub get: Option<String>,
+    /// The limit on each step: connecting, the handshake, the request.
+    pub timeout: Duration,
+}
+
+impl ProbeOptions {
+    /// The [`timeout`](Self::timeout) unless changed.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+}
+
+impl Default for ProbeOptions {
+    fn default() -> Self {
+        Self {
+            server_name: None,
+            get: None,
+            timeout: Self::DEFAULT_TIMEOUT,
+        }
+    }
+}
+
+/// What a [`Probe`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The address that answered.
+    pub address: SocketAddr,
+    /// What the handshake settled on.
+    pub negotiated: Negotiated,
+    /// The time to resolve the host and open the TCP connection.
+    pub connect_time: Duration,
+    /// The time from then until our Finished was sent.
+    pub handshake_time: Duration,
+    /// The round trips from then until we could send data.
+    pub round_trips: usize,
+    /// The bytes of each flight of the handshake: ours first, and then in turns.
+    pub flights: Vec<u64>,
+    /// Their sums.
+    pub handshake_traffic: Traffic,
+    /// The same, with the request and its response if there was one.
+    pub traffic: Traffic,
+    /// The answer to [`ProbeOptions::get`].
+    pub response: Option<Response>,
+}
+
+/// Why a probe failed, with the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ProbeError(String);
+
+/// A client that reports on its connections.
+pub struct Probe {
+    /// What makes them.
+    pub connector: Connector,
+    advice: Advice,
+}
+
+impl Probe {
+    /// Reads the files that `options` name.
+    pub fn new(options: ConnectorOptions) -> Result<Self, kemlane_net::Error> {
+        let advice = Advice::of_options(&options);
+        Connector::new(options).map(|connector| Self { connector, advice })
+    }
+
+    /// Makes one verified TLS connection to `endpoint`, and reports on it once the server has proved
+    /// itself.
+    pub async fn run(
+        &self,
+        endpoint: &Endpoint,
+        options: &ProbeOptions,
+    ) -> Result<Report, ProbeError> {
+        let host = options.server_name.as_deref().unwrap_or(endpoint.host());
+        parse_name(host).map_err(|error| ProbeError(error.to_string()))?;
+        let request = options.get.as_deref();
+        let request = request
+            .map(|path| get::request(&endpoint.authority(host), path))
+            .transpose()?;
+
+        let started = Instant::now();
+        let connecting = async {
+            let tcp = endpoint.connect().await?;
+            Ok((tcp.peer_addr()?, Metered::new(tcp)))
+        };
+        let (address, socket) = within(options.timeout, connecting)
+            .await
+            .map_err(|error| ProbeError(format!("cannot connect to {endpoint}: {error}")))?;
+        let connect_time = started.elapsed();
+
+        let meter = socket.meter.clone();
+        let failed = |cause| ProbeError(format!("the handshake with {endpoint} failed: {cause}"));
+        let refused = |error| failed(self.advice.on_stream(&error));
+        let handshake = async { Ok(self.connector.connect(host, socket).await) };
+        let mut stream = (within(options.timeout, handshake).await)
+            .map_err(refused)?
+            .map_err(|error| failed(self.advice.on(&error)))?;
+        let handshake_time = started.elapsed() - connect_time;
+        let (mut flights, mut handshake_traffic) = (meter.flights(), meter.traffic());
+        let round_trips = flights.len() / 2;
+
+        // The request goes before the server's Finished is awaited, where the protocol allows that.
+        let mut response = None;
+        if let Some(request) = request {
+            let fetched = within(options.timeout, get::fetch(&mut stream, request)).await;
+            let failed = |error| {
+                let cause = self.advice.on_stream(&error);
+                ProbeError(format!("the request to {endpoint} failed: {cause}"))
+            };
+            response = Some(fetched.map_err(failed)?);
+        }
+        (within(options.timeout, stream.confirm()).await).map_err(refused)?;
+        if let Some(received) = stream.handshake_bytes_received()
+            && received > handshake_traffic.received
+        {
+            flights.push(received - handshake_traffic.received);
+            handshake_traffic.received = received;
+        }
+
+        let report = Report {
+            address,
+            negotiated: stream.negotiated().clone(),
+            connect_time,
+            handshake_time,
+            round_trips,
+            flights,
+            handshake_traffic,
+            traffic: meter.traffic(),
+            response,
+        };
+        close(stream).await.map_err(refused)?;
+        Ok(report)
+    }
+}
+
+/// In TLS 1.3 the client's handshake ends before the server has judged its certificate, so a
+/// refusal comes as the first thing read afterwards.
+pub(crate) async fn close(mut stream: TlsStream<Metered>) -> io::Result<()> {
+    let farewell = async {
+        stream.shutdown().await.ok();
+        stream.read(&mut [0]).await
+    };
+    match timeout(FAREWELL, farewell).await {
+        Ok(Err(error)) if is_tls(&error) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+async fn within<T>(limit: Duration, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    timeout(limit, step).await.unwrap_or_else(|_| {
+        let message = format!("no answer within {limit:?} (--timeout)");
+        Err(io::Error::new(io::ErrorKind::TimedOut, message))
+    })
+}
