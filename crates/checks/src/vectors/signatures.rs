@@ -6,10 +6,9 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use kemlane_suite::{Signature, SigningKey};
 use rustls_pki_types::SignatureVerificationAlgorithm;
-use slh_dsa::{ParameterSet, Sha2_192s, Sha2_256f, Shake128f, Shake192s, Shake256f};
 
 use super::case::{Case, acvp_cases, run};
 use super::entries;
@@ -89,30 +88,16 @@ fn ml_dsa_signature(case: &Case) -> Result<()> {
     )
 }
 
-/// These cases are for FIPS 205's internal interface, so they go to the crate behind the rows.
+/// These cases are for FIPS 205's internal interface, which the rows call with a prefix of their own.
 fn slh_dsa(case: &Case) -> Result<()> {
-    fn on<P: ParameterSet>(case: &Case) -> Result<()> {
-        let (message, expected) = (case.bytes("message")?, case.bytes("signature")?);
-        if let Ok(public) = case.bytes("pk") {
-            let key = slh_dsa::VerifyingKey::<P>::try_from(&public[..])?;
-            let signature = expected[..].try_into();
-            let verified = signature.and_then(|it| key.slh_verify_internal(&[&message], &it));
-            return case.require_verdict(verified.is_ok());
-        }
-        let key = slh_dsa::SigningKey::<P>::try_from(&case.bytes("sk")?[..])?;
-        let hedge = case.bytes("additionalRandomness").ok();
-        let signature = key.slh_sign_internal(&[&message], hedge.as_deref());
-        ensure!(signature.to_vec() == expected, "the signature differs");
-        Ok(())
+    let (message, expected) = (case.bytes("message")?, case.bytes("signature")?);
+    if let Ok(public) = case.bytes("pk") {
+        return case.require_verdict(case.row()?.verify_internal(&public, &message, &expected));
     }
-    match case.row()?.name() {
-        "SLH-DSA-SHA2-192s" => on::<Sha2_192s>(case),
-        "SLH-DSA-SHA2-256f" => on::<Sha2_256f>(case),
-        "SLH-DSA-SHAKE-128f" => on::<Shake128f>(case),
-        "SLH-DSA-SHAKE-192s" => on::<Shake192s>(case),
-        "SLH-DSA-SHAKE-256f" => on::<Shake256f>(case),
-        other => bail!("{other} is new in the data"),
-    }
+    let hedge = case.bytes("additionalRandomness").ok();
+    let signature = load(case, &case.bytes("sk")?)?.sign_internal(&message, hedge.as_deref());
+    ensure!(signature == Some(expected), "the signature differs");
+    Ok(())
 }
 
 /// `sm` is a padded signature and the message; or a length, the nonce, the message, a header and

@@ -150,7 +150,7 @@ fn a_slow_signature_does_not_hold_up_other_clients() {
 }
 
 fn signs_aside(engine: &str) {
-    let dir = chain("KSsDD");
+    let dir = chain("K:SLH-DSA-SHAKE-192s:D:D");
     Ca::new(&dir, "ca").issue("p256", "quick.example");
     let args =
         format!("serve --listen 0 --engine {engine} {SERVER} --cert p256.pem --key p256.key");

@@ -114,13 +114,16 @@ fn keys_in_pkcs1_and_sec1_are_read() {
 
     // Inside PKCS#8 the key leaves its curve out, so it is put back: [0] secp256r1.
     let (ec, mut sec1) = (dir.key("ec", "ECDSA-P256"), inner("ec.key"));
-    assert_refused(
-        fingerprint(sec1.clone()),
-        "not for a signature algorithm known here",
-    );
+    assert_eq!(fingerprint(sec1.clone()).unwrap(), ec.fingerprint());
     sec1.splice(39..39, *b"\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07");
     sec1[1] += 12;
-    assert_eq!(fingerprint(sec1).unwrap(), ec.fingerprint());
+    assert_eq!(fingerprint(sec1.clone()).unwrap(), ec.fingerprint());
+    // prime239v1.
+    sec1[50] = 4;
+    assert_refused(
+        fingerprint(sec1),
+        "not for a signature algorithm known here (OID 1.2.840.10045.3.1.4)",
+    );
 }
 
 #[test]
