@@ -96,14 +96,15 @@ fn a_handshakes_signature_fails_with_its_algorithm() {
     for row in signatures().filter(|row| row.code_point().is_some()) {
         let dir = chain(&bystander(row), &generate(row.name()));
         let (signing, verifying) = (format!("sign {row}"), format!("verify {row}"));
-        for engine in ENGINES {
+        let refusals = ["key that signed the handshake", "lacks the private key"];
+        for (engine, refusal) in ENGINES.into_iter().zip(refusals) {
             server_fails(&serve(&dir, engine, &signing), engine, &signing);
             let server = serve(&dir, engine, "");
             let mut connect = server.connect(&format!("{engine} --timeout 60s"));
             if !row.signs_slowly() {
                 connect.succeeds();
             }
-            connect.env(FAULT, &verifying).fails(1, "sign");
+            connect.env(FAULT, &verifying).fails(1, refusal);
         }
     }
 }
