@@ -98,7 +98,7 @@ fn allow_client_admits_only_the_named() {
     server
         .connect(&files("bob"))
         .fails(1, "refused our certificate");
-    server.logs_connection(&["--allow-client lists none of its names (DNS:bob.example, CN=bob)"]);
+    server.logs_connection(&["none of its names is allowed (DNS:bob.example, CN=bob)"]);
     // Neither a common name beside alternative names, nor the right name from the wrong CA.
     server
         .connect(&files("alice.example"))

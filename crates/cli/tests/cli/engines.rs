@@ -46,9 +46,9 @@ fn what_rustls_cannot_do_selects_the_native_engine_or_is_an_error() {
     assert_has(&server.logs("using the native engine"), &["kemtls"]);
     for (args, reason) in [
         ("--protocol kemtls", "does not speak kemtls"),
-        ("--server-cert d/server.pem", "--server-cert"),
-        ("--small-hello", "--small-hello"),
-        ("--max-handshake-size 1MiB", "--max-handshake-size"),
+        ("--server-cert d/server.pem", "pinned certificate"),
+        ("--small-hello", "without a key share"),
+        ("--max-handshake-size 1MiB", "message is fixed"),
     ] {
         let output = server.connect(args).exits(0);
         assert_has(&output.stdout, &["Engine          native"]);

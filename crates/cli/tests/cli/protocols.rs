@@ -118,7 +118,7 @@ fn no_protocol_gets_round_the_rules_for_clients() {
             &unnamed,
             format!("{way} {identity}"),
             "refused our",
-            "--allow-client lists none",
+            "none of its names is allowed",
         );
     }
     assert!(upstream.accept().is_err(), "the upstream was contacted");

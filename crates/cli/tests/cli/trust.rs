@@ -138,7 +138,7 @@ fn a_pinned_client_needs_its_dates_an_allowed_name_and_its_key() {
     let no_ca: Edit = |pin| pin.is_ca = IsCa::ExplicitNoCa;
     let server = trusting(no_ca, "--allow-client a.example");
     server.connect(ROOT).fails(1, "refused our certificate");
-    server.logs_connection(&["lists none of its names"]);
+    server.logs_connection(&["none of its names is allowed"]);
 
     let server = trusting(no_ca, "--allow-client localhost");
     let load = |name| {

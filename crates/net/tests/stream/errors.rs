@@ -88,17 +88,16 @@ async fn keys_chains_roots_and_crls_may_be_in_memory() {
         (client.identities, client.crl_contents) = (vec![identity("client")], crls.to_vec());
         server.identities = Identities::Files(vec![identity("server")]);
         let auth = ClientAuth::from_memory(held("root.pem"), Vec::new());
-        let mut strict = server.clone();
-        server.client_auth = Some(auth.clone().with_crl_contents(crls.to_vec()));
-        strict.client_auth = Some(auth.with_crl_contents(crls[..1].to_vec()));
+        server.client_auth = Some(auth.with_crl_contents(crls.to_vec()));
         drop(pki);
 
-        let both = ends((client.clone(), server));
+        let both = ends((client.clone(), server.clone()));
         both.0.reload().and(both.1.reload()).unwrap();
         let (near, far) = pair(&both).await;
         assert!(far.negotiated().peer_certificate().is_some());
         is_shareable(&near);
-        let (_, refused) = handshake(&ends((client, strict)), ROOMY).await;
+        client.crl_contents.truncate(1);
+        let (refused, _) = handshake(&ends((client, server)), ROOMY).await;
         assert_eq!(refusal(&refused.unwrap_err()), RefusalKind::MissingCrl);
     }
     assert!(

@@ -137,7 +137,7 @@ fn what_a_device_cannot_do_is_refused_before_it_is_opened() {
             ),
             (
                 "--hsm x --groups hqc1",
-                "takes MLKEM512, MLKEM768, MLKEM1024",
+                "but only MLKEM512, MLKEM768, MLKEM1024",
             ),
             (
                 "--hsm x --engine rustls",

@@ -38,5 +38,5 @@ fn a_server_with_an_hsm_takes_no_token() {
     let hsm = Hsm::start();
     let args = format!("serve --listen 0 --hsm hsm.sock --cert any.pem --key {URI}");
     let mut serve = kemlane(&hsm.dir, &args);
-    serve.env("KEMLANE_PIN", PIN).fails(2, "without --hsm");
+    serve.env("KEMLANE_PIN", PIN).fails(2, "without an HSM");
 }
