@@ -22,7 +22,7 @@ use zeroize::Zeroizing;
 
 pub use self::error::DeviceError;
 use self::error::Fault;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "daemon"))]
 pub(crate) use self::line::connect;
 use self::link::Greeting;
 use self::queue::Queue;
