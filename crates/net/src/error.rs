@@ -28,11 +28,11 @@ pub enum ErrorKind {
     Usage,
     /// A file or a value cannot be used.
     Setup,
-    /// An HSM or a token failed. It may come back.
+    /// What holds the keys failed, such as an HSM or a token. It may come back.
     Device,
     /// The transport broke or closed. Another try may work.
     Transport,
-    /// We shed the handshake for lack of time. Another try may work.
+    /// We shed the handshake, or the peer reported trouble of its own. Another try may work.
     Busy,
     /// We do not accept the peer's certificate.
     Untrusted,
@@ -40,7 +40,7 @@ pub enum ErrorKind {
     Rejected,
     /// The two ends have no protocol, group or signature in common.
     Incompatible,
-    /// The peer broke the protocol or a limit, or gave up for a reason of its own.
+    /// The peer broke the protocol or a limit, or gave up.
     Protocol,
 }
 

@@ -65,7 +65,10 @@ pub fn explain(error: &io::Error, peer: Side) -> crate::Error {
         }
         _ => (format!("the connection to the {peer} broke: {error}"), None),
     };
-    let copy = copy_tls(error).unwrap_or_else(|| io::Error::new(error.kind(), error.to_string()));
+    let of_system = error.raw_os_error().map(io::Error::from_raw_os_error);
+    let copy = copy_tls(error)
+        .or(of_system)
+        .unwrap_or_else(|| io::Error::new(error.kind(), error.to_string()));
     crate::Error::new(kind(error), text)
         .helped_by(remedy)
         .caused_by(copy)
@@ -215,6 +218,7 @@ fn explain_alert(alert: Alert) -> (ErrorKind, &'static str) {
             "speaks none of the application protocols offered",
         ),
         Alert::UNRECOGNIZED_NAME => (Incompatible, "does not serve that name"),
+        Alert::INTERNAL_ERROR => (ErrorKind::Busy, "gave up"),
         _ => (Protocol, "gave up"),
     }
 }

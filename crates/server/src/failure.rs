@@ -1,9 +1,10 @@
 //! The ways in which a connection ends badly.
 
+use std::error::Error as _;
 use std::time::Duration;
 
 use kemlane_net::ErrorKind;
-use kemlane_net::internal::Progress;
+use kemlane_net::internal::{Progress, received_alert};
 
 use crate::remedy::advise;
 
@@ -40,10 +41,12 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub(crate) fn of_handshake(error: &kemlane_net::Error, progress: &Progress) -> Self {
+        let cause = error.source().and_then(|it| it.downcast_ref());
+        let is_peers = cause.and_then(received_alert).is_some();
         match advise(error) {
             _ if !progress.has_begun => Self::Silent,
             reason if progress.is_refused => Self::Refused(reason),
-            reason if error.kind() == ErrorKind::Busy => Self::Overloaded(reason),
+            reason if error.kind() == ErrorKind::Busy && !is_peers => Self::Overloaded(reason),
             reason => Self::Handshake(reason),
         }
     }

@@ -65,8 +65,8 @@ impl Server {
         Reloader(self.0.clone())
     }
 
-    /// Serves until `stop` returns and then for [`Limits::drain_delay`], with a failing health
-    /// check. Then it lets open connections finish. Those left are cut when [`Limits::drain`] has
+    /// Serves until `stop` returns and then for `Limits::drain_delay`, with a failing health
+    /// check. Then it lets open connections finish. Those left are cut when `Limits::drain` has
     /// passed, or as soon as `stop` returns a second time.
     ///
     /// `monitor` is the port of `/metrics` and `/health`. The runtime should be multi-threaded, or

@@ -10,6 +10,7 @@ use rustls::sign::CertifiedKey;
 use rustls::{SignatureScheme, SupportedCipherSuite};
 
 use super::hello::has_tls13;
+use super::notes::Noting;
 use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{self, Own};
 use crate::slow_signer;
@@ -30,7 +31,10 @@ impl Certificates {
     /// Those of `all` that can sign.
     pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Error> {
         let identity = |own: &Arc<Own>| {
-            let (key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
+            let (mut key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
+            if slow_signer::is_slow(algorithm) {
+                key = CertifiedKey::new(key.cert.clone(), Arc::new(Noting(key.key.clone()))).into();
+            }
             Some(own.identity(Entry { key, algorithm }))
         };
         let identities: Vec<_> = all.iter().filter_map(identity).collect::<Result<_, _>>()?;

@@ -7,9 +7,9 @@ use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use kemlane_crypto::Rejection;
-use rustls::SignatureScheme;
 use rustls::server::{ClientHello, ResolvesServerCert, StoresServerSessions};
-use rustls::sign::CertifiedKey;
+use rustls::sign::{CertifiedKey, Signer, SigningKey};
+use rustls::{SignatureAlgorithm, SignatureScheme};
 
 tokio::task_local! {
     pub(super) static NOTES: Notes;
@@ -21,6 +21,7 @@ pub(super) struct Notes {
     pub(super) hellos: Cell<usize>,
     pub(super) client_scheme: OnceCell<SignatureScheme>,
     pub(super) rejection: OnceCell<Rejection>,
+    pub(super) has_signed: Cell<bool>,
     tickets_are_next: Cell<bool>,
 }
 
@@ -31,6 +32,7 @@ impl Notes {
             hellos: Cell::new(0),
             client_scheme: OnceCell::new(),
             rejection: OnceCell::new(),
+            has_signed: Cell::new(false),
             tickets_are_next: Cell::new(false),
         }
     }
@@ -76,5 +78,30 @@ impl StoresServerSessions for Sessions {
 
     fn can_cache(&self) -> bool {
         self.0.can_cache()
+    }
+}
+
+/// A key, or its signer, that notes when it has signed.
+#[derive(Debug)]
+pub(super) struct Noting<T>(pub(super) T);
+
+impl SigningKey for Noting<Arc<dyn SigningKey>> {
+    fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
+        Some(Box::new(Noting(self.0.choose_scheme(offered)?)))
+    }
+
+    fn algorithm(&self) -> SignatureAlgorithm {
+        self.0.algorithm()
+    }
+}
+
+impl Signer for Noting<Box<dyn Signer>> {
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
+        NOTES.try_with(|notes| notes.has_signed.set(true)).ok();
+        self.0.sign(message)
+    }
+
+    fn scheme(&self) -> SignatureScheme {
+        self.0.scheme()
     }
 }

@@ -120,14 +120,12 @@ impl OnRustls {
             ));
         };
         let config = self.by_group[&group.code_point()].clone();
-        let may_retry = has_tls13(&offer) && !offer.shares.contains(&group.code_point());
 
         // `into_stream` answers the hello at once, so it must not be called before the first poll.
         let handshake = async { start.into_stream(config).await };
         let handshake = async {
             let result = if identity.signs_slowly() {
-                // rustls signs in the poll in which it answers the last hello.
-                let has_signed = || NOTES.with(|notes| notes.hellos.get() > may_retry.into());
+                let has_signed = || NOTES.with(|notes| notes.has_signed.get());
                 let result = Box::pin(slow_signer::run(handshake, has_signed)).await;
                 result.map_err(|busy| Error::of(ErrorKind::Busy, busy))?
             } else {
