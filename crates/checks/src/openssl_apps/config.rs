@@ -48,7 +48,7 @@ pub(super) fn orders(site: &Site) -> Result<()> {
         site.write("base.cnf", &base)?;
         site.configure("--base base.cnf")?;
         require_working(site, HYBRID)?;
-        run_openssl(site, "kemlane.cnf", "dgst -md4 request")?;
+        run_openssl(site, "kemlane.cnf", "dgst -md4 cert")?;
     }
     Ok(())
 }

@@ -61,7 +61,7 @@ pub(super) fn transparent(site: &Site) -> Result<()> {
 }
 
 pub(super) fn not_silent(site: &Site) -> Result<()> {
-    let mut broken = site.kemlane("exec --module request");
+    let mut broken = site.kemlane("exec --module cert");
     fails(broken.args(["--", "touch", "ran"]), 1)?.require("does not load")?;
     ensure!(!site.file("ran").exists(), "the command ran");
     fails(&mut site.exec("./gone", ""), 1)?.require("cannot run ./gone")?;
