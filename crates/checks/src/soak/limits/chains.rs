@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
+use rcgen::{CertificateParams, DnType, Issuer, KeyPair};
 
 use super::Trial;
 
@@ -23,6 +24,7 @@ pub(super) fn check(trial: &mut Trial<'_>) -> Result<()> {
     }
 
     let mut issuer = String::from("--ca root.pem --ca-key root.key");
+    let mut above = String::new();
     for depth in 1..=10 {
         let (ca, below) = (format!("ca-{depth}"), 20 - depth);
         site.run(&format!("cert keygen --alg ECDSA-P256 --key {ca}.key"))?;
@@ -32,11 +34,16 @@ pub(super) fn check(trial: &mut Trial<'_>) -> Result<()> {
         site.run(&format!(
             "cert issue {issuer} --purpose ca --path-len {below} --csr {ca}.csr --out {ca}.pem"
         ))?;
-        issuer = format!("--ca {ca}.pem --ca-key {ca}.key");
+        // An issuer that saw the whole chain would refuse to make it too deep.
+        let own = first(&read(&format!("{ca}.pem"))?)?;
+        fs::write(site.path("issuer.pem"), &own)?;
+        above.insert_str(0, &own);
+        issuer = format!("--ca issuer.pem --ca-key {ca}.key");
         if [6, 7, 10].contains(&depth) {
             site.run(&format!(
                 "cert issue {issuer} --csr signing.csr --out case.pem --force"
             ))?;
+            write(first(&read("case.pem")?)? + &above)?;
             match depth {
                 6 => trial.accepts(VERIFY),
                 _ => trial.refuses(VERIFY, "limit of 8 certificates"),
@@ -55,14 +62,22 @@ pub(super) fn check(trial: &mut Trial<'_>) -> Result<()> {
         "too many possible issuers",
     );
 
+    // `cert issue` makes none so large.
+    let (key, mut root) = (KeyPair::generate()?, CertificateParams::default());
+    root.distinguished_name.push(DnType::CommonName, "Root");
+    let root = Issuer::new(root, KeyPair::from_pem(&read("root.key")?)?);
     for count in [65, 100] {
-        let name = |index| format!(" --name urn:{index:03}:{}", "a".repeat(1000));
-        let names: String = (0..count).map(name).collect();
-        let issue = "cert issue --ca root.pem --ca-key root.key --csr signing.csr";
-        site.run(&format!("{issue} --out case.pem --force {names}"))?;
+        let name = |index| format!("{index:03}{}", "a".repeat(1005));
+        let names = Vec::from_iter((0..count).map(name));
+        write(CertificateParams::new(names)?.signed_by(&key, &root)?.pem())?;
         trial.refuses(VERIFY, "the limit is 65539");
     }
     Ok(())
+}
+
+fn first(pem: &str) -> Result<String> {
+    let mut blocks = pem.split_inclusive("-----END CERTIFICATE-----\n");
+    Ok(blocks.next().context("no certificate")?.into())
 }
 
 /// Copies of a file's first certificate, which differ in the last bytes of their signatures.
