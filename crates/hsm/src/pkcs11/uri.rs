@@ -101,7 +101,7 @@ impl TokenUri {
         // After the wrong separator it would pass for part of a value, which messages repeat.
         let mut parts = rest.split([';', '?', '&']);
         if parts.any(|part| part.starts_with("pin-")) {
-            return Err("must not give the PIN, which has its own way in".into());
+            return Err("must not give the PIN; pass that separately".into());
         }
         let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut uri = Self {
@@ -177,10 +177,13 @@ mod tests {
             ("pkcs11:label=a?module-path=m", "\"label\""),
             ("pkcs11:id=%4?module-path=m", "hexadecimal"),
             ("pkcs11:type=cert?module-path=m", "private key"),
-            ("pkcs11:?module-path=m&pin-value=31337", "KEMLANE_PIN"),
-            ("pkcs11:?module-path=m;pin-value=31337", "KEMLANE_PIN"),
-            ("pkcs11:?module-path=m?pin-value=31337", "KEMLANE_PIN"),
-            ("pkcs11:id=a&pin-value=31337?module-path=m", "KEMLANE_PIN"),
+            ("pkcs11:?module-path=m&pin-value=31337", "not give the PIN"),
+            ("pkcs11:?module-path=m;pin-value=31337", "not give the PIN"),
+            ("pkcs11:?module-path=m?pin-value=31337", "not give the PIN"),
+            (
+                "pkcs11:id=a&pin-value=31337?module-path=m",
+                "not give the PIN",
+            ),
         ] {
             let error = text.parse::<TokenUri>().unwrap_err().to_string();
             assert!(error.contains(words) && !error.contains("31337"), "{error}");

@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 use kemlane_hsm::{Pin, TokenUri};
 use kemlane_lab::{Link, WhatIf};
 use kemlane_net::Alpn;
-use kemlane_server::{Endpoint, Target as Url};
 use kemlane_openssl_setup::{Config, GroupName, Openssl, Options};
 use kemlane_pki::Name;
 use kemlane_pki::ca::{KeyAlgorithm, Level, Profile, Reason, Serial, Subject};
+use kemlane_server::{Endpoint, Target as Url};
 
 use crate::files::{holding, in_crates};
 use crate::{Target, told};
