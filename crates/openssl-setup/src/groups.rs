@@ -13,8 +13,8 @@ pub(crate) const HYBRID: &str = "X25519MLKEM768";
 pub(crate) const OLD_DEFAULT: &str = "X25519:secp256r1:X448:secp521r1:secp384r1:\
                                       ffdhe2048:ffdhe3072:ffdhe4096:ffdhe6144:ffdhe8192";
 /// The nearest to an empty list that every version takes: TLS 1.3 forbids this curve (RFC 8446,
-/// B.3.1.4), and RFC 8422 withdrew it from TLS 1.2.
-pub(crate) const NO_GROUP: &str = "secp256k1";
+/// B.3.1.4), and few offer it in TLS 1.2. 4.0 rejects the curves that RFC 8422 withdrew.
+pub(crate) const NO_GROUP: &str = "brainpoolP512r1";
 /// What `DEFAULT` stands for in 3.5.
 const NEW_DEFAULT: &str =
     "X25519MLKEM768:X25519:secp256r1:X448:secp384r1:secp521r1:ffdhe2048:ffdhe3072";

@@ -31,8 +31,7 @@ pub(super) fn linkage(module: &Path) -> Result<String> {
     Ok(format!("it needs {}", needed.join(", ")))
 }
 
-pub(super) fn loading(openssl: &Installation) -> Result<String> {
-    let listing = process::run(openssl.checks().arg("groups"))?.stdout;
+fn code_points(listing: &str) -> Result<()> {
     let mut declared = BTreeMap::new();
     for line in listing.lines() {
         let (name, code_point) = line.split_once(' ').context("a line has no code point")?;
@@ -55,6 +54,16 @@ pub(super) fn loading(openssl: &Installation) -> Result<String> {
             group.name
         );
     }
+    Ok(())
+}
+
+pub(super) fn loading(openssl: &Installation) -> Result<String> {
+    let listing = process::run(openssl.checks().arg("groups"))?.stdout;
+    // There only a libssl that can be guarded is given groups, and this caller is none.
+    match openssl.version == "3.0.2" {
+        true => ensure!(listing.is_empty(), "it declares\n{listing}"),
+        false => code_points(&listing)?,
+    }
 
     let mut bad_backend = openssl.checks();
     bad_backend.arg("groups").env("KEMLANE_BACKEND", "abacus");
@@ -75,5 +84,5 @@ pub(super) fn loading(openssl: &Installation) -> Result<String> {
     listed.require("kemlane")?;
     ensure!(listed.stderr.is_empty(), "{listed}");
     folder.require_trace(&format!("event=load openssl={}", openssl.version))?;
-    Ok(format!("{} groups", declared.len()))
+    Ok(format!("{} groups", listing.lines().count()))
 }

@@ -17,8 +17,8 @@ use crate::{Transport, records};
 /// rustls's own limit on a handshake message. Shares for every standard group take 8 KiB, and the
 /// largest experimental one 7 KiB.
 const MAX_HELLO_LEN: usize = 64 << 10;
-/// The most that rustls reads of one record (RFC 5246, section 6.2.3).
-const MAX_RECORD_LEN: usize = records::MAX_CONTENT_LEN + 2048;
+/// rustls reads longer records than the native engine does, as TLS 1.2 may protect them.
+const MAX_RUSTLS_RECORD_LEN: usize = records::MAX_CONTENT_LEN + 2047;
 const READ_LEN: usize = 4 << 10;
 
 const HTTP_METHODS: [&str; 8] = [
@@ -35,10 +35,15 @@ pub(super) struct Hello {
 
 pub(super) async fn read(
     socket: &mut impl Transport,
+    has_rustls: bool,
     has_begun: &mut bool,
 ) -> Result<Hello, Error> {
     let (mut bytes, mut message) = (Vec::new(), FirstMessage::default());
-    while message.needs_more_than(&bytes) {
+    let max_record_len = match has_rustls {
+        true => MAX_RUSTLS_RECORD_LEN,
+        false => records::MAX_CONTENT_LEN,
+    };
+    while message.needs_more_than(&bytes, max_record_len) {
         if bytes.len() >= MAX_HELLO_LEN {
             return Err(too_large(socket).await);
         }
@@ -153,7 +158,7 @@ impl FirstMessage {
     }
 
     /// Takes the new records of `bytes`. False once the message is whole, or cannot be a hello.
-    fn needs_more_than(&mut self, bytes: &[u8]) -> bool {
+    fn needs_more_than(&mut self, bytes: &[u8], max_record_len: usize) -> bool {
         loop {
             if let Some(len) = self.len()
                 && (len >= MAX_HELLO_LEN || self.joined.len() >= 4 + len)
@@ -164,7 +169,7 @@ impl FirstMessage {
             let Some(len) = records::payload_len(rest) else {
                 return true;
             };
-            if rest[..2] != [records::HANDSHAKE, 3] || !(1..=MAX_RECORD_LEN).contains(&len) {
+            if rest[..2] != [records::HANDSHAKE, 3] || !(1..=max_record_len).contains(&len) {
                 return false;
             }
             let Some(payload) = rest[records::HEADER_LEN..].get(..len) else {
@@ -223,7 +228,7 @@ mod tests {
         let (mut client, mut server) = tokio::io::duplex(bytes.len());
         client.write_all(bytes).await.unwrap();
         drop(client);
-        (read(&mut server, &mut false).await, server)
+        (read(&mut server, true, &mut false).await, server)
     }
 
     #[tokio::test]
@@ -251,8 +256,8 @@ mod tests {
     fn an_offer_is_read_from_a_whole_hello_and_from_no_less() {
         let records = hello_with(0);
         let mut message = FirstMessage::default();
-        assert!((0..records.len()).all(|len| message.needs_more_than(&records[..len])));
-        assert!(!message.needs_more_than(&records));
+        assert!((0..records.len()).all(|len| message.needs_more_than(&records[..len], usize::MAX)));
+        assert!(!message.needs_more_than(&records, usize::MAX));
         let offer = Offer::parse(&message.joined).unwrap();
         assert_eq!(offer.groups, [0x0201, 0x0017, 0x001d]);
         assert_eq!(offer.shares, [0x0201, 0x0017]);

@@ -94,7 +94,8 @@ impl Acceptor {
         mut transport: S,
         progress: &mut Progress,
     ) -> Result<TlsStream<S>, Error> {
-        let hello = hello::read(&mut transport, &mut progress.has_begun).await?;
+        let has_rustls = self.0.current().setup.rustls.is_some();
+        let hello = hello::read(&mut transport, has_rustls, &mut progress.has_begun).await?;
         let edition = self.0.current();
         let mut stream = edition.setup.accept(hello, transport, progress).await?;
         stream.negotiated.edition = edition.number;

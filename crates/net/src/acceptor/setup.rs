@@ -27,7 +27,7 @@ type Start = dyn Fn() -> Result<Box<dyn Session>, kemlane_tls::Error> + Send + S
 /// At least one engine is there.
 pub(crate) struct Setup {
     protocols: Vec<Protocol>,
-    rustls: Option<OnRustls>,
+    pub(super) rustls: Option<OnRustls>,
     native: Option<Box<Start>>,
     pub(super) choice: Choice,
 }
