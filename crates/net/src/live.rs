@@ -87,21 +87,28 @@ impl<T: Load> Live<T> {
             };
             let (sources, mut errors) = (T::sources(options)?, Vec::new());
             let mut material = Material::clone(&self.current().material);
-            let publish = |material: &Material| {
-                let edition = Edition::new(T::assemble(options, material)?, material.clone());
-                self.current.send_replace(edition);
-                Ok(())
+            let publish = |setup: T, material: &Material| {
+                self.current
+                    .send_replace(Edition::new(setup, material.clone()));
             };
+            let successor = |material: &Material| {
+                let setup = T::assemble(options, material)?;
+                setup.may_follow(&self.current().setup).map(|()| setup)
+            };
+
             material.renew_trust(&sources, &mut errors);
-            let check = |material: &Material| {
-                T::assemble(options, material)?.may_follow(&self.current().setup)
-            };
-            if let Err(error) = check(&material).and_then(|()| publish(&material)) {
-                errors.push(error);
-                material = Material::clone(&self.current().material);
+            match successor(&material) {
+                Ok(setup) => publish(setup, &material),
+                Err(error) => {
+                    errors.push(error);
+                    material = Material::clone(&self.current().material);
+                }
             }
-            material.renew_rest(&sources, check, &mut errors);
-            errors.extend(publish(&material).err());
+            material.renew_rest(&sources, |it| successor(it).map(drop), &mut errors);
+            match T::assemble(options, &material) {
+                Ok(setup) => publish(setup, &material),
+                Err(error) => errors.push(error),
+            }
             Error::all(errors)
         })
     }
