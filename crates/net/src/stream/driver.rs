@@ -82,10 +82,7 @@ impl<S: Transport> Driver<S> {
     }
 
     pub(super) fn idle_session(&mut self) -> &mut dyn Session {
-        self.session
-            .get_mut()
-            .as_deref_mut()
-            .expect("no call is in progress")
+        idle(&mut self.session)
     }
 
     pub(super) fn start(&mut self, job: Job) {
@@ -142,11 +139,7 @@ impl<S: Transport> Driver<S> {
 
     /// Reads straight into the engine while data flows. A quiet connection holds no buffer.
     fn poll_feed_traffic(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let session = self
-            .session
-            .get_mut()
-            .as_deref_mut()
-            .expect("no call is in progress");
+        let session = idle(&mut self.session);
         let polled = if self.is_quiet {
             let mut room = [MaybeUninit::uninit(); READ_LEN];
             let mut room = ReadBuf::uninit(&mut room);
@@ -183,11 +176,7 @@ impl<S: Transport> Driver<S> {
             self.backlog.extend_from_slice(&room[..len]);
         }
         let len = self.record_left.min(self.backlog.len());
-        let session = self
-            .session
-            .get_mut()
-            .as_deref_mut()
-            .expect("no call is in progress");
+        let session = idle(&mut self.session);
         session.receive(&self.backlog[..len]);
         self.backlog.drain(..len);
         self.record_left -= len;
@@ -197,11 +186,7 @@ impl<S: Transport> Driver<S> {
 
     /// Writes and flushes all of the engine's output.
     pub(super) fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let session = self
-            .session
-            .get_mut()
-            .as_deref_mut()
-            .expect("no call is in progress");
+        let session = idle(&mut self.session);
         if self.write_failure.is_none() {
             let polled = send(&mut self.transport, cx, session);
             let sent = ready!(self.note_waiting(polled, cx));
@@ -252,4 +237,10 @@ fn send(
         }
     }
     Pin::new(transport).poll_flush(cx)
+}
+
+/// Takes the field alone, so that the driver's others can be borrowed beside it.
+fn idle(session: &mut SyncWrapper<Option<Box<dyn Session>>>) -> &mut dyn Session {
+    let session = session.get_mut().as_deref_mut();
+    session.expect("no call is in progress")
 }
