@@ -86,12 +86,13 @@ impl Issuer {
         let tally = lock(path).map_err(|fault| fault.at(&Tally::path(path)))?;
 
         let ca = self.signer.public_key().fingerprint();
-        let (mut list, existing) = match (path.exists(), tally.count(&ca)) {
+        let written = tally.count(&ca);
+        let (mut list, existing) = match (path.exists(), written) {
             (true, _) => (read(path, |file| self.parse(file))?, Existing::Replace),
             (false, Some(last)) => return Err(Fault::LostCrl(last, Tally::path(path)).at(path)),
             (false, None) => (List::default(), Existing::Keep),
         };
-        if let Some(last) = tally.count(&ca).filter(|&last| last > list.number) {
+        if let Some(last) = written.filter(|&last| last > list.number) {
             return Err(Fault::OlderCrl(last, Tally::path(path)).at(path));
         }
         list.number = (list.number.checked_add(1)).ok_or_else(|| Fault::CrlNumber.at(path))?;
