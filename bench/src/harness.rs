@@ -10,6 +10,11 @@ const SLICE: Duration = Duration::from_micros(400);
 const MIN_OPERATIONS_PER_SLICE: u32 = 4;
 const CALIBRATION_OPERATIONS: u32 = 16;
 
+/// The median of means of n geometric times lies about 0.3/n below their mean: 7% for a slice of 4,
+/// and 0.2% for these 128.
+const SIGNATURES_PER_SLICE: u32 = 32;
+const SIGNING_SLICES_PER_MEAN: usize = 4;
+
 /// What a figure is a figure of.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Label {
@@ -41,16 +46,23 @@ pub struct Measurement {
 /// Makes a number of calls, and adds their time to one total per label.
 type Body = Box<dyn FnMut(u32, &mut [Duration])>;
 
-struct Case {
+pub struct Case {
     labels: Vec<Label>,
     body: Body,
     operations_per_call: u32,
     fewest_operations: u32,
     calls_per_slice: u32,
+    slices_per_mean: usize,
     samples: Vec<Vec<f64>>,
 }
 
 impl Case {
+    /// Says that each operation makes an ML-DSA signature, whose number of attempts is geometric.
+    pub fn signs_ml_dsa(&mut self) {
+        self.fewest_operations = self.fewest_operations.max(SIGNATURES_PER_SLICE);
+        self.slices_per_mean = SIGNING_SLICES_PER_MEAN;
+    }
+
     fn run(&mut self, calls: u32) -> Vec<Duration> {
         let mut spent = vec![Duration::ZERO; self.labels.len()];
         (self.body)(calls, &mut spent);
@@ -74,6 +86,16 @@ impl Case {
             samples.push(spent.as_nanos() as f64 / f64::from(operations));
         }
     }
+
+    fn medians(self) -> impl Iterator<Item = Measurement> {
+        let mean = |slices: &[f64]| slices.iter().sum::<f64>() / slices.len() as f64;
+        (self.labels.into_iter().zip(self.samples)).map(move |(label, samples)| Measurement {
+            label,
+            ns: median(&Vec::from_iter(
+                samples.chunks(self.slices_per_mean).map(mean),
+            )),
+        })
+    }
 }
 
 #[derive(Default)]
@@ -83,10 +105,15 @@ pub struct Harness {
 
 impl Harness {
     /// Adds a call that performs so many `operations`.
-    pub fn add(&mut self, label: Label, operations: u32, mut call: impl FnMut() + 'static) {
+    pub fn add(
+        &mut self,
+        label: Label,
+        operations: u32,
+        mut call: impl FnMut() + 'static,
+    ) -> &mut Case {
         self.push(vec![label], operations, move |calls, spent| {
             timed(&mut spent[0], || (0..calls).for_each(|_| call()));
-        });
+        })
     }
 
     /// Adds a call that prepares so many `operations` off the clock, and returns their time.
@@ -106,14 +133,14 @@ impl Harness {
         &mut self,
         labels: [Label; N],
         mut operation: impl FnMut() -> [Duration; N] + 'static,
-    ) {
+    ) -> &mut Case {
         self.push(labels.into(), 1, move |calls, spent| {
             for _ in 0..calls {
                 for (total, part) in spent.iter_mut().zip(operation()) {
                     *total += part;
                 }
             }
-        });
+        })
     }
 
     /// The same for an operation whose time evens out only over `period` calls.
@@ -123,9 +150,7 @@ impl Harness {
         period: u32,
         operation: impl FnMut() -> [Duration; N] + 'static,
     ) {
-        self.add_parts(labels, operation);
-        let case = self.cases.last_mut().expect("it was just added");
-        case.fewest_operations = period;
+        self.add_parts(labels, operation).fewest_operations = period;
     }
 
     fn push(
@@ -133,15 +158,16 @@ impl Harness {
         labels: Vec<Label>,
         operations_per_call: u32,
         body: impl FnMut(u32, &mut [Duration]) + 'static,
-    ) {
-        self.cases.push(Case {
+    ) -> &mut Case {
+        self.cases.push_mut(Case {
             samples: vec![Vec::new(); labels.len()],
             labels,
             body: Box::new(body),
             operations_per_call,
             fewest_operations: MIN_OPERATIONS_PER_SLICE,
             calls_per_slice: 1,
-        });
+            slices_per_mean: 1,
+        })
     }
 
     /// Returns each label's median over the rounds, in the order they were added.
@@ -152,14 +178,7 @@ impl Harness {
             fastrand::shuffle(&mut order);
             order.iter_mut().for_each(|case| case.sample());
         }
-        self.cases
-            .into_iter()
-            .flat_map(|case| case.labels.into_iter().zip(case.samples))
-            .map(|(label, samples)| Measurement {
-                label,
-                ns: median(&samples),
-            })
-            .collect()
+        self.cases.into_iter().flat_map(Case::medians).collect()
     }
 }
 

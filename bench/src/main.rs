@@ -1,5 +1,7 @@
 //! Kemlane measured beside its peers. Run it with `cargo xtask bench`.
 
+mod authority;
+mod chains;
 mod harness;
 mod hsm;
 mod kem;
@@ -49,7 +51,7 @@ struct Options {
     sizes: kem::sizes::Options,
     #[command(flatten, next_help_heading = "Suites tls and openssl")]
     tls: tls::Options,
-    #[command(flatten, next_help_heading = "Suite tls")]
+    #[command(flatten, next_help_heading = "Suites tls and openssl")]
     parts: tls::Parts,
     #[command(flatten, next_help_heading = "Suites openssl and openssl-servers")]
     openssl: openssl::Options,
@@ -111,7 +113,12 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
         Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
         Suite::Tls => tls::measure(&options.tls, &options.parts, options.rounds),
-        Suite::Openssl => openssl::measure(&options.openssl, &options.tls.groups, options.rounds),
+        Suite::Openssl => openssl::measure(
+            &options.openssl,
+            &options.tls.groups,
+            &options.parts,
+            options.rounds,
+        ),
         Suite::OpensslServers => openssl::servers::measure(&options.servers, &options.openssl),
         Suite::Xmss => xmss::measure(&options.xmss, options.rounds),
         Suite::Hsm => hsm::measure(options.rounds),
@@ -176,11 +183,14 @@ fn report(options: &Options) -> Result<()> {
     if options.suite == Suite::Tls {
         return options.parts.print(&report);
     }
+    if options.suite == Suite::Openssl {
+        openssl::print(&report, &options.parts);
+        return Ok(());
+    }
     println!("{}", report.table(layout, unit));
     match options.suite {
         Suite::Kem => println!("{}", kem::bytes(&options.kem)),
         Suite::BatchSizes => println!("{}", report.worst(layout)),
-        Suite::Openssl => println!("{}", openssl::summary(&report)),
         _ => {}
     }
     println!("{}", layout.notes);

@@ -90,7 +90,7 @@ pub fn play() -> Result<()> {
     }
     pipe.send(&())?;
     spent += handshake(&mut pipe, part.side, settings)?;
-    let [encapsulated, decapsulated, _] = super::counters(library)?;
+    let [encapsulated, decapsulated, _] = super::stack::counters(library)?;
     let expected = u64::from(part.provider == Provider::Kemlane);
     ensure!(
         encapsulated + decapsulated == expected,

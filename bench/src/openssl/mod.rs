@@ -5,21 +5,24 @@ mod first;
 mod installation;
 mod libssl;
 pub mod servers;
+mod stack;
 
 use std::fmt::Write;
 use std::num::NonZero;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use kemlane_suite::Group;
 
-use self::endpoint::handshake;
 pub use self::first::play as play_first_handshake;
 use self::installation::Installation;
 pub use self::installation::Options;
 use self::libssl::Library;
+use self::stack::Libssl;
+use crate::chains;
 use crate::harness::{Harness, Label, Measurement};
 use crate::parties::{Provider, Side};
-use crate::report::{Layout, Report};
+use crate::report::{Layout, Report, Unit};
+use crate::tls::{Part, Parts};
 
 const HYBRID: &str = "X25519MLKEM768";
 const ML_DSA_MODE: &str = "ml-dsa-65";
@@ -84,12 +87,31 @@ fn default_groups() -> Vec<&'static Group> {
 pub fn measure(
     options: &Options,
     groups: &[&'static Group],
+    parts: &Parts,
     rounds: NonZero<usize>,
 ) -> Result<Vec<Measurement>> {
     let openssl = Installation::find(options)?;
     libssl::load(&openssl.libssl()?)?;
-    let ours = Library::configured_by(&openssl.configuration(Provider::Kemlane)?)?;
-    let stock = Library::configured_by(&openssl.configuration(Provider::Stock)?)?;
+    let libssl = Libssl {
+        ours: Library::configured_by(&openssl.configuration(Provider::Kemlane)?)?,
+        stock: Library::configured_by(&openssl.configuration(Provider::Stock)?)?,
+        openssl: openssl.into(),
+    };
+    let mut harness = Harness::default();
+    if parts.has(Part::Providers) {
+        enter(&mut harness, &libssl, groups)?;
+    }
+    if parts.has(Part::Chains) {
+        chains::enter(&mut harness, &libssl)?;
+    }
+    let mut measurements = harness.run(rounds);
+    if parts.has(Part::Providers) {
+        measurements.extend(first::measure(&libssl.openssl, libssl.stock)?);
+    }
+    Ok(measurements)
+}
+
+fn enter(harness: &mut Harness, libssl: &Libssl, groups: &[&'static Group]) -> Result<()> {
     let groups = if groups.is_empty() {
         &default_groups()
     } else {
@@ -99,54 +121,55 @@ pub fn measure(
     cases.push((&Group::MLKEM768, ML_DSA_MODE));
     cases.push((&Group::X25519MLKEM768, "default-groups"));
 
-    let mut harness = Harness::default();
     for (group, mode) in cases {
-        let identity = openssl.identity(if mode == ML_DSA_MODE {
+        let identity = libssl.openssl.identity(if mode == ML_DSA_MODE {
             "ML-DSA-65"
         } else {
             "P-256"
         })?;
         let only = (mode != "default-groups").then_some(group.name());
-        for (provider, library) in Provider::ALL.into_iter().zip([ours, stock]) {
+        for provider in Provider::ALL {
             if provider == Provider::Stock && !group.is_standard() {
                 continue;
             }
-            let client = Side::Client.settings(library, only, &identity)?;
-            let server = Side::Server.settings(library, only, &identity)?;
-            let kem = u64::from(provider == Provider::Kemlane && group.is_post_quantum());
-            let signatures = u64::from(provider == Provider::Kemlane && mode == ML_DSA_MODE);
-            let checked_handshake = move || {
-                let before = counters(ours)?;
-                let spent = handshake(client, server, group.name())?;
-                let after = counters(ours)?;
-                let ran = [0, 1, 2].map(|index| after[index] - before[index]);
-                ensure!(
-                    ran == [kem, kem, signatures],
-                    "the wrong code ran for {group}"
-                );
-                Ok(spent)
-            };
-            harness.add_parts(
-                Side::BOTH.map(|side| label(group.name(), side, mode, provider)),
-                move || checked_handshake().expect("the handshake failed"),
+            let settings = |side: Side| side.settings(libssl.library(provider), only, &identity);
+            let (ends, libssl) = (
+                [settings(Side::Client)?, settings(Side::Server)?],
+                libssl.clone(),
             );
+            let kem = provider == Provider::Kemlane && group.is_post_quantum();
+            let signs = provider == Provider::Kemlane && mode == ML_DSA_MODE;
+            let handshake = move || libssl.checked_handshake(ends, group, [kem, kem, signs]);
+            let case = harness.add_parts(
+                Side::BOTH.map(|side| label(group.name(), side, mode, provider)),
+                move || handshake().expect("the handshake failed"),
+            );
+            if mode == ML_DSA_MODE {
+                case.signs_ml_dsa();
+            }
         }
     }
-    let mut measurements = harness.run(rounds);
-    measurements.extend(first::measure(&openssl, stock)?);
-    Ok(measurements)
+    Ok(())
 }
 
-fn counters(ours: Library) -> Result<[u64; 3]> {
-    Ok([
-        ours.counter(c"kemlane-encapsulate")?,
-        ours.counter(c"kemlane-decapsulate")?,
-        ours.counter(c"kemlane-sign")?,
-    ])
+pub fn print(report: &Report, parts: &Parts) {
+    if parts.has(Part::Providers) {
+        let table = report
+            .only(|label| !chains::has(label))
+            .table(&LAYOUT, Unit::Nanoseconds);
+        println!("{table}\n{}\n{}\n", summary(report), LAYOUT.notes);
+    }
+    if parts.has(Part::Chains) {
+        let table = report
+            .only(chains::has)
+            .table(&chains::LAYOUT, Unit::Nanoseconds);
+        let summary = chains::summary(report, "OpenSSL");
+        print!("{table}\n{}\n\n{summary}", chains::LAYOUT.notes);
+    }
 }
 
 /// The comparisons that cross the table's rows.
-pub fn summary(report: &Report) -> String {
+fn summary(report: &Report) -> String {
     let pairs = |mode, stock_group, stock_mode| -> Option<[(f64, f64); 2]> {
         let [client, server] = Side::BOTH.map(|side| {
             let ours = report.median(&label(HYBRID, side, mode, Provider::Kemlane));

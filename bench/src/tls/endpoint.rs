@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use kemlane_suite::Group;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::client::Resumption;
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
 use rustls::version::TLS13;
@@ -13,13 +12,12 @@ use rustls::{
     ClientConfig, ClientConnection, Connection, HandshakeKind, NamedGroup, RootCertStore,
     ServerConfig, ServerConnection,
 };
-use serde::{Deserialize, Serialize};
 
+use crate::authority::{HOST, Identity};
 use crate::harness::timed;
 use crate::parties::{Provider, Side};
 
 pub const DEFAULT_GROUP: &Group = &Group::X25519MLKEM768;
-pub const HOST: &str = "localhost";
 
 impl Provider {
     pub fn kx_group(self, group: &Group) -> Option<&'static dyn SupportedKxGroup> {
@@ -41,31 +39,6 @@ impl Provider {
             provider.kx_groups = vec![self.kx_group(group).context("no such group")?];
         }
         Ok(provider.into())
-    }
-}
-
-/// A P-256 certificate under a P-256 root, in DER.
-#[derive(Serialize, Deserialize)]
-pub struct Identity {
-    root: Vec<u8>,
-    leaf: Vec<u8>,
-    key: Vec<u8>,
-}
-
-impl Identity {
-    pub fn generate() -> Result<Self> {
-        let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
-        let mut root = CertificateParams::default();
-        root.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        root.distinguished_name.push(DnType::CommonName, "root");
-        let root = CertifiedIssuer::self_signed(root, new_key()?)?;
-        let key = new_key()?;
-        let leaf = CertificateParams::new([HOST.into()])?.signed_by(&key, &root)?;
-        Ok(Self {
-            root: root.der().to_vec(),
-            leaf: leaf.der().to_vec(),
-            key: key.serialize_der(),
-        })
     }
 }
 
@@ -104,7 +77,10 @@ impl Config {
                 let mut config = ServerConfig::builder_with_provider(provider)
                     .with_protocol_versions(&[&TLS13])?
                     .with_no_client_auth()
-                    .with_single_cert(vec![identity.leaf.clone().into()], key)?;
+                    .with_single_cert(
+                        identity.chain.iter().cloned().map(Into::into).collect(),
+                        key,
+                    )?;
                 config.send_tls13_tickets = 0;
                 Self::Server(config.into(), group)
             }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity};
+use super::endpoint::{Config, DEFAULT_GROUP, Endpoint};
+use crate::authority::Identity;
 use crate::harness::{Measurement, median, timed};
 use crate::parties::{Provider, Side};
 use crate::pipe::Pipe;

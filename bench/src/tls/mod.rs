@@ -9,18 +9,22 @@ mod parts;
 use std::num::NonZero;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use kemlane_suite::Group;
 use rustls::crypto::SupportedKxGroup;
 
-use self::endpoint::{Config, DEFAULT_GROUP, Endpoint, Identity};
+use self::endpoint::{Config, DEFAULT_GROUP, Endpoint};
 pub use self::first::play as play_first_handshake;
-use self::parts::Part;
-pub use self::parts::Parts;
+pub use self::parts::{Part, Parts};
+use crate::authority::{Authority, Identity};
+use crate::chains::{self, Stack};
 use crate::harness::{Harness, Label, Measurement, timed};
 use crate::parties::{Provider, Side};
 use crate::report::Layout;
+
+/// Room for the longest flight, so that the wire never grows on the clock.
+const FLIGHT_CAPACITY: usize = 16 << 10;
 
 pub const LAYOUT: Layout = Layout {
     operations: &["client", "server"],
@@ -49,10 +53,13 @@ pub fn measure(
     parts: &Parts,
     rounds: NonZero<usize>,
 ) -> Result<Vec<Measurement>> {
-    let identity = Identity::generate().context("cannot make a certificate")?;
+    let identity = Authority::of_one(&rcgen::PKCS_ECDSA_P256_SHA256)?.issue()?;
     let mut harness = Harness::default();
     if parts.has(Part::Providers) {
         enter(&mut harness, options, &identity)?;
+    }
+    if parts.has(Part::Chains) {
+        chains::enter(&mut harness, &Rustls)?;
     }
     parts.enter_engines(&mut harness)?;
     let mut measurements = harness.run(rounds);
@@ -102,6 +109,27 @@ fn label(group: &Group, side: Side, mode: &str, provider: Provider) -> Label {
     )
 }
 
+#[derive(Clone)]
+struct Rustls;
+
+impl Stack for Rustls {
+    type Config = Config;
+
+    fn configure(
+        &self,
+        side: Side,
+        provider: Provider,
+        group: &Group,
+        identity: &Identity,
+    ) -> Result<Config> {
+        Config::new(side, provider, Some(group), identity)
+    }
+
+    fn handshake(&self, [client, server]: [&Config; 2], _: &Group) -> Result<[Duration; 2]> {
+        handshake(client, server)
+    }
+}
+
 fn handshakes(
     provider: Provider,
     only: Option<&Group>,
@@ -114,7 +142,7 @@ fn handshakes(
 
 fn handshake(client: &Config, server: &Config) -> Result<[Duration; 2]> {
     let (mut client, mut server) = (Endpoint::new(client)?, Endpoint::new(server)?);
-    let mut wire = Vec::with_capacity(4096);
+    let mut wire = Vec::with_capacity(FLIGHT_CAPACITY);
     while client.is_handshaking() || server.is_handshaking() {
         client.answer(&mut wire)?;
         server.answer(&mut wire)?;

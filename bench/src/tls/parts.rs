@@ -4,14 +4,17 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::engines::{Store, Summary, protocols, versus};
+use crate::chains;
 use crate::harness::{Harness, Label};
 use crate::parties::Provider;
 use crate::report::{Layout, Report, Unit};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
-    /// rustls on our provider and on the stock one
+    /// Each group on our provider and on the stock one
     Providers,
+    /// X25519MLKEM768 with ML-DSA-44 beside X25519 with P-256, on chains of three
+    Chains,
     /// TLS 1.3 beside the experimental KEMTLS and pqlim
     Protocols,
     /// TLS 1.3 handshakes on our engine and on rustls
@@ -22,7 +25,9 @@ pub enum Part {
 
 impl Part {
     fn of(label: &Label) -> Self {
-        if Provider::ALL
+        if chains::has(label) {
+            Self::Chains
+        } else if Provider::ALL
             .iter()
             .any(|it| it.name() == label.implementation)
         {
@@ -42,6 +47,7 @@ impl Part {
     fn layout(self) -> &'static Layout {
         match self {
             Self::Providers => &super::LAYOUT,
+            Self::Chains => &chains::LAYOUT,
             Self::Protocols => &protocols::LAYOUT,
             Self::Engines => &versus::HANDSHAKES,
             Self::Bulk => &versus::BULK,
@@ -52,11 +58,11 @@ impl Part {
 #[derive(Args)]
 #[group(skip)]
 pub struct Parts {
-    /// What to compare
+    /// What to compare. The suite openssl has the first two
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "providers,protocols,engines,bulk"
+        default_value = "providers,chains,protocols,engines,bulk"
     )]
     parts: Vec<Part>,
     /// Build with NTRU, and add it and Falcon to the protocols (experimental)
@@ -98,6 +104,7 @@ impl Parts {
             );
             match part {
                 Part::Providers => {}
+                Part::Chains => println!("{}", chains::summary(&report, "rustls")),
                 Part::Protocols => {
                     let store = Store::new()?;
                     println!("{}", protocols::traces(&store, self.legacy_kems)?);

@@ -13,7 +13,7 @@ use kemlane_tls::{ClientConfig, Config, Connection, Pin, ServerConfig, Settings}
 use super::meter::{Metered, now};
 use super::pair::{Agreed, End, Maker};
 use super::scenario::{Files, Scenario, Trust};
-use crate::tls::endpoint::HOST;
+use crate::authority::HOST;
 
 /// As much as one read from a socket might bring.
 const READ_LEN: usize = 16 << 10;

@@ -17,7 +17,7 @@ use rustls::{
 use super::meter::Metered;
 use super::pair::{Agreed, End, Maker};
 use super::scenario::{Files, Scenario};
-use crate::tls::endpoint::HOST;
+use crate::authority::HOST;
 
 pub fn makers(scenario: &Scenario, files: &Files) -> Result<[Maker; 2]> {
     let mut provider = kemlane_rustls::provider();

@@ -11,8 +11,8 @@ use kemlane_suite::Group;
 use tempfile::TempDir;
 
 use super::meter::Metered;
+use crate::authority::HOST;
 use crate::harness::Label;
-use crate::tls::endpoint::HOST;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Engine {
