@@ -43,12 +43,23 @@ pub(crate) struct Build {
 impl Build {
     /// The product's code unchanged, linked statically so that it runs in any emulator.
     pub(crate) fn plain(self, arguments: &[&str]) -> Result<Artifacts> {
-        self.cargo("-Ctarget-feature=+crt-static", arguments)
+        self.cargo("build", "-Ctarget-feature=+crt-static", arguments)
     }
 
     /// With the hook that declassifies public values. Memcheck needs dynamic linking.
     pub(crate) fn for_memcheck(self) -> Result<PathBuf> {
-        self.cargo("--cfg=kemlane_taint", &[])?.program("harness")
+        self.with_hook("harness", &[])
+    }
+
+    /// Shares the libraries of [`Self::for_memcheck`], since these flags are for the program alone.
+    pub(crate) fn tracer(self) -> Result<PathBuf> {
+        let flags = ["-Ctarget-feature=+crt-static", "-Crelocation-model=static"];
+        self.with_hook("tracer", &flags)
+    }
+
+    fn with_hook(self, program: &str, flags: &[&str]) -> Result<PathBuf> {
+        let arguments = [&["--features=tracer", "--bin", program, "--"], flags].concat();
+        (self.cargo("rustc", "--cfg=kemlane_taint", &arguments)?).program(program)
     }
 
     /// One of GCC's or binutils' programs for this target.
@@ -56,13 +67,12 @@ impl Build {
         Command::new(format!("{}-linux-gnu-{name}", self.arch))
     }
 
-    fn cargo(self, flag: &str, arguments: &[&str]) -> Result<Artifacts> {
+    fn cargo(self, command: &str, flag: &str, arguments: &[&str]) -> Result<Artifacts> {
         let target = format!("{}-unknown-linux-gnu", self.arch);
         let mut cargo = workspace::cargo();
         cargo
-            .args(["build", "--release", "--package", "kemlane-harness"])
+            .args([command, "--release", "--package", "kemlane-harness"])
             .args(["--target", &target, "--target-dir", "target/checks"])
-            .args(arguments)
             // These symbols spell out type parameters, and so name their backend.
             .env("RUSTFLAGS", format!("-Csymbol-mangling-version=v0 {flag}"));
         let mut configure = |setting: String| _ = cargo.arg("--config").arg(setting);
@@ -78,7 +88,7 @@ impl Build {
                 ));
             }
         }
-        Artifacts::of(&mut cargo).with_context(|| {
+        Artifacts::ending_with(&mut cargo, arguments).with_context(|| {
             format!("cannot build for {target}; are Rust and GCC installed for it?")
         })
     }

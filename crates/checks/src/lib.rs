@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod balancer;
+mod bochs;
 mod certificates;
 mod constant_time;
 mod emulate;
@@ -50,7 +51,7 @@ pub enum Check {
     HsmMemory,
     /// Check a KEMTLS server whose key is in a kryoptic token
     Pkcs11(pkcs11::Options),
-    /// Track secrets in Valgrind, and scan the machine code for division
+    /// Track secrets in Valgrind, compare traces on AVX-512, and scan the machine code for division
     ConstantTime(constant_time::Options),
     /// Test whether running time depends on a secret
     Timing(timing::Options),

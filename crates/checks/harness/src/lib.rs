@@ -7,3 +7,4 @@
 mod memcheck;
 pub mod planted;
 pub mod taint;
+pub mod tracker;

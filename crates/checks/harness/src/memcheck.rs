@@ -3,26 +3,30 @@
 //! Memcheck follows undefined bits through every instruction, and reports a branch or an address
 //! that depends on one. So a secret is marked undefined. Its value stays as it was.
 
+use crate::tracker::Tracker;
+
 const MAKE_MEM_UNDEFINED: usize = 0x4d43_0001;
 const MAKE_MEM_DEFINED: usize = 0x4d43_0002;
 const GET_VBITS: usize = 0x4d43_0008;
 
-pub(crate) fn classify(bytes: &mut [u8]) {
-    request(MAKE_MEM_UNDEFINED, [address(bytes), bytes.len(), 0]);
-}
+pub(crate) struct Memcheck;
 
-/// Also the hook that `kemlane-cpu` calls under `--cfg kemlane_taint`.
-#[unsafe(export_name = "kemlane_declassify")]
-pub(crate) fn declassify(bytes: &mut [u8]) {
-    request(MAKE_MEM_DEFINED, [address(bytes), bytes.len(), 0]);
-}
+impl Tracker for Memcheck {
+    fn classify(&self, bytes: &mut [u8]) {
+        request(MAKE_MEM_UNDEFINED, [address(bytes), bytes.len(), 0]);
+    }
 
-/// Whether every byte depends on a secret. Outside Memcheck, none does.
-pub(crate) fn is_secret(bytes: &[u8]) -> bool {
-    let mut undefined = vec![0; bytes.len()];
-    let from = bytes.as_ptr().expose_provenance();
-    let answer = request(GET_VBITS, [from, address(&mut undefined), bytes.len()]);
-    answer == 1 && !undefined.contains(&0)
+    fn declassify(&self, bytes: &mut [u8]) {
+        request(MAKE_MEM_DEFINED, [address(bytes), bytes.len(), 0]);
+    }
+
+    /// Every byte must depend on a secret. Outside Memcheck, none does.
+    fn is_secret(&self, bytes: &[u8]) -> bool {
+        let mut undefined = vec![0; bytes.len()];
+        let from = bytes.as_ptr().expose_provenance();
+        let answer = request(GET_VBITS, [from, address(&mut undefined), bytes.len()]);
+        answer == 1 && !undefined.contains(&0)
+    }
 }
 
 fn address(bytes: &mut [u8]) -> usize {

@@ -65,7 +65,13 @@ struct Profile {
 impl Artifacts {
     /// Runs a `cargo build`.
     pub fn of(cargo: &mut Command) -> Result<Self> {
+        Self::ending_with(cargo, &[])
+    }
+
+    /// For arguments that must come last, such as `cargo rustc`'s for the compiler.
+    pub fn ending_with(cargo: &mut Command, last: &[&str]) -> Result<Self> {
         cargo.arg("--message-format=json-render-diagnostics");
+        cargo.args(last);
         let build = cargo.stderr(Stdio::inherit()).output()?;
         ensure!(build.status.success(), "the build failed");
         let messages = build.stdout.split(|&byte| byte == b'\n');

@@ -24,7 +24,7 @@ pub(super) fn check(build: Build, backends: &[&str]) -> Result<()> {
             report.require(complaint)?;
             report.require(&format!("planted::{leak}"))?;
         }
-        let report = valgrind(harness, backend, &["leak", "rho"], REPORTED)?;
+        let report = valgrind(harness, backend, &["leak", "ml-kem-rho"], REPORTED)?;
         let path = harness.to_string_lossy();
         let stacks = report.stderr.replace(&*path, "").to_lowercase();
         let named: Vec<_> = backends.iter().filter(|b| stacks.contains(*b)).collect();

@@ -2,6 +2,7 @@
 
 pub(crate) mod division;
 mod memcheck;
+mod trace;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -14,12 +15,17 @@ const OPT_LEVELS: [&str; 2] = ["3", "s"];
 pub struct Options {
     /// Run only this check
     check: Option<Check>,
+    /// Trace AVX-512 in Bochs even if this CPU has it
+    #[arg(long)]
+    bochs: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Check {
     /// Track secrets through the portable and AVX2 code
     Valgrind,
+    /// Compare the branches and addresses of the AVX-512 code on several secrets
+    Trace,
     /// Scan every backend's machine code
     Division,
 }
@@ -35,6 +41,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             division::check(x86_64, &["portable", "avx2", "avx512"])?;
             division::check(aarch64, &["portable", "neon"])?;
         }
+    }
+    if wanted(Check::Trace) {
+        let arch = "x86_64";
+        trace::check(
+            &OPT_LEVELS.map(|opt_level| Build { arch, opt_level }),
+            options.bochs,
+        )?;
     }
     Ok(())
 }

@@ -4,19 +4,14 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use kemlane_mlkem::Backend;
 use tempfile::TempDir;
 
 use super::timed;
+use crate::bochs::{self, LIMIT};
 use crate::harness::Build;
 use crate::process::{self, Process};
-use crate::workspace;
-
-/// A little more than `run-in-bochs` gives itself.
-const LIMIT: Duration = Duration::from_secs(1300);
 
 /// The unit tests of the three crates, and their integration tests.
 const TESTS: [&str; 8] = [
@@ -47,18 +42,17 @@ pub(super) fn avx512(vectors: &Path, always_emulate: bool) -> Result<()> {
         ensure!(!status.success(), "it passed: {output}");
         output.require("avx512, which this CPU cannot run")
     })?;
-    if suite.is_native() && !always_emulate {
+    if bochs::is_native("avx512") && !always_emulate {
         return timed("avx512, natively", || suite.passes(suite.start(&[])?));
     }
     timed("avx512, in Bochs", || {
-        let mut bochs = Command::new(workspace::root().join("crates/checks/run-in-bochs"));
-        suite.passes(Process::start(bochs.arg(suite.folder.path()))?)
+        suite.passes(bochs::start(suite.folder.path())?)
     })
 }
 
 pub(super) fn neon(vectors: &Path) -> Result<()> {
     let suite = Suite::build("aarch64", "neon", vectors)?;
-    if suite.is_native() {
+    if bochs::is_native("neon") {
         timed("neon, natively", || suite.passes(suite.start(&[])?))?;
     }
     for (cpu, has_sha3) in ARM_CPUS {
@@ -110,10 +104,6 @@ for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
         );
         fs::write(inside("run"), script)?;
         Ok(Self { folder, backend })
-    }
-
-    fn is_native(&self) -> bool {
-        Backend::available().any(|backend| backend.name() == self.backend)
     }
 
     /// Runs each program through `emulator`, if there is one.

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use kemlane_mlkem::single_use::{self, Construction, Tch, Trh};
 use kemlane_mlkem::{Error, ParameterSet, SharedSecret, multi_recipient};
 
-use super::{SecretRng, require_agreement};
-use crate::memcheck::declassify;
+use super::SecretRng;
+use super::mlkem::require_agreement;
+use crate::tracker::declassify;
 
 pub(super) fn every_operation<P: ParameterSet>(rng: &mut SecretRng) -> Result<()> {
     for forged in [false, true] {

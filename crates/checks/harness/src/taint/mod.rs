@@ -1,198 +1,81 @@
-//! The operations with their secrets marked, to be run under Memcheck.
+//! The operations with their secrets marked, for a [tracker](crate::tracker) to follow.
 //!
-//! Every output must come out marked too, or the secrets never reached the code under test.
+//! Every secret output must come out marked too, or the secrets never reached the code under test.
+//! An algorithm joins both the Valgrind check and the tracer by a line in [`operations`].
 
 mod experimental;
+mod mlkem;
 
 use std::hint::black_box;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use kemlane_keccak::{Backend, BackendError, Function, hash_many};
-use kemlane_mlkem::batch::{self, KeySlot};
-use kemlane_mlkem::{Countermeasure, ParameterSet, Seed, SharedSecret};
-use kemlane_mlkem::{DecapsulationKey, EncapsulationKey, MlKem512, MlKem768, MlKem1024};
+use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 use rand_core::{TryCryptoRng, TryRng, utils};
 
-use crate::memcheck::{classify, declassify, is_secret};
+pub use self::mlkem::public_part;
 use crate::planted;
+use crate::tracker::classify;
 
 /// A lone item, each count of busy lanes, and enough for a second round at any width.
 const BATCH_SIZES: [usize; 6] = [1, 2, 3, 4, 9, 33];
 
-/// Runs every operation at every level, on the selected backend. Memcheck must report nothing.
-pub fn every_operation() -> Result<()> {
-    at_level::<MlKem512>()?;
-    at_level::<MlKem768>()?;
-    at_level::<MlKem1024>()
+type Run = dyn Fn(&mut SecretRng) -> Result<()>;
+
+/// Some calls whose secrets all come from one generator.
+pub struct Operation {
+    /// The parameter set, and what is done with it.
+    pub name: String,
+    /// Makes the calls, on the selected backend.
+    pub run: Box<Run>,
 }
 
-/// Leaks a secret in the named way. Memcheck must report it.
-pub fn leak(kind: &str) -> Result<()> {
-    let mut exchange = Exchange::<MlKem768>::new(&mut SecretRng(0))?;
-    let secret = MlKem768::decapsulate(&exchange.dk, &exchange.c)?;
+impl Operation {
+    fn new(name: String, run: impl Fn(&mut SecretRng) -> Result<()> + 'static) -> Self {
+        let run = Box::new(run);
+        Self { name, run }
+    }
+}
+
+/// Every operation on secrets, in every parameter set.
+pub fn operations(batch_sizes: &[usize]) -> Vec<Operation> {
+    let sets = [
+        mlkem::operations::<MlKem512>,
+        mlkem::operations::<MlKem768>,
+        mlkem::operations::<MlKem1024>,
+    ];
+    sets.iter().flat_map(|set| set(batch_sizes)).collect()
+}
+
+/// Runs them all. Memcheck must report nothing.
+pub fn every_operation() -> Result<()> {
+    for Operation { name, run } in operations(&BATCH_SIZES) {
+        run(&mut SecretRng::new(0)).with_context(|| name.clone())?;
+        println!("{name}: every output is marked as secret");
+    }
+    Ok(())
+}
+
+/// Leaks a secret in the named way, which a tracker must report.
+pub fn leak(kind: &str, rng: &mut SecretRng) -> Result<()> {
     match kind {
-        "branch" => planted::branch(secret.expose_secret()),
-        "index" => _ = black_box(planted::index(secret.expose_secret()[0])),
-        // SampleNTT rightly branches on ρ. With ρ marked, the report names the backend at work.
-        "rho" => {
-            classify(&mut exchange.ek[MlKem768::ENCAPSULATION_KEY_LEN - 32..]);
-            black_box(EncapsulationKey::<MlKem768>::from_bytes(&exchange.ek)?);
-        }
+        "branch" => planted::branch(&mlkem::shared_secret(rng)?),
+        "index" => _ = black_box(planted::index(mlkem::shared_secret(rng)?[0])),
+        "ml-kem-rho" => mlkem::leak_rho(rng)?,
         _ => bail!("no leak is called {kind:?}"),
     }
     Ok(())
 }
 
-fn at_level<P: ParameterSet>() -> Result<()> {
-    let rng = &mut SecretRng(0);
-    let exchanges: Result<Vec<_>> = (0..33).map(|_| Exchange::<P>::new(rng)).collect();
-    let exchanges = exchanges?;
-    singly(&exchanges[0], rng)?;
-    protected(&exchanges[0], rng)?;
-    for size in BATCH_SIZES {
-        generation_in_batches::<P>(size, rng)?;
-        exchanges_in_batches(&exchanges[..size], rng)?;
-    }
-    experimental::every_operation::<P>(rng)?;
-    println!("{}: every output is marked as secret", P::NAME);
-    Ok(())
-}
-
-fn singly<P: ParameterSet>(exchange: &Exchange<P>, rng: &mut SecretRng) -> Result<()> {
-    let Exchange { ek, dk, key, .. } = exchange;
-    require_secret_key(&DecapsulationKey::<P>::generate(rng)?)?;
-    require_secret_key(&key.clone())?;
-    require_secret(&P::encapsulate(ek, rng)?.1)?;
-    require_secret(&key.encapsulation_key().encapsulate(rng)?.1)?;
-    for (c, is_valid) in [(&exchange.c, true), (&exchange.forged, false)] {
-        for secret in [P::decapsulate(dk, c)?, key.decapsulate(c)?] {
-            require_agreement(&secret, &exchange.secret, is_valid)?;
-        }
-    }
-    Ok(())
-}
-
-/// A countermeasure's own seed is declassified: its masks and orders are indices.
-fn protected<P: ParameterSet>(exchange: &Exchange<P>, rng: &mut SecretRng) -> Result<()> {
-    for choice in Countermeasure::ALL {
-        let (_, dk) = choice.key_pair_from_seed::<P, _>(&Seed::generate(rng)?, rng)?;
-        require_secret_key_bytes::<P>(dk.expose_secret())?;
-        require_secret(&choice.encapsulate::<P, _>(&exchange.ek, rng)?.1)?;
-        for (c, is_valid) in [(&exchange.c, true), (&exchange.forged, false)] {
-            let secret = choice.decapsulate::<P, _>(&exchange.dk, c, rng)?;
-            require_agreement(&secret, &exchange.secret, is_valid)?;
-        }
-    }
-    Ok(())
-}
-
-fn generation_in_batches<P: ParameterSet>(size: usize, rng: &mut SecretRng) -> Result<()> {
-    for key in batch::generate::<P, _>(size, rng)? {
-        require_secret_key(&key)?;
-    }
-    let seeds: Result<Vec<_>, _> = (0..size).map(|_| Seed::generate(rng)).collect();
-    for (_, dk) in batch::key_pairs_from_seeds::<P>(&seeds?)? {
-        require_secret_key_bytes::<P>(dk.expose_secret())?;
-    }
-    let mut slots: Vec<_> = (0..size).map(|_| KeySlot::<P>::EMPTY).collect();
-    KeySlot::fill(&mut slots, rng)?;
-    for slot in &mut slots {
-        require_secret_key(&slot.take().expect("it was filled"))?;
-    }
-    Ok(())
-}
-
-fn exchanges_in_batches<P: ParameterSet>(all: &[Exchange<P>], rng: &mut SecretRng) -> Result<()> {
-    let (eks, key): (Vec<_>, _) = (all.iter().map(|one| &one.ek).collect(), &all[0].key);
-    for sent in batch::encapsulate::<P, _>(&eks, rng)? {
-        require_secret(&sent?.1)?;
-    }
-    for (_, secret) in batch::encapsulate_to(key.encapsulation_key(), all.len(), rng)? {
-        require_secret(&secret)?;
-    }
-    let valid: Vec<_> = all.iter().map(|one| (&one.dk, &one.c)).collect();
-    let forged: Vec<_> = all.iter().map(|one| (&one.dk, &one.forged)).collect();
-    // The first of these is valid for `key`, and the others are not.
-    let mixed: Vec<_> = all.iter().map(|one| &one.c).collect();
-    for secrets in [
-        batch::decapsulate::<P>(&valid)?,
-        batch::decapsulate::<P>(&forged)?,
-        batch::decapsulate_with(key, &mixed),
-    ] {
-        for secret in secrets {
-            require_secret(&secret?)?;
-        }
-    }
-    Ok(())
-}
-
-/// A key pair and a ciphertext. What would be sent is public, and all else is secret.
-struct Exchange<P: ParameterSet> {
-    ek: Vec<u8>,
-    dk: Vec<u8>,
-    key: DecapsulationKey<P>,
-    c: Vec<u8>,
-    forged: Vec<u8>,
-    secret: SharedSecret,
-}
-
-impl<P: ParameterSet> Exchange<P> {
-    fn new(rng: &mut SecretRng) -> Result<Self> {
-        let (mut ek, dk) = P::key_pair_from_seed(&Seed::generate(rng)?)?;
-        let mut dk = dk.expose_secret().to_vec();
-        require_secret_key_bytes::<P>(&dk)?;
-        classify(&mut dk);
-        declassify(&mut dk[public_part::<P>()]);
-        declassify(ek.as_mut());
-
-        let (mut c, secret) = P::encapsulate(ek.as_ref(), rng)?;
-        declassify(c.as_mut());
-        let mut forged = c.as_ref().to_vec();
-        forged[0] ^= 1;
-        Ok(Self {
-            ek: ek.as_ref().to_vec(),
-            key: DecapsulationKey::from_expanded(&dk)?,
-            dk,
-            c: c.as_ref().to_vec(),
-            forged,
-            secret,
-        })
-    }
-}
-
-/// Where `ek ‖ H(ek)` lies in an expanded key, between ŝ and z.
-pub fn public_part<P: ParameterSet>() -> std::ops::Range<usize> {
-    P::ENCAPSULATION_KEY_LEN - 32..P::DECAPSULATION_KEY_LEN - 32
-}
-
-fn require_secret(secret: &SharedSecret) -> Result<()> {
-    ensure!(is_secret(secret.expose_secret()), "a secret is not marked");
-    Ok(())
-}
-
-/// Both are marked, and they are equal just if `expected`.
-fn require_agreement(received: &SharedSecret, sent: &SharedSecret, expected: bool) -> Result<()> {
-    require_secret(received)?;
-    require_secret(sent)?;
-    let mut agrees = [u8::from(received == sent)];
-    declassify(&mut agrees);
-    ensure!(agrees == [u8::from(expected)], "wrong shared secret");
-    Ok(())
-}
-
-fn require_secret_key<P: ParameterSet>(key: &DecapsulationKey<P>) -> Result<()> {
-    require_secret_key_bytes::<P>(key.to_expanded().expose_secret())
-}
-
-fn require_secret_key_bytes<P: ParameterSet>(dk: &[u8]) -> Result<()> {
-    let public = public_part::<P>();
-    let (s, z) = (&dk[..public.start], &dk[public.end..]);
-    ensure!(is_secret(s) && is_secret(z), "a private key is not marked");
-    Ok(())
-}
-
 /// Hashes a counter, and marks the output as secret.
-struct SecretRng(u32);
+pub struct SecretRng(u64);
+
+impl SecretRng {
+    /// Each number gives other secrets.
+    pub fn new(number: u32) -> Self {
+        Self(u64::from(number) << 32)
+    }
+}
 
 impl TryCryptoRng for SecretRng {}
 

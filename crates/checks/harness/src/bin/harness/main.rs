@@ -17,7 +17,7 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["acvp", dir] => acvp::check(Path::new(dir), backend),
         ["taint"] => taint::every_operation(),
-        ["leak", kind] => taint::leak(kind),
+        ["leak", kind] => taint::leak(kind, &mut taint::SecretRng::new(0)),
         ["timing", level, samples] => timing::check(level, samples.parse()?, backend),
         _ => bail!("usage: harness acvp DIR | taint | leak KIND | timing LEVEL SAMPLES"),
     }
