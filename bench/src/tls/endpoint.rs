@@ -9,8 +9,8 @@ use rustls::client::Resumption;
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
 use rustls::version::TLS13;
 use rustls::{
-    ClientConfig, ClientConnection, Connection, HandshakeKind, NamedGroup, RootCertStore,
-    ServerConfig, ServerConnection,
+    CipherSuite, ClientConfig, ClientConnection, Connection, HandshakeKind, NamedGroup,
+    RootCertStore, ServerConfig, ServerConnection,
 };
 
 use crate::authority::{HOST, Identity};
@@ -34,7 +34,7 @@ impl Provider {
             Self::Kemlane => kemlane_rustls::provider(),
             Self::Stock => aws_lc_rs::default_provider(),
         };
-        provider.cipher_suites = vec![aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256];
+        (provider.cipher_suites).retain(|it| it.suite() == CipherSuite::TLS13_AES_128_GCM_SHA256);
         if let Some(group) = only {
             provider.kx_groups = vec![self.kx_group(group).context("no such group")?];
         }

@@ -30,6 +30,7 @@
 #![forbid(unsafe_code)]
 
 mod exchange;
+mod key_schedule;
 pub mod kx_group;
 mod signature;
 
@@ -39,12 +40,13 @@ pub use signature::all_signature_algorithms;
 #[doc(hidden)]
 pub use signature::{certified_key, signature_algorithms};
 
-/// rustls's `aws-lc-rs` cipher suites, with [`DEFAULT_KX_GROUPS`], Kemlane's signatures and the
-/// operating system's randomness.
+/// rustls's `aws-lc-rs` cipher suites on a faster HKDF, with [`DEFAULT_KX_GROUPS`], Kemlane's
+/// signatures and the operating system's randomness.
 ///
 /// It verifies all that rustls does, and SLH-DSA. It signs with any key of Kemlane's table.
 pub fn provider() -> CryptoProvider {
     CryptoProvider {
+        cipher_suites: key_schedule::CIPHER_SUITES.clone(),
         kx_groups: DEFAULT_KX_GROUPS.to_vec(),
         signature_verification_algorithms: signature_algorithms(false),
         key_provider: &signature::Keys,

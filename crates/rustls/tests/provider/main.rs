@@ -5,5 +5,6 @@ mod alerts;
 mod faults;
 mod interop;
 mod key_pool;
+mod key_schedule;
 mod pair;
 mod signatures;
