@@ -35,6 +35,12 @@ pub trait Jobs {
     /// The run ends when this returns `None` while no job is running.
     fn start(&mut self) -> Option<Self::Job>;
 
+    /// Whether the last [`Jobs::start`] found the running jobs to be of no more use, which ends the run.
+    #[inline(always)]
+    fn is_over(&self) -> bool {
+        false
+    }
+
     /// Feeds `job` its next block, if it has input left.
     fn absorb<const N: usize>(&mut self, job: Self::Job, block: usize, lane: &mut Lane<'_, N>);
 
@@ -105,6 +111,9 @@ pub(crate) fn run<const N: usize, J: Jobs>(permutation: &mut impl Permutation<N>
                 *slot = Some((job, 0));
                 fresh |= 1 << lane;
             }
+        }
+        if jobs.is_over() {
+            return;
         }
         if fresh != 0 {
             permutation.clear(&mut states, fresh);

@@ -66,6 +66,24 @@ impl<const N: usize> Lane<'_, N> {
         }
     }
 
+    /// [`Lane::absorb`] for a message in any number of parts, of any lengths, up to its last block.
+    /// It leaves a copy of the block on the stack.
+    #[inline(always)]
+    pub fn absorb_parts(&mut self, function: Function, block: usize, parts: &[&[u8]]) {
+        let (rate, mut gathered) = (function.rate(), [0; 8 * WORDS]);
+        let (mut skip, mut len) = (block * rate, 0);
+        for part in parts {
+            let rest = part.get(skip..).unwrap_or_default();
+            if len == 0 && rest.len() >= rate {
+                return self.xor_words(0, &rest[..rate]);
+            }
+            let taken = rest.len().min(rate - len);
+            gathered[len..][..taken].copy_from_slice(&rest[..taken]);
+            (skip, len) = (skip.saturating_sub(part.len()), len + taken);
+        }
+        self.fill_block(function, 0, &gathered[..len]);
+    }
+
     /// Copies the first `out.len()` bytes of the state, of which only the rate is output.
     #[inline(always)]
     pub fn squeeze(&self, out: &mut [u8]) {
@@ -95,7 +113,7 @@ impl<const N: usize> Lane<'_, N> {
 
     /// XORs in the whole words of `bytes`, from word `first` on.
     #[inline(always)]
-    pub(crate) fn xor_words(&mut self, first: usize, bytes: &[u8]) {
+    pub fn xor_words(&mut self, first: usize, bytes: &[u8]) {
         for (i, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
             self.xor_word(first + i, u64::from_le_bytes(*word));
         }

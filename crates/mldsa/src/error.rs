@@ -1,0 +1,79 @@
+//! Why an operation was refused.
+
+use crate::BackendError;
+use crate::fips204::Set;
+
+/// Why an operation was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// FIPS 204 §3.6.2.
+    #[error("the verifying key has {actual} bytes, but this parameter set needs {expected}")]
+    VerifyingKeyLength {
+        /// The length of a key of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// An expanded private key has the wrong length.
+    #[error("the expanded key has {actual} bytes, but this parameter set needs {expected}")]
+    ExpandedKeyLength {
+        /// The length of an expanded key of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// FIPS 204 §3.6.2.
+    #[error("the signature has {actual} bytes, but this parameter set needs {expected}")]
+    SignatureLength {
+        /// The length of a signature of this parameter set.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// A pre-hashed message is not a digest of the function named.
+    #[error("the digest has {actual} bytes, but its hash function gives {expected}")]
+    DigestLength {
+        /// The length of that function's digests.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// FIPS 204, algorithm 2, line 1.
+    #[error("the context has {actual} bytes, but may have at most 255")]
+    ContextLength {
+        /// The length given.
+        actual: usize,
+    },
+    /// In an expanded key, s₁ or s₂ is out of range, or t₀ or tr does not follow from the rest.
+    #[error("the expanded key is damaged: its parts do not belong together")]
+    InconsistentKey,
+    /// The key did not make this signature on this message.
+    #[error("the signature is not valid")]
+    InvalidSignature,
+    /// FIPS 204, appendix C. By chance it happens less than once in 2²⁵⁶ signatures.
+    #[error("signing gave up after 1000 attempts, which suggests faulty hardware")]
+    TooManyAttempts,
+    /// The caller's generator returned an error.
+    #[error("the random number generator failed")]
+    Randomness,
+    /// `KEMLANE_BACKEND` cannot be honoured.
+    #[error(transparent)]
+    Backend(#[from] BackendError),
+}
+
+impl Error {
+    pub(crate) fn check_verifying_key(set: &Set, key: &[u8]) -> Result<(), Self> {
+        let (expected, actual) = (set.public_len(), key.len());
+        (expected == actual)
+            .then_some(())
+            .ok_or(Self::VerifyingKeyLength { expected, actual })
+    }
+
+    pub(crate) fn check_signature(set: &Set, signature: &[u8]) -> Result<(), Self> {
+        let (expected, actual) = (set.signature_len(), signature.len());
+        (expected == actual)
+            .then_some(())
+            .ok_or(Self::SignatureLength { expected, actual })
+    }
+}

@@ -1,0 +1,66 @@
+//! ML-DSA (FIPS 204), on the fastest instructions that the CPU has.
+//!
+//! ```
+//! use getrandom::SysRng; // The crate `getrandom`, with its feature `sys_rng`.
+//! use kemlane_mldsa::{MlDsa65, ParameterSet, SigningKey};
+//!
+//! let key = SigningKey::<MlDsa65>::generate(&mut SysRng)?;
+//! let public = key.verifying_key().as_bytes();
+//!
+//! let signature = key.sign(b"message", &mut SysRng)?;
+//!
+//! MlDsa65::verify(public, b"message", &signature)?;
+//! # Ok::<(), kemlane_mldsa::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | verify with a key once | [`ParameterSet::verify`], from its bytes |
+//! | verify with a key again and again | `VerifyingKey`, which keeps the matrix |
+//! | sign | `SigningKey`, which does too |
+//! | sign in little memory, or with no heap | [`ExpandedKey`] |
+//! | add a context, or sign a digest | [`Message`] |
+//! | sign or verify a message that comes in pieces | [`MuHasher`] |
+//! | do many operations at once | the `batch` module |
+//! | store a private key | its 32-byte [`Seed`] |
+//!
+//! Signing takes four or five attempts on average, so its time varies. It depends on each attempt's
+//! challenge and on which polynomial failed which bound, and on nothing else that is secret.
+//!
+//! With `alloc`, a release build (`opt-level = 3`) needs at most 28 KiB of stack per operation, and
+//! wipes its secret buffers. Without it nothing allocates, and scratch space is on the stack too. Keys
+//! are then ordinary values: moving one may leave a copy that is not wiped.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`]; implies `alloc` |
+//! | `alloc` | `SigningKey`, `VerifyingKey` and batches; secrets and scratch space on the heap |
+//! | `hazmat` | the caller's own randomness and backend, for known-answer tests |
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
+
+#[cfg(feature = "alloc")]
+pub mod batch;
+mod error;
+mod field;
+mod fips204;
+#[cfg(feature = "hazmat")]
+pub mod hazmat;
+mod kernels;
+#[cfg(feature = "alloc")]
+mod keys;
+mod message;
+mod params;
+mod secret;
+
+pub use error::Error;
+pub use kemlane_cpu::{Backend, BackendError};
+#[cfg(feature = "alloc")]
+pub use keys::{SigningKey, VerifyingKey};
+pub use message::{Message, MuHasher, PreHash};
+pub use params::{MlDsa44, MlDsa65, MlDsa87, ParameterSet, Signature};
+pub use secret::{ExpandedKey, Seed};

@@ -1,0 +1,214 @@
+//! What is signed: FIPS 204's M′, or its hash μ.
+
+use core::fmt;
+
+use kemlane_keccak::Function::Shake256;
+use kemlane_keccak::Sponge;
+use kemlane_keccak::lanes::Lane;
+
+use crate::{Backend, Error};
+
+/// A message as it is signed. Any bytes convert into one with an empty context, as TLS and X.509 use.
+///
+/// ```
+/// use kemlane_mldsa::{Message, MlDsa44, SigningKey};
+///
+/// let key = SigningKey::<MlDsa44>::generate(&mut getrandom::SysRng)?;
+/// let message = Message::with_context(b"version 2.0", b"firmware")?;
+/// let signature = key.sign(message, &mut getrandom::SysRng)?;
+///
+/// key.verifying_key().verify(message, &signature)?;
+/// assert!(key.verifying_key().verify(b"version 2.0", &signature).is_err());
+/// # Ok::<(), kemlane_mldsa::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a>(Form<'a>);
+
+#[derive(Clone, Copy, Debug)]
+enum Form<'a> {
+    /// M′ is the context's prefix, then the hash's OID if there is one, then the body.
+    Parts {
+        context: Option<&'a [u8]>,
+        hash: Option<PreHash>,
+        body: &'a [u8],
+    },
+    Mu(&'a [u8; 64]),
+}
+
+impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Message<'a> {
+    fn from(message: &'a T) -> Self {
+        Self::of(Some(&[]), None, message.as_ref())
+    }
+}
+
+impl<'a> Message<'a> {
+    /// A message bound to a context of up to 255 bytes (algorithm 2), which the verifier must name too.
+    pub fn with_context(message: &'a [u8], context: &'a [u8]) -> Result<Self, Error> {
+        Ok(Self::of(Some(checked(context)?), None, message))
+    }
+
+    /// HashML-DSA (algorithm 4), given the message's digest.
+    ///
+    /// Its signatures differ from ML-DSA's, and rest on the hash's resistance to collisions: to keep
+    /// a set's strength, use a digest of 32, 48 or 64 bytes. [`MuHasher`] streams a message without that.
+    pub fn pre_hashed(hash: PreHash, digest: &'a [u8], context: &'a [u8]) -> Result<Self, Error> {
+        let (expected, actual) = (hash.digest_len(), digest.len());
+        if expected != actual {
+            return Err(Error::DigestLength { expected, actual });
+        }
+        Ok(Self::of(Some(checked(context)?), Some(hash), digest))
+    }
+
+    /// A message that was hashed elsewhere, as by [`MuHasher`] ("external μ").
+    ///
+    /// A verifier must compute μ itself, from the key and the message: it binds the two.
+    pub fn from_mu(mu: &'a [u8; 64]) -> Self {
+        Self(Form::Mu(mu))
+    }
+
+    /// With no context, `body` is M′.
+    pub(crate) fn of(context: Option<&'a [u8]>, hash: Option<PreHash>, body: &'a [u8]) -> Self {
+        Self(Form::Parts {
+            context,
+            hash,
+            body,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn mu(&self) -> Option<&'a [u8; 64]> {
+        match self.0 {
+            Form::Mu(mu) => Some(mu),
+            Form::Parts { .. } => None,
+        }
+    }
+
+    /// Calls `read` with the parts of `tr ‖ M′`.
+    #[inline(always)]
+    fn parts<T>(&self, tr: &[u8], read: impl FnOnce(&[&[u8]]) -> T) -> T {
+        let Form::Parts {
+            context,
+            hash,
+            body,
+        } = self.0
+        else {
+            return read(&[]);
+        };
+        let prefix = context.map(|context| [hash.is_some().into(), context.len() as u8]);
+        let oid = hash.map(PreHash::oid);
+        let prefix = prefix.as_slice().as_flattened();
+        read(&[
+            tr,
+            prefix,
+            context.unwrap_or_default(),
+            oid.as_slice().as_flattened(),
+            body,
+        ])
+    }
+
+    /// Absorbs a block of `tr ‖ M′`, whose hash is μ.
+    #[inline(never)]
+    pub(crate) fn absorb<const N: usize>(&self, tr: &[u8], block: usize, lane: &mut Lane<N>) {
+        self.parts(tr, |parts| lane.absorb_parts(Shake256, block, parts));
+    }
+
+    /// Whether `block` is the last of those.
+    #[inline(always)]
+    pub(crate) fn ends_in(&self, block: usize) -> bool {
+        let len: usize = self.parts(&[], |parts| parts.iter().map(|part| part.len()).sum());
+        (block + 1) * Shake256.rate() > 64 + len
+    }
+}
+
+fn checked(context: &[u8]) -> Result<&[u8], Error> {
+    match context.len() {
+        ..=255 => Ok(context),
+        actual => Err(Error::ContextLength { actual }),
+    }
+}
+
+/// The hash function that made a pre-hashed message's digest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "FIPS 180-4 and FIPS 202 name them")]
+pub enum PreHash {
+    // Each is the last arc of its OID.
+    Sha256 = 1,
+    Sha384,
+    Sha512,
+    Sha224,
+    Sha512_224,
+    Sha512_256,
+    Sha3_224,
+    Sha3_256,
+    Sha3_384,
+    Sha3_512,
+    Shake128,
+    Shake256,
+}
+
+impl PreHash {
+    /// The bytes in a digest. SHAKE128 gives 32, and SHAKE256 64.
+    pub fn digest_len(self) -> usize {
+        match self {
+            Self::Sha224 | Self::Sha512_224 | Self::Sha3_224 => 28,
+            Self::Sha256 | Self::Sha512_256 | Self::Sha3_256 | Self::Shake128 => 32,
+            Self::Sha384 | Self::Sha3_384 => 48,
+            Self::Sha512 | Self::Sha3_512 | Self::Shake256 => 64,
+        }
+    }
+
+    /// Under 2.16.840.1.101.3.4.2, in DER.
+    fn oid(self) -> [u8; 11] {
+        [6, 9, 0x60, 0x86, 0x48, 1, 0x65, 3, 4, 2, self as u8]
+    }
+}
+
+/// Hashes a message that comes in pieces into μ, for [`Message::from_mu`]. It needs only the public key.
+#[derive(Clone)]
+pub struct MuHasher(Sponge);
+
+impl MuHasher {
+    /// Starts a message for a verifying key, given as bytes, under a context of up to 255 bytes.
+    pub fn new(verifying_key: &[u8], context: &[u8]) -> Result<Self, Error> {
+        Self::for_key(verifying_key, Some(context))
+    }
+
+    pub(crate) fn for_key(verifying_key: &[u8], context: Option<&[u8]>) -> Result<Self, Error> {
+        let backend = Backend::selected()?;
+        let mut tr = Self(Sponge::new(backend, Shake256));
+        tr.update(verifying_key);
+        Self::after_tr(backend, &tr.finish(), context)
+    }
+
+    pub(crate) fn after_tr(
+        backend: Backend,
+        tr: &[u8; 64],
+        context: Option<&[u8]>,
+    ) -> Result<Self, Error> {
+        let mut hasher = Self(Sponge::new(backend, Shake256));
+        let start = Message::of(context.map(checked).transpose()?, None, &[]);
+        start.parts(tr, |parts| {
+            parts.iter().for_each(|part| hasher.update(part))
+        });
+        Ok(hasher)
+    }
+
+    /// Appends `piece` to the message.
+    pub fn update(&mut self, piece: &[u8]) {
+        self.0.absorb(piece);
+    }
+
+    /// μ.
+    pub fn finish(mut self) -> [u8; 64] {
+        let mut mu = [0; 64];
+        self.0.squeeze(&mut mu);
+        mu
+    }
+}
+
+impl fmt::Debug for MuHasher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MuHasher").finish_non_exhaustive()
+    }
+}
