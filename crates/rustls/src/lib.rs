@@ -35,7 +35,7 @@ pub mod kx_group;
 mod signature;
 
 pub use kemlane_suite::{Group, key_pool};
-use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup, aws_lc_rs};
+use rustls::crypto::{CryptoProvider, GetRandomFailed, SecureRandom, SupportedKxGroup};
 pub use signature::all_signature_algorithms;
 #[doc(hidden)]
 pub use signature::{certified_key, signature_algorithms};
@@ -51,7 +51,6 @@ pub fn provider() -> CryptoProvider {
         signature_verification_algorithms: signature_algorithms(false),
         key_provider: &signature::Keys,
         secure_random: &SystemRandom,
-        ..aws_lc_rs::default_provider()
     }
 }
 
