@@ -9,6 +9,7 @@ mod openssl;
 mod parties;
 mod pipe;
 mod report;
+mod sign;
 mod tls;
 mod xmss;
 
@@ -49,6 +50,8 @@ struct Options {
     kem: kem::Options,
     #[command(flatten, next_help_heading = "Suite batch-sizes")]
     sizes: kem::sizes::Options,
+    #[command(flatten, next_help_heading = "Suite sign")]
+    sign: sign::Options,
     #[command(flatten, next_help_heading = "Suites tls and openssl")]
     tls: tls::Options,
     #[command(flatten, next_help_heading = "Suites tls and openssl")]
@@ -69,6 +72,8 @@ enum Suite {
     Kem,
     /// Batches of each size, beside as many single calls
     BatchSizes,
+    /// ML-DSA key generation, signing and verification
+    Sign,
     /// Handshakes and bulk transfer in memory: rustls on each provider, and our own engine
     Tls,
     /// OpenSSL handshakes in memory, with our provider and without it
@@ -112,6 +117,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
     match options.suite {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
         Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
+        Suite::Sign => sign::measure(&options.sign, options.rounds),
         Suite::Tls => tls::measure(&options.tls, &options.parts, options.rounds),
         Suite::Openssl => openssl::measure(
             &options.openssl,
@@ -163,6 +169,7 @@ fn report(options: &Options) -> Result<()> {
     let layout = match options.suite {
         Suite::Kem => &kem::LAYOUT,
         Suite::BatchSizes => &kem::sizes::LAYOUT,
+        Suite::Sign => &sign::LAYOUT,
         Suite::Tls => &tls::LAYOUT,
         Suite::Openssl => &openssl::LAYOUT,
         Suite::OpensslServers => &openssl::servers::LAYOUT,
