@@ -36,6 +36,7 @@
 //! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`]; implies `alloc` |
 //! | `alloc` | `SigningKey`, `VerifyingKey` and batches; secrets and scratch space on the heap |
 //! | `hazmat` | the caller's own randomness and backend, for known-answer tests |
+//! | `signature` | the RustCrypto `signature` traits |
 #![no_std]
 
 #[cfg(feature = "alloc")]
@@ -56,6 +57,8 @@ mod keys;
 mod message;
 mod params;
 mod secret;
+#[cfg(feature = "signature")]
+mod signature_traits;
 
 pub use error::Error;
 pub use kemlane_cpu::{Backend, BackendError};

@@ -1,4 +1,4 @@
-//! Measures an operation's stack, and searches what it leaves behind.
+//! Measures an operation's stack, and searches what it leaves behind. ML-DSA's test links to this file.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -6,8 +6,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::hint::black_box;
 
-/// Debug assertions and overflow checks get 2 KiB more.
-const BUDGET: usize = if cfg!(debug_assertions) { 22 } else { 20 } * 1024;
+use crate::BUDGET;
+
 const PAINTED: usize = 32 * 1024;
 const PAINT: u8 = 0xa5;
 
@@ -76,23 +76,37 @@ pub(crate) fn remains_of<T>(operation: impl Fn() -> T) -> Remains {
     Remains { stack, freed }
 }
 
-/// The 8-byte pieces of named secrets. Interleaved sponges keep no more together.
+/// Pieces of named secrets.
 pub(crate) struct Pieces {
-    names: HashMap<[u8; 8], &'static str>,
+    /// By a piece's first 8 bytes: the whole piece, and its secret's name.
+    names: HashMap<[u8; 8], Vec<(Vec<u8>, &'static str)>>,
     /// By a piece's first two bytes. It spares most look-ups, which an emulator would feel.
     maybe: Vec<bool>,
 }
 
 impl Pieces {
+    /// In pieces of 8 bytes. Interleaved sponges keep no more together.
     pub(crate) fn of(secrets: &[(&'static str, &[u8])]) -> Self {
-        let (mut names, mut maybe) = (HashMap::new(), vec![false; 1 << 16]);
+        let (names, maybe) = (HashMap::new(), vec![false; 1 << 16]);
+        let mut pieces = Self { names, maybe };
         for (name, secret) in secrets {
-            for piece in secret.as_chunks::<8>().0 {
-                names.insert(*piece, *name);
-                maybe[Self::prefix(piece)] = true;
+            pieces.add(name, secret, 8);
+        }
+        pieces
+    }
+
+    /// In pieces of `len` bytes, which is at least 8. Those that start as wiped memory does are left out.
+    pub(crate) fn add(&mut self, name: &'static str, secret: &[u8], len: usize) {
+        for piece in secret.chunks_exact(len) {
+            let start = piece.first_chunk().unwrap();
+            if *start != [0; 8] {
+                self.names
+                    .entry(*start)
+                    .or_default()
+                    .push((piece.to_vec(), name));
+                self.maybe[Self::prefix(start)] = true;
             }
         }
-        Self { names, maybe }
     }
 
     fn prefix(piece: &[u8; 8]) -> usize {
@@ -101,10 +115,13 @@ impl Pieces {
 
     /// The name of some secret of which `memory` holds a piece.
     fn find_in(&self, memory: &[u8]) -> Option<&'static str> {
-        let mut likely = memory
-            .array_windows()
-            .filter(|bytes| self.maybe[Self::prefix(bytes)]);
-        likely.find_map(|bytes| self.names.get(bytes).copied())
+        let starts = memory.array_windows().enumerate();
+        let mut likely =
+            starts.filter(|(_, start)| **start != [0; 8] && self.maybe[Self::prefix(start)]);
+        likely.find_map(|(at, start)| {
+            let mut pieces = self.names.get(start)?.iter();
+            Some(pieces.find(|(piece, _)| memory[at..].starts_with(piece))?.1)
+        })
     }
 }
 
@@ -148,4 +165,12 @@ fn the_gauge_sees_a_known_frame_and_a_freed_block() {
         pieces.find_in(&remains_of(|| vec![2u8; 8]).freed),
         Some("twos")
     );
+}
+
+#[test]
+fn a_long_piece_is_found_only_whole() {
+    let mut pieces = Pieces::of(&[]);
+    pieces.add("threes", &[3; 32], 16);
+    assert_eq!(pieces.find_in(&[3; 15]), None);
+    assert_eq!(pieces.find_in(&[3; 16]), Some("threes"));
 }

@@ -18,6 +18,9 @@ use shake::{Shake256, digest::ExtendableOutput};
 
 use gauge::{Pieces, judge, remains};
 
+/// Debug assertions and overflow checks get 2 KiB more.
+const BUDGET: usize = if cfg!(debug_assertions) { 22 } else { 20 } * 1024;
+
 /// SHAKE256 of `seed` with each of `suffixes`, end to end.
 fn shake(seed: &[u8], suffixes: &[&[u8]], len: usize) -> Vec<u8> {
     let mut out = vec![0; len * suffixes.len()];
