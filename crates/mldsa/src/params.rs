@@ -78,6 +78,7 @@ parameter_set!(MlDsa44, ML_DSA_44, "ML-DSA-44", "2");
 parameter_set!(MlDsa65, ML_DSA_65, "ML-DSA-65", "3");
 parameter_set!(MlDsa87, ML_DSA_87, "ML-DSA-87", "5");
 
+#[cfg_attr(not(feature = "alloc"), allow(unreachable_pub))]
 impl<'a> Claim<'a> {
     /// With a key of the set `P`, given as bytes.
     pub fn new<P: ParameterSet>(

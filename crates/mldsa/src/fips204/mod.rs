@@ -26,6 +26,7 @@ pub(crate) use sign::Loaded;
 #[cfg(feature = "alloc")]
 pub(crate) use signer::sign_batch;
 pub(crate) use signer::{Request, sign};
+#[cfg_attr(not(feature = "alloc"), allow(unreachable_pub))]
 pub use verify::Claim;
 pub(crate) use verify::verify;
 #[cfg(feature = "alloc")]

@@ -28,6 +28,7 @@ use crate::{Error, Message};
 
 /// That a key signed a message: one item of a batch.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "alloc"), allow(unreachable_pub))]
 pub struct Claim<'a> {
     pub(crate) set: &'static Set,
     pub(crate) public: &'a [u8],
