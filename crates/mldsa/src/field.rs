@@ -83,7 +83,7 @@ pub(crate) struct Rounding {
     /// The values that HighBits takes: `(q - 1) / 2γ₂`.
     pub(crate) m: i32,
     /// `2³⁵ / 2γ₂`, rounded up.
-    reciprocal: u32,
+    pub(crate) reciprocal: u32,
 }
 
 impl Rounding {
@@ -96,7 +96,7 @@ impl Rounding {
         }
     }
 
-    /// Decompose (algorithm 36), for `0 ≤ r < q`.
+    /// Decompose (algorithm 36). `r` need not be reduced: `-γ₂ < r < q - 1 + γ₂` will do.
     #[inline(always)]
     pub(crate) const fn decompose(self, r: i32) -> (i32, i32) {
         // 2⁹ divides 2γ₂, and taking it out first keeps the product within 32 bits.
@@ -150,7 +150,11 @@ mod tests {
                     r0 if r - r0 == Q - 1 => (0, r0 - 1),
                     r0 => ((r - r0) / (2 * gamma2), r0),
                 };
-                assert_eq!(rounding.decompose(r), (r1, r0));
+                for r in [r - Q, r, r + Q] {
+                    assert!(
+                        r <= -gamma2 || r >= Q - 1 + gamma2 || rounding.decompose(r) == (r1, r0)
+                    );
+                }
                 let hinted = if r0 > 0 { r1 + 1 } else { r1 - 1 };
                 assert_eq!(rounding.use_hint(r), hinted.rem_euclid(rounding.m));
             }

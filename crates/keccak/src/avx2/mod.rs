@@ -2,7 +2,7 @@
 //!
 //! Both permutations are assembly. They need every register, and a compiler's spills cost up to half again.
 
-use core::arch::{naked_asm, x86_64::*};
+use core::arch::{asm, naked_asm, x86_64::*};
 use core::mem::offset_of;
 
 use kemlane_cpu::{Avx2, Token};
@@ -54,7 +54,12 @@ fn clear_lanes(states: &mut States<4>, lanes: u32) {
         _mm256_set1_epi64x(lanes.into()),
         _mm256_setr_epi64x(1, 2, 4, 8),
     );
-    let keep = _mm256_cmpeq_epi64(chosen, _mm256_setzero_si256());
+    let mut keep = _mm256_cmpeq_epi64(chosen, _mm256_setzero_si256());
+    // Knowing it for a mask, the compiler would use `vpmaskmovq` stores, which AMD runs as microcode.
+    // SAFETY: the template is a comment.
+    unsafe {
+        asm!("/* {0} */", inout(ymm_reg) keep, options(pure, nomem, nostack, preserves_flags))
+    };
     // SAFETY: the sizes are equal, `States` is 64-byte aligned, and both types are plain bits.
     for word in unsafe { &mut *(&raw mut states.0).cast::<[__m256i; WORDS]>() } {
         *word = _mm256_and_si256(*word, keep);

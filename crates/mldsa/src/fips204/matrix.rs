@@ -133,12 +133,17 @@ fn sample<const N: usize>(kernels: impl Kernels, block: &Lane<N>, out: &mut [i32
         return CANDIDATES;
     }
     let mut candidates = [0; CANDIDATES];
-    if kernels.candidates(block, &mut candidates) {
-        out.copy_from_slice(&candidates[..out.len()]);
-        return out.len();
+    let mut count = CANDIDATES;
+    if !kernels.candidates(block, &mut candidates) {
+        count = 0;
+        for x in candidates {
+            candidates[count] = x;
+            count += usize::from(x < Q);
+        }
     }
-    let kept = candidates.into_iter().filter(|&x| x < Q);
-    out.iter_mut().zip(kept).map(|(out, x)| *out = x).count()
+    count = count.min(out.len());
+    out[..count].copy_from_slice(&candidates[..count]);
+    count
 }
 
 /// Calls `use_row` on each row of the matrix of `key`, with another hash in a lane beside them.

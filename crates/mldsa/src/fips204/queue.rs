@@ -17,6 +17,8 @@ pub(super) trait Worker {
     fn start_urgent(&mut self) -> Option<Self::Job>;
     /// A hash for a lane that no worker needs urgently.
     fn start_spare(&mut self) -> Option<Self::Job>;
+    /// False if the job has no input for this block. Most have none, and this spares them some branches.
+    fn absorbs(job: &Self::Job, block: usize) -> bool;
     fn absorb<const N: usize>(&mut self, job: Self::Job, block: usize, lane: &mut Lane<N>);
     fn squeeze<const N: usize>(
         &mut self,
@@ -26,7 +28,7 @@ pub(super) trait Worker {
     ) -> Progress;
 }
 
-/// Finishes every item. A worker that finishes one takes the next.
+/// Finishes every item. A worker that finishes one takes the next. Only a batch has more than one.
 #[inline(always)]
 pub(super) fn run<const IS_BATCH: bool, W: Worker>(
     lanes: impl Lanes,
@@ -87,6 +89,9 @@ impl<W: Worker, const IS_BATCH: bool> Queue<'_, W, IS_BATCH> {
     /// The ticket's worker, unless that has finished the item.
     #[inline(always)]
     fn holder(&mut self, ticket: &Ticket<W::Job>) -> Option<&mut W> {
+        if !IS_BATCH {
+            return self.workers.first_mut();
+        }
         let i = usize::from(ticket.worker);
         (self.turns[i] == ticket.turn).then(|| &mut self.workers[i])
     }
@@ -115,7 +120,9 @@ impl<W: Worker, const IS_BATCH: bool> Jobs for Queue<'_, W, IS_BATCH> {
 
     #[inline(always)]
     fn absorb<const N: usize>(&mut self, ticket: Self::Job, block: usize, lane: &mut Lane<N>) {
-        if let Some(worker) = self.holder(&ticket) {
+        if W::absorbs(&ticket.job, block)
+            && let Some(worker) = self.holder(&ticket)
+        {
             worker.absorb(ticket.job, block, lane);
         }
     }

@@ -36,13 +36,22 @@ pub(super) fn squeeze_short<const N: usize>(
 ) -> Progress {
     let mut bytes = [0; RATE];
     lane.squeeze(&mut bytes);
-    *filled = vectorised!(kernels, keep_half_bytes(eta, &bytes, s, (*filled).into())) as u16;
+    *filled = vectorised!(
+        kernels,
+        keep_half_bytes(kernels, eta, &bytes, s, (*filled).into())
+    ) as u16;
     Progress::done_if(*filled >= 256)
 }
 
 /// CoeffFromHalfByte (algorithm 15). It writes past the fields, where [`Short::complete`] will.
 #[inline(always)]
-fn keep_half_bytes(eta: u8, bytes: &[u8; RATE], s: &mut Short, mut filled: usize) -> usize {
+fn keep_half_bytes(
+    kernels: impl Kernels,
+    eta: u8,
+    bytes: &[u8; RATE],
+    s: &mut Short,
+    mut filled: usize,
+) -> usize {
     let mut halves = [[0; 2]; RATE];
     for (halves, byte) in halves.iter_mut().zip(bytes) {
         *halves = [byte & 15, byte >> 4];
@@ -50,7 +59,7 @@ fn keep_half_bytes(eta: u8, bytes: &[u8; RATE], s: &mut Short, mut filled: usize
     let (halves, mut is_kept) = (halves.as_flattened_mut(), [0; 2 * RATE]);
     let (limit, fives) = if eta == 2 { (15, 5) } else { (9, 0) };
     for (b, is_kept) in halves.iter_mut().zip(&mut is_kept) {
-        *is_kept = b.wrapping_sub(limit) >> 7;
+        *is_kept = (b.wrapping_sub(limit) as i8 >> 7) as u8;
         // For η = 2 the field is b mod 5.
         *b -= fives * ((*b * 13) >> 6);
     }
@@ -62,13 +71,7 @@ fn keep_half_bytes(eta: u8, bytes: &[u8; RATE], s: &mut Short, mut filled: usize
         .iter()
         .zip(is_kept.as_chunks::<16>().0)
     {
-        if filled >= 256 {
-            break;
-        }
-        for (&field, &is_kept) in fields.iter().zip(is_kept) {
-            s.0[filled & 511] = field;
-            filled += usize::from(is_kept);
-        }
+        filled = kernels.keep(fields, is_kept, &mut s.0, filled);
     }
     filled
 }
@@ -182,7 +185,10 @@ mod tests {
         let bytes = core::array::from_fn(|i| (2 * i % 16 + 16 * ((2 * i + 1) % 16)) as u8);
         for (eta, kept, modulus) in [(2, 15, 5), (4, 9, 9)] {
             let mut s = Short::ZERO;
-            assert_eq!(keep_half_bytes(eta, &bytes, &mut s, 1), 1 + 17 * kept);
+            assert_eq!(
+                keep_half_bytes(kemlane_cpu::Portable, eta, &bytes, &mut s, 1),
+                1 + 17 * kept
+            );
             assert!((0..17 * kept).all(|i| usize::from(s.0[1 + i]) == i % kept % modulus));
         }
     }

@@ -370,6 +370,11 @@ impl<'a, B: Kernels> Worker for Signer<'a, B> {
     }
 
     #[inline(always)]
+    fn absorbs(job: &Job, block: usize) -> bool {
+        block == 0 || !matches!(job, Job::Mask { .. })
+    }
+
+    #[inline(always)]
     fn absorb<const N: usize>(&mut self, job: Job, block: usize, lane: &mut Lane<N>) {
         let (Some(request), set) = (&self.request, self.set) else {
             return;

@@ -268,6 +268,11 @@ impl<'a, B: Kernels> Worker for Verifier<'a, B> {
     }
 
     #[inline(always)]
+    fn absorbs(job: &Job, block: usize) -> bool {
+        block == 0 || !matches!(job, Job::Matrix(_))
+    }
+
+    #[inline(always)]
     fn absorb<const N: usize>(&mut self, job: Job, block: usize, lane: &mut Lane<N>) {
         let Some(task) = &self.task else { return };
         match job {

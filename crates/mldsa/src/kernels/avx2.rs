@@ -25,6 +25,11 @@ impl Kernels for Avx2 {
         proved!(candidates(block, out))
     }
 
+    #[inline(always)]
+    fn keep(self, values: &[u8; 16], flags: &[u8; 16], out: &mut [u8], filled: usize) -> usize {
+        proved!(keep(values, flags, out, filled))
+    }
+
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         let bytes = &bytes[..32 * BITS];
         vectorised!(self, {
@@ -81,8 +86,9 @@ pub(super) fn candidates<const N: usize>(block: &Lane<N>, out: &mut [i32; CANDID
     );
     let mut largest = _mm256_setzero_si256();
     for (i, out) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        let word = |j: usize| block.word(3 * i + j) as i64;
-        let words = _mm256_setr_epi64x(word(0), word(1), word(2), word(1));
+        let word = |j: usize| opaque(_mm256_set1_epi64x(block.word(3 * i + j) as i64));
+        let words = _mm256_blend_epi32::<0b0000_0011>(word(1), word(0));
+        let words = opaque(_mm256_blend_epi32::<0b0011_0000>(words, word(2)));
         let eight = _mm256_and_si256(
             _mm256_shuffle_epi8(words, order),
             _mm256_set1_epi32(0x7f_ffff),
@@ -92,6 +98,43 @@ pub(super) fn candidates<const N: usize>(block: &Lane<N>, out: &mut [i32; CANDID
         unsafe { _mm256_storeu_si256(out.as_mut_ptr().cast(), eight) };
     }
     _mm256_movemask_epi8(_mm256_cmpgt_epi32(largest, _mm256_set1_epi32(Q - 1))) == 0
+}
+
+#[inline]
+#[target_feature(enable = "avx2,popcnt")]
+pub(super) fn keep(
+    values: &[u8; 16],
+    flags: &[u8; 16],
+    out: &mut [u8],
+    mut filled: usize,
+) -> usize {
+    /// For each byte, the places of its set bits.
+    static PLACES: [[u8; 8]; 256] = {
+        let (mut places, mut i) = ([[0; 8]; 256], 0);
+        while i < 256 * 8 {
+            let (byte, bit) = (i / 8, i % 8);
+            places[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+            i += 1;
+        }
+        places
+    };
+    let vector = |eight: &[u8; 8]| _mm_cvtsi64_si128(i64::from_le_bytes(*eight));
+    for (values, flags) in values.as_chunks().0.iter().zip(flags.as_chunks().0) {
+        let mask = _mm_movemask_epi8(vector(flags)) as u8;
+        let kept = _mm_shuffle_epi8(vector(values), vector(&PLACES[usize::from(mask)]));
+        out[filled..][..8].copy_from_slice(&_mm_cvtsi128_si64(kept).to_le_bytes());
+        filled += mask.count_ones() as usize;
+    }
+    filled
+}
+
+/// Hides where a vector came from, so that the compiler keeps the cheap instructions that made it.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut x: __m256i) -> __m256i {
+    // SAFETY: the template is a comment.
+    unsafe { asm!("/* {0} */", inout(ymm_reg) x, options(pure, nomem, nostack, preserves_flags)) };
+    x
 }
 
 impl Vectors for Avx2 {
@@ -155,8 +198,26 @@ impl Vectors for Avx2 {
     }
 
     #[inline(always)]
-    fn lift(self, x: __m256i) -> __m256i {
-        proved!(_mm256_min_epu32(x, self.add(x, self.splat(Q))))
+    fn shift_right(self, x: __m256i, bits: u32) -> __m256i {
+        proved!(_mm256_srlv_epi32(x, self.splat(bits as i32)))
+    }
+
+    #[inline(always)]
+    fn lift(self, x: __m256i, modulus: __m256i) -> __m256i {
+        proved!(_mm256_min_epu32(x, self.add(x, modulus)))
+    }
+
+    #[inline(always)]
+    fn narrow(self, [a, b, c, d]: [__m256i; 4]) -> __m256i {
+        // Packing stays within 128 bits.
+        let bytes = proved!(_mm256_packs_epi16(
+            _mm256_packs_epi32(a, b),
+            _mm256_packs_epi32(c, d)
+        ));
+        proved!(_mm256_permutevar8x32_epi32(
+            bytes,
+            self.load(&[0, 4, 1, 5, 2, 6, 3, 7])
+        ))
     }
 
     #[inline(always)]
@@ -189,7 +250,7 @@ impl Vectors for Avx2 {
             let (x, y) = (_mm256_castsi256_ps(x), _mm256_castsi256_ps(y));
             let even = _mm256_shuffle_ps::<0b10_00_10_00>(x, y);
             let odd = _mm256_shuffle_ps::<0b11_01_11_01>(x, y);
-            [_mm256_castps_si256(even), _mm256_castps_si256(odd)]
+            [opaque(_mm256_castps_si256(even)), _mm256_castps_si256(odd)]
         })
     }
 

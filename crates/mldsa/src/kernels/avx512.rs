@@ -31,6 +31,11 @@ impl Kernels for Avx512 {
         proved!(avx2::candidates(block, out))
     }
 
+    #[inline(always)]
+    fn keep(self, values: &[u8; 16], flags: &[u8; 16], out: &mut [u8], filled: usize) -> usize {
+        proved!(avx2::keep(values, flags, out, filled))
+    }
+
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         let (bytes, spread) = (&bytes[..32 * BITS], const { &Spread::<16>::new(BITS, 0) });
         vectorised!(self, {
@@ -112,8 +117,26 @@ impl Vectors for Avx512 {
     }
 
     #[inline(always)]
-    fn lift(self, x: __m512i) -> __m512i {
-        proved!(_mm512_min_epu32(x, self.add(x, self.splat(Q))))
+    fn shift_right(self, x: __m512i, bits: u32) -> __m512i {
+        proved!(_mm512_srlv_epi32(x, self.splat(bits as i32)))
+    }
+
+    #[inline(always)]
+    fn lift(self, x: __m512i, modulus: __m512i) -> __m512i {
+        proved!(_mm512_min_epu32(x, self.add(x, modulus)))
+    }
+
+    #[inline(always)]
+    fn narrow(self, [a, b, c, d]: [__m512i; 4]) -> __m512i {
+        // Packing stays within 128 bits.
+        let bytes = proved!(_mm512_packs_epi16(
+            _mm512_packs_epi32(a, b),
+            _mm512_packs_epi32(c, d)
+        ));
+        proved!(_mm512_permutexvar_epi32(
+            self.load(&[0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]),
+            bytes
+        ))
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ use kemlane_cpu::Zero;
 use kemlane_keccak::lanes::{Lane, Lanes};
 
 use crate::field::{Q, Rounding, canonical, centred, margin};
-use vector::Vectors;
+use vector::{Vectors, unrolled};
 
 /// An element of R_q or T_q.
 #[derive(Clone, Copy)]
@@ -112,6 +112,17 @@ pub(crate) trait Kernels: Lanes + Vectors {
         out.iter().fold(0, |any, x| any | (Q - 1 - x)) >= 0
     }
 
+    /// Appends to `out[..filled]` the values whose flag is 0xff rather than 0, and returns the new
+    /// length. It may write 16 bytes past that. The flags must be public.
+    #[inline(always)]
+    fn keep(self, values: &[u8; 16], flags: &[u8; 16], out: &mut [u8], mut filled: usize) -> usize {
+        for (&value, &flag) in values.iter().zip(flags) {
+            out[filled] = value;
+            filled += usize::from(flag & 1);
+        }
+        filled
+    }
+
     /// BitUnpack (algorithm 19) of `32 · BITS` bytes: each coefficient is `b` less its field.
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         pack::unpack::<BITS>(bytes, b, out);
@@ -152,36 +163,46 @@ pub(crate) trait Kernels: Lanes + Vectors {
         vectorised!(self, f.iter().fold(0, |any, &x| any | margin(x, bound))) >= 0
     }
 
-    /// Whether `‖LowBits(r)‖∞ < bound`. In: `-q ≤ r < 2q`.
+    /// Whether `‖LowBits(r)‖∞ < bound`. In: as for [`Rounding::decompose`].
     fn low_bits_are_within(self, r: &Poly, rounding: Rounding, bound: i32) -> bool {
         vectorised!(self, {
-            let low_bits = r.iter().map(|&r| rounding.decompose(canonical(r)).1);
+            let low_bits = r.iter().map(|&r| rounding.decompose(r).1);
             low_bits.fold(0, |any, r0| any | margin(r0, bound)) >= 0
         })
     }
 
-    /// HighBits (algorithm 37). In: `0 ≤ r < q`.
+    /// HighBits (algorithm 37). In: as for [`Rounding::decompose`].
     fn high_bits(self, r: &Poly, rounding: Rounding, out: &mut [u8; 256]) {
         vectorised!(self, {
-            for (out, &r) in out.iter_mut().zip(r.iter()) {
-                *out = rounding.decompose(r).0 as u8;
+            let groups = r.chunks_exact(4 * Self::COUNT);
+            for (r, out) in groups.zip(out.chunks_exact_mut(4 * Self::COUNT)) {
+                let mut four = [self.splat(0); 4];
+                unrolled!(for i in [0, 1, 2, 3] {
+                    four[i] = self.high_bits_of(self.load(&r[i * Self::COUNT..]), rounding);
+                });
+                self.store_bytes(out, self.narrow(four));
             }
         });
     }
 
-    /// `MakeHint(-ct0, r + ct0)` (algorithm 39), as 0 or 1. In: `|r - q/2| ≤ q`, `0 ≤ ct0 < q`.
+    /// `MakeHint(-ct0, r + ct0)` (algorithm 39), as 0 or 1. In: `-β ≤ r < q + β`, `0 ≤ ct0 < q`.
     /// Returns whether `‖ct0‖∞ < γ₂`.
-    fn make_hints(self, r: &Poly, ct0: &Poly, rounding: Rounding, out: &mut [u8; 256]) -> bool {
-        vectorised!(self, {
-            let mut margins = 0;
-            for (hint, (&r, &ct0)) in out.iter_mut().zip(r.iter().zip(ct0.iter())) {
-                let high_bits = |r| rounding.decompose(canonical(r)).0;
-                let difference = high_bits(r) ^ high_bits(r + centred(ct0));
-                *hint = (-difference as u32 >> 31) as u8;
-                margins |= margin(centred(ct0), rounding.gamma2);
-            }
-            margins >= 0
-        })
+    fn make_hints(self, r: &Poly, ct0: &Poly, rounding: Rounding, hints: &mut [u8; 256]) -> bool {
+        let (mut sum, mut before) = (*ct0, [0; 256]);
+        self.map(&mut sum, centred);
+        let is_within = self.is_within(&sum, rounding.gamma2);
+        vectorised!(
+            self,
+            (sum.iter_mut().zip(r.iter())).for_each(|(sum, r)| *sum = canonical(*sum + r))
+        );
+        self.high_bits(r, rounding, &mut before);
+        self.high_bits(&sum, rounding, hints);
+        vectorised!(
+            self,
+            (hints.iter_mut().zip(&before))
+                .for_each(|(after, before)| *after = (*after ^ before).wrapping_neg() >> 7)
+        );
+        is_within
     }
 }
 

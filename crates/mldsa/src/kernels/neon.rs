@@ -99,12 +99,29 @@ impl Vectors for Neon {
     }
 
     #[inline(always)]
-    fn lift(self, x: int32x4_t) -> int32x4_t {
-        let lifted = self.add(x, self.splat(Q));
+    fn shift_right(self, x: int32x4_t, bits: u32) -> int32x4_t {
+        proved!(vreinterpretq_s32_u32(vshlq_u32(
+            vreinterpretq_u32_s32(x),
+            self.splat(-(bits as i32))
+        )))
+    }
+
+    #[inline(always)]
+    fn lift(self, x: int32x4_t, modulus: int32x4_t) -> int32x4_t {
+        let lifted = self.add(x, modulus);
         proved!(vreinterpretq_s32_u32(vminq_u32(
             vreinterpretq_u32_s32(x),
             vreinterpretq_u32_s32(lifted)
         )))
+    }
+
+    #[inline(always)]
+    fn narrow(self, [a, b, c, d]: [int32x4_t; 4]) -> int32x4_t {
+        proved!({
+            let front = vuzp1q_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b));
+            let back = vuzp1q_s8(vreinterpretq_s8_s32(c), vreinterpretq_s8_s32(d));
+            vreinterpretq_s32_s8(vuzp1q_s8(front, back))
+        })
     }
 
     #[inline(always)]

@@ -11,9 +11,19 @@ const fn group(bits: usize) -> usize {
 #[inline(always)]
 pub(crate) fn pack<const BITS: usize>(f: &Poly, field: impl Fn(i32) -> i32, out: &mut [u8]) {
     let (count, len) = const { (group(BITS), group(BITS) * BITS / 8) };
-    for (f, out) in (f.chunks_exact(count)).zip(out[..32 * BITS].chunks_exact_mut(len)) {
-        let push = |bits: u128, &x: &i32| bits << BITS | u128::from(field(x) as u32);
-        out.copy_from_slice(&f.iter().rfold(0, push).to_le_bytes()[..len]);
+    // Joining neighbours is the same in every 64-bit word, so the compiler vectorises it.
+    let (mut fields, mut pairs) = ([[0; 4]; 256], [0; 128]);
+    for (bytes, &x) in fields.iter_mut().zip(f.iter()) {
+        *bytes = field(x).to_le_bytes();
+    }
+    for (pair, bytes) in pairs.iter_mut().zip(fields.as_flattened().as_chunks().0) {
+        let word = u64::from_le_bytes(*bytes);
+        *pair = word & 0xffff_ffff | word >> 32 << BITS;
+    }
+    for (pairs, out) in (pairs.chunks_exact(count / 2)).zip(out[..32 * BITS].chunks_exact_mut(len))
+    {
+        let push = |bits: u128, &pair| bits << (2 * BITS) | u128::from(pair);
+        out.copy_from_slice(&pairs.iter().rfold(0, push).to_le_bytes()[..len]);
     }
 }
 

@@ -4,7 +4,7 @@ use kemlane_cpu::Portable;
 
 use super::Kernels;
 use super::vector::Vectors;
-use crate::field::{self, Q, Q_INVERSE};
+use crate::field::{Q, Q_INVERSE};
 
 /// The tokens of CPUs with no vectors.
 pub(crate) trait Scalar: Copy {}
@@ -73,8 +73,18 @@ impl<T: Scalar> Vectors for T {
     }
 
     #[inline(always)]
-    fn lift(self, x: i32) -> i32 {
-        field::lift(x)
+    fn shift_right(self, x: i32, bits: u32) -> i32 {
+        (x as u32 >> bits) as i32
+    }
+
+    #[inline(always)]
+    fn lift(self, x: i32, modulus: i32) -> i32 {
+        x + (x >> 31 & modulus)
+    }
+
+    #[inline(always)]
+    fn narrow(self, [a, b, c, d]: [i32; 4]) -> i32 {
+        i32::from_ne_bytes([a as u8, b as u8, c as u8, d as u8])
     }
 
     #[inline(always)]

@@ -41,19 +41,23 @@ pub(super) fn add_windows<B: Vectors, const SIGN: i32>(
     f: &mut Poly,
 ) {
     debug_assert!(eta == 2 || eta == 4);
+    // The bytes in eight vectors.
+    let len = 256.min(32 * B::COUNT);
     for run in windows.chunks(if eta == 2 { 255 / 4 } else { 255 / 8 }) {
         let mut bytes = [0; 256];
-        for group in 0..16 / B::COUNT {
-            let mut sums = [on.splat(0); 4];
+        for (group, bytes) in bytes.chunks_exact_mut(len).enumerate() {
+            let mut sums = [on.splat(0); 8];
             for &window in run {
-                let window = &s.0[usize::from(window) + 16 * B::COUNT * group..][..16 * B::COUNT];
-                unrolled!(for i in [0, 1, 2, 3] {
-                    sums[i] = on.add(sums[i], on.load_bytes(&window[4 * B::COUNT * i..]));
+                let window = &s.0[usize::from(window).min(512) + len * group..][..len];
+                unrolled!(for i in [0, 1, 2, 3, 4, 5, 6, 7] {
+                    if 4 * B::COUNT * i < len {
+                        sums[i] = on.add(sums[i], on.load_bytes(&window[4 * B::COUNT * i..]));
+                    }
                 });
             }
-            unrolled!(for i in [0, 1, 2, 3] {
-                on.store_bytes(&mut bytes[4 * B::COUNT * (4 * group + i)..], sums[i]);
-            });
+            for (bytes, sum) in bytes.chunks_exact_mut(4 * B::COUNT).zip(sums) {
+                on.store_bytes(bytes, sum);
+            }
         }
         let bias = i32::from(eta) * run.len() as i32;
         for (f, &byte) in f.iter_mut().zip(&bytes) {

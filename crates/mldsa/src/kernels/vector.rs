@@ -1,6 +1,6 @@
 //! The vector operations in which the arithmetic is written, once for every backend.
 
-use crate::field::{Factor, Q};
+use crate::field::{Factor, Q, Rounding};
 
 /// A CPU token's vectors of 32-bit integers. Sums and low products wrap.
 ///
@@ -31,8 +31,12 @@ pub(crate) trait Vectors: Copy {
     fn multiply(self, x: Self::Vector, y: Self::Vector) -> Self::Vector;
     /// `⌊x · even / 2³²⌋`.
     fn multiply_high(self, x: Self::Vector, even: Self::Vector) -> Self::Vector;
-    /// Adds q where `-q ≤ x < 0`, and keeps `0 ≤ x < 2q`.
-    fn lift(self, x: Self::Vector) -> Self::Vector;
+    /// Shifts zeros in.
+    fn shift_right(self, x: Self::Vector, bits: u32) -> Self::Vector;
+    /// Adds `modulus` where `-modulus ≤ x < 0`, and keeps `0 ≤ x < 2³⁰`.
+    fn lift(self, x: Self::Vector, modulus: Self::Vector) -> Self::Vector;
+    /// Four vectors of integers from 0 to 127, as one of bytes in the same order.
+    fn narrow(self, four: [Self::Vector; 4]) -> Self::Vector;
 
     fn no_sums(self) -> Self::Sums;
     fn multiply_add(self, sums: Self::Sums, x: Self::Vector, y: Self::Vector) -> Self::Sums;
@@ -68,7 +72,20 @@ pub(crate) trait Vectors: Copy {
     /// `x` mod q, for `-q ≤ x < 2q`.
     #[inline(always)]
     fn canonical(self, x: Self::Vector) -> Self::Vector {
-        self.lift(self.subtract(self.lift(x), self.splat(Q)))
+        let q = self.splat(Q);
+        self.lift(self.subtract(self.lift(x, q), q), q)
+    }
+
+    /// The first half of [`Rounding::decompose`].
+    #[inline(always)]
+    fn high_bits_of(self, r: Self::Vector, rounding: Rounding) -> Self::Vector {
+        let (m, reciprocal) = (
+            self.splat(rounding.m),
+            self.splat(rounding.reciprocal as i32),
+        );
+        let r = self.shift_right(self.add(r, self.splat(rounding.gamma2 - 1)), 9);
+        let r1 = self.shift_right(self.multiply(r, reciprocal), 26);
+        self.lift(self.subtract(r1, m), m)
     }
 }
 
