@@ -14,7 +14,7 @@ use kemlane_mldsa::{ExpandedKey, Message, ParameterSet, Seed, SigningKey, Verify
 
 use common::{Replay, backends, for_every_set};
 use gauge::{Pieces, judge, remains};
-use model::ring::Poly;
+use model::ring::{Poly, map};
 use model::{Attempt, Key, Set, bounded_poly, h};
 
 /// Debug assertions and overflow checks get 2 KiB more.
@@ -55,8 +55,12 @@ fn secrets(key: &Key, seed: &[u8], rnd: &[u8; 32], mu: &[u8]) -> Pieces {
     ]);
     // A coefficient says less than a byte of a hash does, so a piece must be longer to be told from chance.
     for width in [1, 2, 4] {
-        pieces.add("s1", &held(&key.s1, width), 16 * width);
-        pieces.add("s2", &held(&key.s2, width), 16 * width);
+        for (name, s) in [("s1", &key.s1), ("s2", &key.s2)] {
+            // A loaded key holds η ± s.
+            for form in [s, &map(s, |c| set.eta - c), &map(s, |c| set.eta + c)] {
+                pieces.add(name, &held(form, width), 16 * width);
+            }
+        }
     }
     for width in [2, 4] {
         pieces.add("t0", &held(&key.t0(), width), 16);
