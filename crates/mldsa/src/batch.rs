@@ -57,7 +57,7 @@ pub(crate) fn sign_with<P: ParameterSet>(
     rnds: &[[u8; 32]],
 ) -> Result<Vec<Signature<P>>, Error> {
     assert_eq!(items.len(), rnds.len(), "each item needs its randomness");
-    let mut signatures = vec![Signature::<P>::EMPTY; items.len()];
+    let mut signatures = vec![Signature::<P>::empty(); items.len()];
     let requests =
         (items.iter().zip(rnds).zip(&mut signatures)).map(|((&(key, message), rnd), signature)| {
             Request {

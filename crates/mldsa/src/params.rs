@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug};
 use core::ops::Deref;
 
-use kemlane_cpu::Zero;
+use kemlane_cpu::{Stored, Zero};
 
 use crate::fips204::{self, Claim, Set, Source};
 use crate::{Backend, Error, ExpandedKey, Message, Seed};
@@ -102,18 +102,33 @@ impl Debug for Claim<'_> {
     }
 }
 
-/// A signature's bytes.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Signature<P: ParameterSet>(pub(crate) P::SignatureBytes);
+/// A signature's bytes. With `alloc` they are on the heap, which keeps copies off a small stack.
+pub struct Signature<P: ParameterSet>(pub(crate) Stored<P::SignatureBytes>);
 
 impl<P: ParameterSet> Signature<P> {
-    pub(crate) const EMPTY: Self = Self(Zero::ZERO);
+    pub(crate) fn empty() -> Self {
+        Self(Stored::new(|| Zero::ZERO))
+    }
 
     /// The bytes, as an array.
     pub fn as_bytes(&self) -> &P::SignatureBytes {
         &self.0
     }
 }
+
+impl<P: ParameterSet> Clone for Signature<P> {
+    fn clone(&self) -> Self {
+        Self(Stored::copy_of(&self.0, || Zero::ZERO))
+    }
+}
+
+impl<P: ParameterSet> PartialEq for Signature<P> {
+    fn eq(&self, other: &Self) -> bool {
+        self[..] == other[..]
+    }
+}
+
+impl<P: ParameterSet> Eq for Signature<P> {}
 
 impl<P: ParameterSet> Deref for Signature<P> {
     type Target = [u8];
@@ -135,7 +150,7 @@ impl<P: ParameterSet> TryFrom<&[u8]> for Signature<P> {
 
     fn try_from(bytes: &[u8]) -> Result<Self, Error> {
         Error::check_signature(P::SET, bytes)?;
-        let mut signature = Self::EMPTY;
+        let mut signature = Self::empty();
         signature.0.as_mut().copy_from_slice(bytes);
         Ok(signature)
     }

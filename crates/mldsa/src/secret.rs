@@ -126,7 +126,7 @@ impl<P: ParameterSet> ExpandedKey<P> {
         message: Message,
         rnd: &[u8; 32],
     ) -> Result<Signature<P>, Error> {
-        let mut signature = Signature::<P>::EMPTY;
+        let mut signature = Signature::<P>::empty();
         let request = Request {
             private: self.expose_secret(),
             loaded,

@@ -22,7 +22,7 @@ macro_rules! into_array {
     ($($set:ty),*) => {$(
         impl From<Signature<$set>> for [u8; <$set>::SIGNATURE_LEN] {
             fn from(signature: Signature<$set>) -> Self {
-                signature.0
+                *signature.0
             }
         }
     )*};
