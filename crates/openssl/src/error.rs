@@ -52,6 +52,13 @@ impl From<kemlane_suite::Error> for Error {
     }
 }
 
+/// The backend was checked when the provider loaded, and each length when it was given.
+impl From<kemlane_mldsa::Error> for Error {
+    fn from(error: kemlane_mldsa::Error) -> Self {
+        Reason::Internal.because(error)
+    }
+}
+
 impl From<getrandom::Error> for Error {
     fn from(error: getrandom::Error) -> Self {
         Reason::Internal.because(format_args!(

@@ -10,14 +10,20 @@ use crate::algorithm_id::{contents, oid_name};
 
 /// The algorithms that a policy accepts.
 #[derive(Debug)]
-pub(crate) struct Algorithms(Vec<&'static dyn SignatureVerificationAlgorithm>);
+pub(crate) struct Algorithms<'a>(Vec<&'a dyn SignatureVerificationAlgorithm>);
 
-impl Algorithms {
+impl<'a> Algorithms<'a> {
     pub(crate) fn new(experimental: bool) -> Self {
         Self(Method::accepted(experimental).map(|it| it as _).collect())
     }
 
-    pub(crate) fn as_slice(&self) -> &[&'static dyn SignatureVerificationAlgorithm] {
+    /// The same, with `stand_ins` in place of the algorithms that have their identifiers.
+    pub(crate) fn preferring(&self, stand_ins: &'a [impl SignatureVerificationAlgorithm]) -> Self {
+        let stand_ins = stand_ins.iter().map(|it| it as _);
+        Self(stand_ins.chain(self.0.iter().copied()).collect())
+    }
+
+    pub(crate) fn as_slice(&self) -> &[&'a dyn SignatureVerificationAlgorithm] {
         &self.0
     }
 }
@@ -29,6 +35,8 @@ pub(crate) enum Flaw {
     /// The algorithm's name or OID.
     Unsupported(String),
     Experimental(&'static Signature),
+    /// What kept the algorithm from running.
+    Unchecked(String),
 }
 
 impl From<der::Error> for Flaw {
@@ -74,9 +82,9 @@ impl<'a> Signed<'a> {
         let id = self.algorithm.value();
         let rows = accepted.as_slice().iter();
         let mut rows = rows.filter(|row| *row.signature_alg_id() == *id).peekable();
+        let in_table = || (Signature::all().iter()).find(|row| *row.signature_alg_id() == *id);
         if rows.peek().is_none() {
-            let mut table = Signature::all().iter();
-            return Err(match table.find(|row| *row.signature_alg_id() == *id) {
+            return Err(match in_table() {
                 Some(row) => Flaw::Experimental(row),
                 None => {
                     let oid = ObjectIdentifier::decode(&mut SliceReader::new(id)?)?;
@@ -92,6 +100,9 @@ impl<'a> Signed<'a> {
             &self.body.to_der()?,
             signature,
         )
-        .map_err(|_| Flaw::Invalid)
+        .map_err(|_| match in_table().and_then(Signature::obstacle) {
+            Some(obstacle) => Flaw::Unchecked(obstacle.to_string()),
+            None => Flaw::Invalid,
+        })
     }
 }

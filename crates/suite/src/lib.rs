@@ -59,10 +59,7 @@ pub use signature::{Signature, SigningKey};
 
 // For Kemlane's other crates. These may change in any release.
 #[doc(hidden)]
-#[cfg(feature = "external-mu")]
-pub use signature::external_mu;
-#[doc(hidden)]
 pub use {
     key_form::KeyForm, left_out::LeftOut, name::is_same_name, reusable::ReusableKey,
-    scheme::Scheme, signature::Method, static_key::StaticKey,
+    scheme::Scheme, signature::Method, signature::ml_dsa, static_key::StaticKey,
 };

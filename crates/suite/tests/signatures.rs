@@ -105,6 +105,73 @@ fn an_ml_dsa_key_is_written_as_its_seed() {
     assert!(error.to_string().contains("OID 2.16.840.1.101.3.4.4.2"));
 }
 
+/// AWS-LC makes the keys.
+#[test]
+fn each_form_of_an_ml_dsa_key_is_read_and_checked() {
+    use aws_lc_rs::encoding::AsRawBytes;
+    use aws_lc_rs::signature::{self as aws, KeyPair, PqdsaKeyPair, VerificationAlgorithm};
+    use der::Tag::{OctetString, Sequence};
+    use der::{Encode, asn1::AnyRef};
+
+    let wrap = |tag, contents: &[u8]| AnyRef::new(tag, contents).unwrap().to_der().unwrap();
+    for (name, algorithm) in [
+        ("ML-DSA-44", &aws::ML_DSA_44_SIGNING),
+        ("ML-DSA-65", &aws::ML_DSA_65_SIGNING),
+        ("ML-DSA-87", &aws::ML_DSA_87_SIGNING),
+    ] {
+        let id = wrap(
+            Sequence,
+            &Signature::by_name(name).unwrap().public_key_alg_id(),
+        );
+        let load = |form: &[u8]| {
+            let fields = [b"\x02\x01\x00", &id[..], &wrap(OctetString, form)].concat();
+            SigningKey::from_pkcs8(&wrap(Sequence, &fields))
+        };
+        let seed = |seed: &[u8]| [&[0x80, seed.len() as u8], seed].concat();
+        let alone = |expanded: &[u8]| wrap(OctetString, expanded);
+        let both = |expanded: &[u8]| wrap(Sequence, &[alone(&[7; 32]), alone(expanded)].concat());
+
+        let theirs = PqdsaKeyPair::from_seed(algorithm, &[7; 32]).unwrap();
+        let expanded = theirs.private_key().as_raw_bytes().unwrap();
+        let (public, expanded) = (theirs.public_key().as_ref(), expanded.as_ref());
+        for form in [seed(&[7; 32]), alone(expanded), both(expanded)] {
+            let key = load(&form).unwrap();
+            assert_eq!(key.public_key(), public);
+            let (peer, signature) = (algorithm.verification_algorithm(), key.sign(b"message"));
+            peer.verify_sig(public, b"message", &signature.unwrap())
+                .unwrap();
+        }
+
+        let flipped =
+            |at: usize| [&expanded[..at], &[expanded[at] ^ 1], &expanded[at + 1..]].concat();
+        for (form, cause) in [
+            (seed(&[7; 33]), "its seed has the wrong length"),
+            (
+                alone(&expanded[1..]),
+                "its expanded key has the wrong length",
+            ),
+            // In tr, and in t₀.
+            (alone(&flipped(64)), "its parts do not belong together"),
+            (alone(&flipped(2559)), "its parts do not belong together"),
+            // In K, which only the seed determines.
+            (
+                both(&flipped(32)),
+                "its seed does not expand to its expanded key",
+            ),
+            (
+                both(&expanded[1..]),
+                "its seed does not expand to its expanded key",
+            ),
+        ] {
+            let error = load(&form).unwrap_err();
+            assert!(
+                error.is_invalid_input() && error.to_string().ends_with(cause),
+                "{name}: {error}"
+            );
+        }
+    }
+}
+
 #[test]
 fn xmss_rows_serve_only_to_verify_certificates() {
     use kemlane_xmss::{Family, ParameterSet};

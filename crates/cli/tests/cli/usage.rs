@@ -87,18 +87,19 @@ fn speed_times_every_level_on_the_chosen_backend() {
             "ML-KEM-512",
             "ML-KEM-768",
             "ML-KEM-1024",
+            "ML-DSA-44",
+            "ML-DSA-65",
+            "ML-DSA-87",
             "parsed",
             "in batches of 32",
         ],
     );
-    let rows = table.lines().filter(|line| line.starts_with("ML-KEM-"));
-    let figures = rows.flat_map(|row| row.split_whitespace().skip(2));
-    assert_eq!(
-        figures
-            .filter(|figure| figure.parse::<f64>().unwrap() > 0.0)
-            .count(),
-        36
-    );
+    for (family, count) in [("ML-KEM-", 36), ("ML-DSA-", 30)] {
+        let rows = table.lines().filter(|line| line.starts_with(family));
+        let figures = rows.flat_map(|row| row.split_whitespace().skip(2));
+        let times = figures.filter(|&it| it != "-" && it.parse::<f64>().unwrap() > 0.0);
+        assert_eq!(times.count(), count, "{table}");
+    }
 }
 
 #[test]

@@ -14,9 +14,9 @@ use super::params::{self, Asked, Callback, Param};
 use super::{Dispatch, dispatch, kem, key_manager, old_libssl, signature};
 use crate::catalogue::{ENTRIES, Kind};
 use crate::error::{Reason, Result};
-use crate::stack;
 use crate::trace::{self, Trace};
 use crate::value::Value;
+use crate::{ml_dsa, stack};
 
 const VERSION: &CStr =
     match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
@@ -33,7 +33,8 @@ static TABLE: [Dispatch; 7] = dispatch![
     1030 => capabilities,
 ];
 
-/// The library contexts that have loaded us. They share the key pool and the stacks.
+/// The library contexts that have loaded us. They share the key pool, the parsed keys
+/// and the stacks.
 static LOADS: AtomicUsize = AtomicUsize::new(0);
 
 /// The module's entry point.
@@ -95,6 +96,7 @@ fn trace_path() -> Option<OsString> {
 extern "C" fn teardown(provider: Option<Box<Provider>>) {
     if provider.is_some() && LOADS.fetch_sub(1, SeqCst) == 1 {
         key_pool::release();
+        ml_dsa::forget_keys();
         stack::release();
     }
 }

@@ -3,10 +3,11 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use kemlane_suite::external_mu::Seed;
+use kemlane_suite::Secret;
+use kemlane_suite::ml_dsa::{PrivateKey, SEED_LEN};
 use zeroize::Zeroizing;
 
-use super::{Set, hash_of};
+use super::Set;
 use crate::error::{Reason, Result};
 use crate::key::{self, Algorithm, Material, Parts, Request};
 use crate::stack::Need;
@@ -14,10 +15,11 @@ use crate::value::Value;
 
 pub(super) struct MlDsaKey {
     pub(super) set: &'static Set,
+    /// Only bytes, since most are used once. The suite keeps the matrices of those that recur.
     pub(super) public: Vec<u8>,
-    /// The hash of the public key, with which every message is hashed.
-    pub(super) tr: [u8; 64],
-    pub(super) private: Option<Zeroizing<Vec<u8>>>,
+    pub(super) private: Option<PrivateKey>,
+    /// The private key as OpenSSL exports it.
+    expanded: Option<Secret>,
     seed: Option<Zeroizing<Vec<u8>>>,
 }
 
@@ -27,7 +29,7 @@ impl Algorithm for Set {
     }
 
     fn stack(&self) -> Need {
-        Need::ML_DSA
+        Need::LITTLE
     }
 
     fn attribute(&self, name: &CStr) -> Option<Value<'static>> {
@@ -45,7 +47,7 @@ impl Algorithm for Set {
     }
 
     fn generate(&'static self, request: &Request) -> Result<Arc<dyn Material>> {
-        let mut fresh = Zeroizing::new(Seed::default());
+        let mut fresh = Zeroizing::new([0; SEED_LEN]);
         getrandom::fill(&mut *fresh)?;
         self.import(Parts {
             seed: Some(request.seed.as_deref().map_or(&*fresh, Vec::as_slice)),
@@ -61,19 +63,15 @@ impl Algorithm for Set {
                 "the {name} {what} has {actual} bytes, but must have {expected}"
             ))),
         };
+        let loaded = |key: PrivateKey| (key.public_key().into(), Some(key));
         let (public, private) = match (parts.seed, parts.private, parts.public) {
             (Some(seed), ..) => {
-                check_len("seed", seed, size_of::<Seed>())?;
-                let pair = seed.first_chunk().and_then(|seed| self.key_pair(seed));
-                let failed = || Reason::Internal.because("AWS-LC could not expand the seed");
-                let (public, private) = pair.ok_or_else(failed)?;
-                (public, Some(private))
+                check_len("seed", seed, SEED_LEN)?;
+                loaded(self.load_seed(seed)?)
             }
             (_, Some(private), _) => {
                 check_len("private key", private, self.private_len)?;
-                let damaged = || Reason::Input.because(format_args!("the {name} key is damaged"));
-                let public = self.public_key(private).ok_or_else(damaged)?;
-                (public, Some(Zeroizing::new(private.into())))
+                loaded(self.load_expanded(private)?)
             }
             (.., Some(public)) => {
                 check_len("public key", public, self.public_len)?;
@@ -81,12 +79,10 @@ impl Algorithm for Set {
             }
             _ => return Err(Reason::MissingKey.because("there is no key to import")),
         };
-        let mut tr = [0; 64];
-        hash_of(&public)?.squeeze(&mut tr);
         Ok(Arc::new(MlDsaKey {
             set: self,
             public,
-            tr,
+            expanded: private.as_ref().map(PrivateKey::expanded),
             private,
             seed: parts.seed.map(|seed| Zeroizing::new(seed.into())),
         }))
@@ -97,7 +93,7 @@ impl Material for MlDsaKey {
     fn parts(&self) -> Parts<'_> {
         Parts {
             seed: self.seed.as_deref().map(Vec::as_slice),
-            private: self.private.as_deref().map(Vec::as_slice),
+            private: self.expanded.as_ref().map(Secret::expose_secret),
             public: Some(&self.public),
         }
     }

@@ -7,13 +7,10 @@ mod operation;
 #[cfg(test)]
 mod tests;
 
-use kemlane_keccak::{Backend, Function, Sponge};
 use kemlane_suite::Signature;
-pub(crate) use kemlane_suite::external_mu::{SETS, Set};
+pub(crate) use kemlane_suite::ml_dsa::{SETS, Set, forget_keys};
 pub(crate) use operation::{Operation, Options};
 use rustls_pki_types::SignatureVerificationAlgorithm;
-
-use crate::error::{Reason, Result};
 
 /// The object identifier, in dotted form.
 pub(crate) fn oid(row: &Signature) -> Option<String> {
@@ -25,12 +22,4 @@ pub(crate) fn oid(row: &Signature) -> Option<String> {
 fn algorithm_id(row: &Signature) -> Vec<u8> {
     let contents = row.signature_alg_id();
     [&[0x30, contents.len() as u8], &*contents].concat()
-}
-
-/// FIPS 204's H, of a message that begins with `start`.
-fn hash_of(start: &[u8]) -> Result<Sponge> {
-    let backend = Backend::selected().map_err(|error| Reason::Setting.because(error))?;
-    let mut hash = Sponge::new(backend, Function::Shake256);
-    hash.absorb(start);
-    Ok(hash)
 }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use kemlane_keccak::Sponge;
-use kemlane_suite::external_mu::{Mu, Rnd};
+use kemlane_mldsa::{Message, MuHasher, hazmat};
 use zeroize::Zeroizing;
 
-use super::hash_of;
 use super::key::MlDsaKey;
 use crate::error::{Reason, Result};
 use crate::key::Key;
-use crate::stack::{self, Need};
+
+/// The signer's randomness.
+type Rnd = [u8; 32];
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
@@ -29,18 +29,15 @@ pub(crate) struct Options {
 
 impl Options {
     pub(crate) fn check(&self) -> Result<()> {
-        self.context_len()?;
+        if self.context.len() > u8::MAX.into() {
+            return Err(Reason::Parameter.because("context-string may have 255 bytes at most"));
+        }
         match self.test_entropy.as_ref().map(|entropy| entropy.len()) {
             Some(len) if len != size_of::<Rnd>() => Err(Reason::Parameter.because(format_args!(
                 "test-entropy has {len} bytes, but must have 32"
             ))),
             _ => Ok(()),
         }
-    }
-
-    fn context_len(&self) -> Result<u8> {
-        let too_long = |_| Reason::Parameter.because("context-string may have 255 bytes at most");
-        self.context.len().try_into().map_err(too_long)
     }
 
     fn rnd(&self) -> Result<Zeroizing<Rnd>> {
@@ -59,7 +56,7 @@ pub(crate) struct Operation {
     pub(crate) options: Options,
     key: Option<Arc<MlDsaKey>>,
     /// The hash of a message that is coming in pieces.
-    pieces: Option<Sponge>,
+    pieces: Option<MuHasher>,
 }
 
 impl Operation {
@@ -87,57 +84,56 @@ impl Operation {
 
     pub(crate) fn update(&mut self, piece: &[u8]) -> Result<()> {
         let hash = self.pieces.take().map_or_else(|| self.start_hash(), Ok)?;
-        self.pieces.insert(hash).absorb(piece);
+        self.pieces.insert(hash).update(piece);
         Ok(())
     }
 
     /// Signs `message`, or else the pieces so far.
     pub(crate) fn sign(&self, message: Option<&[u8]>) -> Result<Vec<u8>> {
-        let MlDsaKey { set, private, .. } = self.key()?;
         let missing = || Reason::MissingKey.because("signing needs a private key");
-        let private = private.as_ref().ok_or_else(missing)?;
-        let (mu, rnd) = (self.mu(message)?, self.options.rnd()?);
-        stack::run(Need::ML_DSA, || {
-            let signature = set.sign(private, &mu, &rnd);
-            signature.ok_or_else(|| Reason::Internal.because("AWS-LC could not sign"))
-        })
+        let private = self.key()?.private.as_ref().ok_or_else(missing)?;
+        let rnd = self.options.rnd()?;
+        self.with_message(message, |message| private.sign_with(message, &rnd))
     }
 
     /// Verifies `message`, or else the pieces so far.
     pub(crate) fn verify(&self, message: Option<&[u8]>, signature: &[u8]) -> Result<bool> {
         let MlDsaKey { set, public, .. } = self.key()?;
-        let mu = self.mu(message)?;
-        stack::run(Need::ML_DSA, || Ok(set.verify(public, &mu, signature)))
+        self.with_message(message, |message| set.verify(public, message, signature))
     }
 
-    /// μ = H(tr ‖ M′, 64): FIPS 204, algorithm 7, line 6.
-    fn mu(&self, message: Option<&[u8]>) -> Result<Mu> {
-        let mut hash = match (message, &self.pieces) {
-            (Some(mu), _) if self.options.is_mu => {
-                let wrong_len = |_| Reason::Parameter.because("mu must have 64 bytes");
-                return mu.try_into().map_err(wrong_len);
-            }
-            (None, Some(pieces)) => pieces.clone(),
-            _ => self.start_hash()?,
-        };
-        hash.absorb(message.unwrap_or_default());
-        let mut mu = [0; 64];
-        hash.squeeze(&mut mu);
-        Ok(mu)
-    }
-
-    /// Absorbs tr, and the prefix of M′ (algorithm 2, line 10).
-    fn start_hash(&self) -> Result<Sponge> {
+    /// A whole message is passed on unhashed, so that its μ shares the lanes with other work.
+    fn with_message<T>(
+        &self,
+        whole: Option<&[u8]>,
+        work: impl FnOnce(Message) -> std::result::Result<T, kemlane_suite::Error>,
+    ) -> Result<T> {
         let options = &self.options;
+        let mu;
+        let message = match whole {
+            Some(mu) if options.is_mu => {
+                let wrong_len = |_| Reason::Parameter.because("mu must have 64 bytes");
+                Message::from_mu(mu.try_into().map_err(wrong_len)?)
+            }
+            Some(encoded) if options.is_encoded => hazmat::encoded(encoded),
+            Some(message) => Message::with_context(message, &options.context)?,
+            None => {
+                mu = (self.pieces.clone().map_or_else(|| self.start_hash(), Ok)?).finish();
+                Message::from_mu(&mu)
+            }
+        };
+        Ok(work(message)?)
+    }
+
+    fn start_hash(&self) -> Result<MuHasher> {
+        let (options, public) = (&self.options, &self.key()?.public);
         if options.is_mu {
             return Err(Reason::NotAllowed.because("mu cannot be given in pieces"));
         }
-        let mut hash = hash_of(&self.key()?.tr)?;
-        if !options.is_encoded {
-            hash.absorb(&[0, options.context_len()?]);
-            hash.absorb(&options.context);
-        }
-        Ok(hash)
+        Ok(match options.is_encoded {
+            true => hazmat::encoded_mu_hasher(public)?,
+            false => MuHasher::new(public, &options.context)?,
+        })
     }
 
     fn key(&self) -> Result<&MlDsaKey> {

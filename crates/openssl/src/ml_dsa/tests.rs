@@ -1,6 +1,7 @@
-//! Our use of AWS-LC's internal functions, against its public interface.
+//! The provider's ML-DSA, with AWS-LC's as the independent peer.
 
 use aws_lc_rs::signature::{self, KeyPair, PqdsaKeyPair, UnparsedPublicKey};
+use corosensei::stack::DefaultStack;
 use kemlane_suite::Group;
 use zeroize::Zeroizing;
 
@@ -25,7 +26,7 @@ fn start(set: &'static Set) -> (Key, Operation) {
 }
 
 #[test]
-fn keys_and_signatures_agree_with_the_public_interface() {
+fn keys_and_signatures_agree_with_aws_lc() {
     let algorithms = [
         &signature::ML_DSA_44_SIGNING,
         &signature::ML_DSA_65_SIGNING,
@@ -62,6 +63,32 @@ fn a_message_is_the_same_whole_in_pieces_and_encoded() {
     assert_eq!(operation.sign(None).unwrap(), whole);
     operation.options.is_encoded = true;
     assert_eq!(operation.sign(Some(b"\0\x02xyabc")).unwrap(), whole);
+    operation.start(None).unwrap();
+    operation.update(b"\0\x02x").unwrap();
+    operation.update(b"yabc").unwrap();
+    assert_eq!(operation.sign(None).unwrap(), whole);
+    assert!(operation.verify(None, &whole).unwrap());
+}
+
+/// An async job has 32 KiB, and this leaves 8 to libssl. An overflow meets a guard page.
+#[test]
+fn every_operation_fits_an_async_jobs_stack() {
+    for set in &SETS {
+        corosensei::on_stack(DefaultStack::new(24 * 1024).unwrap(), || {
+            let (key, mut operation) = start(set);
+            let expanded = Parts {
+                seed: None,
+                ..key.export(PAIR).unwrap()
+            };
+            Key::empty(set).import(expanded).unwrap();
+            operation.update(b"message").unwrap();
+            let signature = operation.sign(None).unwrap();
+            // From bytes, then parsing the key too, and then with the parsed key.
+            for _ in 0..3 {
+                assert!(operation.verify(Some(b"message"), &signature).unwrap());
+            }
+        });
+    }
 }
 
 #[test]

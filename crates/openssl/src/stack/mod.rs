@@ -1,7 +1,7 @@
 //! Room on a stack for the cryptography.
 //!
-//! An OpenSSL async job has 32 KiB with no guard page, shared with libssl, and ML-DSA needs up to
-//! 116 KiB. But a runtime may count on finding a thread on its stack, as Boehm's collector does.
+//! An OpenSSL async job has 32 KiB with no guard page, shared with libssl, and the KEMs need
+//! more. But a runtime may count on finding a thread on its stack, as Boehm's collector does.
 //! So work moves to a spare stack only when the caller's is not known to have room.
 
 #[cfg(target_os = "linux")]
@@ -23,9 +23,10 @@ use crate::error::Result;
 pub(crate) struct Need(usize);
 
 impl Need {
+    /// It fits an async job's stack beside libssl, as ML-DSA does, so it never moves.
+    pub(crate) const LITTLE: Self = Self(0);
     /// With any curve.
     pub(crate) const ML_KEM: Self = Self::when_optimised(64 * 1024);
-    pub(crate) const ML_DSA: Self = Self::when_optimised(192 * 1024);
     /// HQC overwrites 384 KiB.
     pub(crate) const MOST: Self = Self(512 * 1024);
 

@@ -68,6 +68,8 @@ pub(super) enum Fault {
          sign it again, with SHA-256 or better"
     )]
     SignatureAlgorithm(String),
+    #[error("has a signature that cannot be checked: {0}")]
+    UncheckedSignature(String),
     #[error("{0}; to replace the request's names, give --name or --subject")]
     RequestNames(Usage),
 
@@ -201,6 +203,7 @@ impl Fault {
             Flaw::Invalid => if_invalid,
             Flaw::Unsupported(name) => Self::SignatureAlgorithm(name),
             Flaw::Experimental(row) => Self::SignatureAlgorithm(row.name().into()),
+            Flaw::Unchecked(obstacle) => Self::UncheckedSignature(obstacle),
         }
     }
 

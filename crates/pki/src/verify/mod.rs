@@ -4,6 +4,7 @@
 //! then [`revocation`]. rustls-webpki has the last word on an end entity's path. The rules add what
 //! it leaves out, and repeat a little of it because it does not tell which certificate failed.
 
+mod batch;
 mod chain;
 mod crl;
 mod handshake;
@@ -22,6 +23,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rustls_pki_types::{ServerName, UnixTime};
 use webpki::{Cert, EndEntityCert, KeyUsage, VerifiedPath};
 
+use self::batch::Batch;
 pub use self::chain::{Chain, Link};
 pub(crate) use self::crl::Crl;
 pub use self::outlook::CrlInUse;
@@ -80,7 +82,7 @@ pub struct Policy {
     crls: Option<Lists>,
     /// The CAs that peers have come from, each with its path.
     peers_issuers: Mutex<Vec<Chain>>,
-    algorithms: Algorithms,
+    algorithms: Algorithms<'static>,
     schemes: Schemes,
     /// Only a server asks for them, so a client does not encode all the system's roots.
     authorities: OnceLock<Vec<Vec<u8>>>,
@@ -165,15 +167,19 @@ impl Policy {
         let (paths, dead_end) = search::paths(chain, &self.roots);
         let is_pin = self.roots.contains(leaf.certificate());
         let pin = is_pin.then(|| vec![leaf]);
+        let paths = Vec::from_iter(pin.into_iter().chain(paths));
+        let batch = Batch::verify(&paths);
+        let rows = batch.rows();
+        let algorithms = &self.algorithms.preferring(&rows);
 
         // Several CAs may share a name. Only a path whose signatures hold can explain a refusal.
         let (mut genuine, mut forged) = (None, None);
-        for path in pin.into_iter().chain(paths) {
-            let refusal = match self.accept(&path, demand) {
+        for path in paths {
+            let refusal = match self.accept(&path, demand, algorithms) {
                 Ok(without_crl) => return Ok(Verified { path, without_crl }),
                 Err(refusal) => refusal,
             };
-            match self.signatures(&path) {
+            match signatures(&path, algorithms) {
                 Ok(()) if path.len() == 1 => return Err(refusal),
                 Ok(()) => genuine.get_or_insert(refusal),
                 Err(refusal) => forged.get_or_insert(refusal),
@@ -182,12 +188,17 @@ impl Policy {
         Err(genuine.or(forged).unwrap_or(dead_end))
     }
 
-    fn accept<'a>(&self, path: &[Link<'a>], demand: &Demand) -> Result<Vec<Link<'a>>, Refusal> {
+    fn accept<'a>(
+        &self,
+        path: &[Link<'a>],
+        demand: &Demand,
+        algorithms: &Algorithms,
+    ) -> Result<Vec<Link<'a>>, Refusal> {
         let leaf = path[0];
         let peer = rules::check(path, demand, self.roots.allows_experimental())?;
         match peer {
-            Some(peer) if path.len() > 1 => self.ask_webpki(path, peer, demand.time)?,
-            _ => self.signatures(path)?,
+            Some(peer) if path.len() > 1 => ask_webpki(path, peer, demand.time, algorithms)?,
+            _ => signatures(path, algorithms)?,
         }
         if let Some(host) = &demand.host {
             let parsed = rules::parse(leaf)?;
@@ -197,61 +208,67 @@ impl Policy {
         }
         revocation::check(self, path, demand.time)
     }
+}
 
-    /// From the top down, so that a stranger's chain costs one check. A trusted certificate's own
-    /// signature counts only if it is the leaf, and claims to have signed itself.
-    fn signatures(&self, path: &[Link<'_>]) -> Result<(), Refusal> {
-        let check = |link: Link<'_>, issuer: &Certificate| {
-            let checked = self.check_signature(link.certificate(), issuer);
-            checked.map_err(|flaw| link.refuse(Reason::signature(flaw, issuer)))
-        };
-        match path {
-            [pin] if pin.certificate().is_self_issued() => check(*pin, pin.certificate()),
-            _ => (path.windows(2).rev()).try_for_each(|pair| check(pair[0], pair[1].certificate())),
-        }
+/// From the top down, so that a stranger's path costs one check. A trusted certificate's own
+/// signature counts only if it is the leaf, and claims to have signed itself.
+fn signatures(path: &[Link<'_>], algorithms: &Algorithms) -> Result<(), Refusal> {
+    let check = |link: Link<'_>, issuer: &Certificate| {
+        let checked = check_signature(link.certificate(), issuer, algorithms);
+        checked.map_err(|flaw| link.refuse(Reason::signature(flaw, issuer)))
+    };
+    match path {
+        [pin] if pin.certificate().is_self_issued() => check(*pin, pin.certificate()),
+        _ => (path.windows(2).rev()).try_for_each(|pair| check(pair[0], pair[1].certificate())),
     }
+}
 
-    fn check_signature(&self, certificate: &Certificate, issuer: &Certificate) -> Result<(), Flaw> {
-        Signed::split(certificate.der())?.verify(issuer.key_info(), &self.algorithms)
-    }
+fn check_signature(
+    certificate: &Certificate,
+    issuer: &Certificate,
+    algorithms: &Algorithms,
+) -> Result<(), Flaw> {
+    Signed::split(certificate.der())?.verify(issuer.key_info(), algorithms)
+}
 
-    fn ask_webpki(&self, path: &[Link<'_>], peer: Peer, time: SystemTime) -> Result<(), Refusal> {
-        let (leaf, top) = (path[0], path[path.len() - 1]);
-        let anchors = [webpki::anchor_from_trusted_cert(top.certificate().der())
-            .map_err(|error| top.refuse(Reason::from_webpki(error)))?];
-        let between = path[1..path.len() - 1].iter();
-        let between: Vec<_> = between.map(|ca| ca.certificate().der().clone()).collect();
-        let usage = match peer {
-            Peer::Server => KeyUsage::server_auth(),
-            Peer::Client => KeyUsage::client_auth(),
-        };
-        let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).unwrap_or_default());
-        // It takes `between` for a pool. A shorter path would leave some of ours unverified, and
-        // revocation goes by ours.
-        let is_ours = |found: &VerifiedPath<'_>| {
-            let found = found.intermediate_certificates().map(Cert::der);
-            let is_same = found.eq(between.iter().cloned());
-            is_same.then_some(()).ok_or(webpki::Error::UnknownIssuer)
-        };
-        let verdict = EndEntityCert::try_from(leaf.certificate().der()).and_then(|parsed| {
-            let algorithms = self.algorithms.as_slice();
-            parsed
-                .verify_for_usage(
-                    algorithms,
-                    &anchors,
-                    &between,
-                    time,
-                    usage,
-                    None,
-                    Some(&is_ours),
-                )
-                .map(drop)
-        });
-        verdict.map_err(|error| match error {
-            webpki::Error::NameConstraintViolation => {
-                leaf.refuse(Reason::name_constraints(&path[1..]))
-            }
-            error => leaf.refuse(Reason::from_webpki(error)),
-        })
-    }
+fn ask_webpki(
+    path: &[Link<'_>],
+    peer: Peer,
+    time: SystemTime,
+    algorithms: &Algorithms,
+) -> Result<(), Refusal> {
+    let (leaf, top) = (path[0], path[path.len() - 1]);
+    let anchors = [webpki::anchor_from_trusted_cert(top.certificate().der())
+        .map_err(|error| top.refuse(Reason::from_webpki(error)))?];
+    let between = path[1..path.len() - 1].iter();
+    let between: Vec<_> = between.map(|ca| ca.certificate().der().clone()).collect();
+    let usage = match peer {
+        Peer::Server => KeyUsage::server_auth(),
+        Peer::Client => KeyUsage::client_auth(),
+    };
+    let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).unwrap_or_default());
+    // It takes `between` for a pool. A shorter path would leave some of ours unverified, and
+    // revocation goes by ours.
+    let is_ours = |found: &VerifiedPath<'_>| {
+        let found = found.intermediate_certificates().map(Cert::der);
+        let is_same = found.eq(between.iter().cloned());
+        is_same.then_some(()).ok_or(webpki::Error::UnknownIssuer)
+    };
+    let verdict = EndEntityCert::try_from(leaf.certificate().der()).and_then(|parsed| {
+        parsed
+            .verify_for_usage(
+                algorithms.as_slice(),
+                &anchors,
+                &between,
+                time,
+                usage,
+                None,
+                Some(&is_ours),
+            )
+            .map(drop)
+    });
+    verdict.map_err(|error| match error {
+        webpki::Error::NameConstraintViolation => leaf.refuse(Reason::name_constraints(&path[1..])),
+        error => leaf.refuse(Reason::from_webpki(error)),
+    })
 }

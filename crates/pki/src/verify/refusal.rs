@@ -87,6 +87,8 @@ pub(super) enum Reason {
          that name"
     )]
     BadSignature(String),
+    #[error("has a signature that cannot be checked: {0}")]
+    UncheckedSignature(String),
     #[error("is signed with {0}, which is not supported")]
     UnsupportedSignature(String),
     #[error("uses {0}, which is experimental and so is not accepted under the system's roots")]
@@ -205,6 +207,7 @@ impl Reason {
             Flaw::Invalid => Self::BadSignature(shorten(issuer.subject())),
             Flaw::Unsupported(algorithm) => Self::UnsupportedSignature(algorithm),
             Flaw::Experimental(row) => Self::Experimental(row.name()),
+            Flaw::Unchecked(obstacle) => Self::UncheckedSignature(obstacle),
         }
     }
 

@@ -108,7 +108,7 @@ impl Policy {
             return None;
         }
         let revoked = |path: Vec<Link<'_>>| {
-            self.signatures(&path).ok()?;
+            super::signatures(&path, &self.algorithms).ok()?;
             let whole = extend(self, &path);
             steps(&whole).find_map(|(_, link, issuers)| {
                 match status(self, lists, link.certificate(), issuers, now) {
@@ -137,8 +137,8 @@ fn extend<'a>(policy: &'a Policy, path: &[Link<'a>]) -> Vec<Link<'a>> {
     for _ in 0..MAX_PATH_LEN {
         let top = whole[whole.len() - 1].certificate();
         let mut issuers = policy.roots.issuers_of(top);
-        match issuers.find(|&ca| !ca.is_same_holder(top) && policy.check_signature(top, ca).is_ok())
-        {
+        let has_signed = |ca| super::check_signature(top, ca, &policy.algorithms).is_ok();
+        match issuers.find(|&ca| !ca.is_same_holder(top) && has_signed(ca)) {
             Some(ca) if !whole.iter().any(|link| link.certificate() == ca) => {
                 whole.push(Link::trusted(ca));
             }

@@ -9,7 +9,7 @@ use crate::Roots;
 /// Certificates in a path, the leaf and the trusted one included. This is rustls-webpki's limit.
 pub(crate) const MAX_PATH_LEN: usize = 8;
 /// Each path costs signature checks.
-const MAX_PATHS: usize = 16;
+pub(super) const MAX_PATHS: usize = 16;
 /// CAs that share a name multiply the partial paths.
 const MAX_PARTIAL_PATHS: usize = 256;
 

@@ -37,6 +37,16 @@ impl Holder {
     }
 
     fn new(name: &str, is_ca: bool, issuer: Option<&Self>, edit: Edit) -> Self {
+        Self::with_key(&rcgen::PKCS_ECDSA_P256_SHA256, name, is_ca, issuer, edit)
+    }
+
+    pub(crate) fn with_key(
+        algorithm: &'static rcgen::SignatureAlgorithm,
+        name: &str,
+        is_ca: bool,
+        issuer: Option<&Self>,
+        edit: Edit,
+    ) -> Self {
         let hosts = Vec::from_iter((!is_ca).then(|| "a.example".into()));
         let mut params = CertificateParams::new(hosts).unwrap();
         params.distinguished_name = DistinguishedName::new();
@@ -46,7 +56,7 @@ impl Holder {
             params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         }
         edit(&mut params);
-        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+        let key = KeyPair::generate_for(algorithm).unwrap();
         let certificate = match issuer {
             Some(issuer) => params.signed_by(&key, &issuer.issuer()),
             None => params.self_signed(&key),

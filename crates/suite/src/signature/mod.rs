@@ -2,13 +2,11 @@
 
 mod classical;
 mod envelope;
-#[cfg(feature = "external-mu")]
-pub mod external_mu;
 #[cfg(feature = "falcon")]
 mod falcon;
 mod key;
 mod method;
-mod ml_dsa;
+pub mod ml_dsa;
 mod slh_dsa;
 mod table;
 #[cfg(feature = "xmss")]
@@ -16,6 +14,7 @@ mod xmss;
 
 use std::fmt;
 
+use kemlane_cpu::{Backend, BackendError};
 use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
 
 use envelope::Envelope;
@@ -65,6 +64,11 @@ trait Adapter: Verify {
     fn generate(&self, row: &Signature) -> Result<Secret, Fault>;
     fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault>;
 
+    /// Whether it runs on the backend that `KEMLANE_BACKEND` names.
+    fn has_backends(&self) -> bool {
+        false
+    }
+
     #[cfg(feature = "xmss")]
     fn xmss_family(&self) -> Option<kemlane_xmss::Family> {
         None
@@ -111,13 +115,15 @@ pub(crate) enum Fault {
     Stateful,
     #[error("the operating system gave no random bytes: {0}")]
     Randomness(#[from] getrandom::Error),
+    #[error(transparent)]
+    MlDsa(kemlane_mldsa::Error),
     #[error("the signature library failed")]
     Library,
 }
 
 impl Fault {
     pub(crate) fn is_invalid_input(&self) -> bool {
-        !matches!(self, Self::Randomness(_) | Self::Library)
+        !matches!(self, Self::Randomness(_) | Self::MlDsa(_) | Self::Library)
     }
 }
 
@@ -204,6 +210,12 @@ impl Signature {
     /// Whether it has parameter sets or identifiers that no standard defines.
     pub fn is_experimental(&self) -> bool {
         self.standing == Standing::Experimental
+    }
+
+    /// Why it can verify nothing in this process, which [`InvalidSignature`] has no way to say.
+    #[doc(hidden)]
+    pub fn obstacle(&self) -> Option<BackendError> {
+        (Backend::selected().err()).filter(|_| self.adapter.has_backends())
     }
 
     /// FIPS 205's `slh_verify_internal`, for known-answer tests. No other algorithm has it.

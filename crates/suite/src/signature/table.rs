@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use aws_lc_rs::rsa::KeySize::{Rsa2048, Rsa3072, Rsa4096};
 use aws_lc_rs::signature as aws;
+use kemlane_mldsa::{MlDsa44, MlDsa65, MlDsa87};
 use rustls_pki_types::{AlgorithmIdentifier, alg_id};
 
 use super::Standing::{self, Classical, PostQuantum};
@@ -51,13 +52,13 @@ const ECDSA_SHA512: Scheme = tls12(0x0603, "ecdsa_secp521r1_sha512", 3, Some(25)
 // Columns: name, identifiers, TLS scheme, NIST's category, most bytes in a signature, adapter.
 #[rustfmt::skip]
 pub(super) const ML_DSA_44: Signature =
-    post_quantum("ML-DSA-44", nist!(17), tls(0x0904, "mldsa44"), 2, 2420, &MlDsa(&aws::ML_DSA_44_SIGNING));
+    post_quantum("ML-DSA-44", nist!(17), tls(0x0904, "mldsa44"), 2, 2420, &MlDsa::<MlDsa44>::ADAPTER);
 #[rustfmt::skip]
 pub(super) const ML_DSA_65: Signature =
-    post_quantum("ML-DSA-65", nist!(18), tls(0x0905, "mldsa65"), 3, 3309, &MlDsa(&aws::ML_DSA_65_SIGNING));
+    post_quantum("ML-DSA-65", nist!(18), tls(0x0905, "mldsa65"), 3, 3309, &MlDsa::<MlDsa65>::ADAPTER);
 #[rustfmt::skip]
 pub(super) const ML_DSA_87: Signature =
-    post_quantum("ML-DSA-87", nist!(19), tls(0x0906, "mldsa87"), 5, 4627, &MlDsa(&aws::ML_DSA_87_SIGNING));
+    post_quantum("ML-DSA-87", nist!(19), tls(0x0906, "mldsa87"), 5, 4627, &MlDsa::<MlDsa87>::ADAPTER);
 
 const RSA_2048: Signature = classical("RSA-2048", RSA, RSA_PSS_SHA256, 256, &Rsa(Rsa2048));
 #[rustfmt::skip]

@@ -22,6 +22,10 @@ impl Adapter for Family {
         Err(Fault::Stateful)
     }
 
+    fn has_backends(&self) -> bool {
+        true
+    }
+
     fn xmss_family(&self) -> Option<Family> {
         Some(*self)
     }
