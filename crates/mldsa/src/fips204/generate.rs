@@ -74,18 +74,19 @@ fn with_room<B: Kernels>(
             set.l + set.k,
         ),
     };
-    scratch::secret(set.l + 1 + ring_len, |mut rows: &mut [Poly]| {
-        let work = scratch::take(&mut rows, set.l + 1);
+    scratch::public(ring_len, |rows: &mut [Poly]| {
         scratch::secret(shorts, |s: &mut [Short]| {
-            let kept = match &mut kept {
-                Some(Kept { rows, s, t0_hat }) => Kept { rows, s, t0_hat },
-                None => Kept {
-                    rows,
-                    s,
-                    t0_hat: &mut [],
-                },
-            };
-            key_gen(kernels, set, source, [public, private], kept, work)
+            scratch::secret(set.l + 1, |work| {
+                let kept = match &mut kept {
+                    Some(Kept { rows, s, t0_hat }) => Kept { rows, s, t0_hat },
+                    None => Kept {
+                        rows,
+                        s,
+                        t0_hat: &mut [],
+                    },
+                };
+                key_gen(kernels, set, source, [public, private], kept, work)
+            })
         })
     })
 }

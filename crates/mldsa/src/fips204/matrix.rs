@@ -128,21 +128,28 @@ impl<'a> Matrix<'a> {
 /// Puts as many of a block's coefficients in `out` as fit, and returns their number.
 #[inline(always)]
 fn sample<const N: usize>(kernels: impl Kernels, block: &Lane<N>, out: &mut [i32]) -> usize {
-    // Nineteen blocks in twenty have no candidate to reject.
-    if (out.first_chunk_mut()).is_some_and(|out| kernels.candidates(block, out)) {
-        return CANDIDATES;
-    }
-    let mut candidates = [0; CANDIDATES];
+    let mut spare = [0; CANDIDATES];
+    let (room, fits) = (out.len(), out.len() >= CANDIDATES);
+    let candidates = out.first_chunk_mut().unwrap_or(&mut spare);
     let mut count = CANDIDATES;
-    if !kernels.candidates(block, &mut candidates) {
-        count = 0;
-        for x in candidates {
-            candidates[count] = x;
-            count += usize::from(x < Q);
-        }
+    // One block in twenty has a candidate to reject.
+    if !kernels.candidates(block, candidates) {
+        count = reject(candidates);
     }
-    count = count.min(out.len());
-    out[..count].copy_from_slice(&candidates[..count]);
+    if !fits {
+        out.copy_from_slice(&spare[..room]);
+    }
+    count.min(room)
+}
+
+/// Moves the candidates that are below q to the front, and returns their number.
+#[cold]
+fn reject(candidates: &mut [i32; CANDIDATES]) -> usize {
+    let mut count = CANDIDATES;
+    while let Some(i) = candidates[..count].iter().position(|&x| x >= Q) {
+        candidates.copy_within(i + 1.., i);
+        count -= 1;
+    }
     count
 }
 

@@ -71,6 +71,9 @@ fn keep_half_bytes(
         .iter()
         .zip(is_kept.as_chunks::<16>().0)
     {
+        if filled >= 256 {
+            break;
+        }
         filled = kernels.keep(fields, is_kept, &mut s.0, filled);
     }
     filled
