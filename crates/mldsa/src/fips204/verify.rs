@@ -67,7 +67,7 @@ pub(crate) fn verify_batch(backend: Backend, claims: &[Claim]) -> Vec<Verdict> {
         scratch::public(count * each, |mut room| {
             let verifier = |_| Verifier::new(kernels, scratch::take(&mut room, each));
             let mut verifiers: Vec<_> = (0..count).map(verifier).collect();
-            let items = &mut claims.iter().map(|&claim| -> Claim { claim }).zip(verdicts);
+            let items = &mut claims.iter().copied().zip(verdicts);
             queue::run::<true, _>(kernels, &mut verifiers, items);
         });
     }
