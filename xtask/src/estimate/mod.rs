@@ -34,6 +34,20 @@ const KERNELS: &[(&str, &[&str], &[&str])] = &[
     ("Decode, d = 12", &["avx2::pack::decode"], &["avx512::pack::decode"]),
 ];
 
+/// A row of ML-DSA's, which every backend has under one name: the method of `Kernels` with its
+/// closure, and the length of that closure's slices.
+#[rustfmt::skip]
+const ML_DSA_KERNELS: &[(&str, &str, u64)] = &[
+    ("NTT", "ntt::{closure#1}", 256),
+    ("inner product, ℓ = 4", "inverse_ntt_of_product::{closure#0}", 4),
+    ("inverse NTT", "inverse_ntt_of_product::{closure#2}", 256),
+    ("sum of 31 windows", "add_product<1>::{closure#0}", 31),
+    ("unpack, 18 bits", "unpack<18>::{closure#0}", 576),
+    ("HighBits", "high_bits::{closure#0}", 256),
+    ("bound of LowBits", "low_bits_are_within::{closure#0}", 256),
+    ("bound of z", "is_within::{closure#0}", 256),
+];
+
 #[derive(Args)]
 pub(crate) struct Options {
     /// The CPU models, by LLVM's names
@@ -51,14 +65,26 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     println!("| Kernel | Instructions | {} |", options.cpus.join(" | "));
     println!("|---|---:|{}", "---:|".repeat(options.cpus.len()));
     for (name, avx2, avx512) in KERNELS {
-        let (avx2, avx512) = (executed(&functions, avx2)?, executed(&functions, avx512)?);
-        print!("| {name} | {} / {} |", avx2.len(), avx512.len());
-        for cpu in &options.cpus {
-            let (avx2, avx512) = (cycles(options, cpu, &avx2)?, cycles(options, cpu, &avx512)?);
-            print!(" {avx2} / {avx512} |");
-        }
-        println!();
+        let [avx2, avx512] = [avx2, avx512].map(|names| executed(&functions, names, None));
+        print_row(options, name, &avx2?, &avx512?)?;
     }
+    for &(name, closure, length) in ML_DSA_KERNELS {
+        let [avx2, avx512] = ["Avx2", "Avx512"].map(|token| {
+            let name = format!("::call*{token} as kemlane_mldsa::kernels::Kernels>::{closure}>");
+            executed(&functions, &[&name], Some(length))
+        });
+        print_row(options, &format!("ML-DSA: {name}"), &avx2?, &avx512?)?;
+    }
+    Ok(())
+}
+
+fn print_row(options: &Options, name: &str, avx2: &[&str], avx512: &[&str]) -> Result<()> {
+    print!("| {name} | {} / {} |", avx2.len(), avx512.len());
+    for cpu in &options.cpus {
+        let (avx2, avx512) = (cycles(options, cpu, avx2)?, cycles(options, cpu, avx512)?);
+        print!(" {avx2} / {avx512} |");
+    }
+    println!();
     Ok(())
 }
 
@@ -67,6 +93,7 @@ fn disassembly(options: &Options) -> Result<String> {
     let target = workspace::root().join("target/estimate");
     let mut cargo = workspace::cargo();
     cargo.args("build --release --package=kemlane-mlkem --example=batch".split(' '));
+    cargo.args(["--package=kemlane-mldsa", "--example=sign"]);
     cargo.env("CARGO_TARGET_DIR", &target);
     process::show(cargo.env("RUSTFLAGS", "-C symbol-mangling-version=v0"))?;
     let mut objdump = Command::new(format!("llvm-objdump{}", options.llvm_suffix));
@@ -76,16 +103,25 @@ fn disassembly(options: &Options) -> Result<String> {
         "--no-show-raw-insn",
         "-Mintel",
     ]);
-    Ok(process::run(objdump.arg(target.join("release/examples/batch")))?.stdout)
+    objdump.args(["batch", "sign"].map(|name| target.join("release/examples").join(name)));
+    Ok(process::run(&mut objdump)?.stdout)
 }
 
 /// The instructions that one call of each of the named functions executes.
-fn executed<'a>(functions: &'a [Function], names: &[&str]) -> Result<Vec<&'a str>> {
+fn executed<'a>(
+    functions: &'a [Function],
+    names: &[&str],
+    length: Option<u64>,
+) -> Result<Vec<&'a str>> {
     let mut instructions = Vec::new();
     for name in names {
         let function = functions.iter().find(|function| function.is_named(name));
         let function = function.with_context(|| format!("the build has no function {name}"))?;
-        instructions.extend(function.trace().with_context(|| format!("in {name}"))?);
+        instructions.extend(
+            function
+                .trace(length)
+                .with_context(|| format!("in {name}"))?,
+        );
     }
     Ok(instructions)
 }

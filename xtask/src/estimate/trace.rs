@@ -47,8 +47,9 @@ impl Function {
     }
 
     /// Leaves out jumps and calls. It ends at the return, or at a jump to another function.
-    pub(super) fn trace(&self) -> Result<Vec<&str>> {
-        let (mut machine, mut next, mut trace) = (Machine::new(), 0, Vec::new());
+    /// A closure loads its slices from memory, and each has this `length`.
+    pub(super) fn trace(&self, length: Option<u64>) -> Result<Vec<&str>> {
+        let (mut machine, mut next, mut trace) = (Machine::new(length), 0, Vec::new());
         for _ in 0..MAX_STEPS {
             let (_, text) = self.instructions.get(next).context("ran off the end")?;
             let (mnemonic, operands) = text.split_once('\t').unwrap_or((text, ""));
@@ -84,11 +85,13 @@ impl Function {
 struct Machine {
     registers: HashMap<String, u64>,
     compared: Option<(u64, u64)>,
+    /// Every integer that is loaded from outside the stack. It passes as a pointer too.
+    loaded: Option<u64>,
 }
 
 impl Machine {
     /// Arguments are large, so they pass as pointers and as lengths.
-    fn new() -> Self {
+    fn new(loaded: Option<u64>) -> Self {
         let arguments = [
             ("di", 1 << 20),
             ("si", 2 << 20),
@@ -98,6 +101,7 @@ impl Machine {
         Self {
             registers: arguments.map(|(name, value)| (name.into(), value)).into(),
             compared: None,
+            loaded,
         }
     }
 
@@ -107,16 +111,27 @@ impl Machine {
             "cmp" => return self.compared = a.zip(b),
             "test" => return self.compared = a.zip(b).map(|(a, b)| (a & b, 0)),
             "mov" | "movzx" => b,
+            "sete" => self.takes("je").map(u64::from),
+            _ if mnemonic.starts_with("cmov") => {
+                let moves = self.takes(&mnemonic.replace("cmov", "j"));
+                moves.and_then(|moves| if moves { b } else { a })
+            }
             "lea" => self.address(operands[1]),
             "xor" if operands[0] == operands[1] => Some(0),
             "add" => a.zip(b).map(|(a, b)| a.wrapping_add(b)),
             "sub" => a.zip(b).map(|(a, b)| a.wrapping_sub(b)),
             "shl" => a.zip(b).map(|(a, b)| a << b),
+            "shr" => a
+                .zip(b.or(Some(1).filter(|_| operands.len() == 1)))
+                .map(|(a, b)| a >> b),
+            "and" => a.zip(b).map(|(a, b)| a & b),
+            "or" => a.zip(b).map(|(a, b)| a | b),
+            "neg" => a.map(u64::wrapping_neg),
             "inc" => a.map(|a| a.wrapping_add(1)),
             "dec" => a.map(|a| a.wrapping_sub(1)),
             _ => None,
         };
-        if !mnemonic.starts_with(['v', 'k', 'm', 'l']) {
+        if !mnemonic.starts_with(['v', 'k', 'm', 'l', 'c']) && mnemonic != "sete" {
             self.compared = result.map(|result| (result, 0));
         }
         match result {
@@ -142,7 +157,9 @@ impl Machine {
     }
 
     fn value(&self, operand: &str) -> Option<u64> {
-        number(operand).or_else(|| self.registers.get(register(operand)).copied())
+        let is_loaded = operand.contains(" ptr [") && !operand.contains("rsp");
+        (number(operand).or_else(|| self.registers.get(register(operand)).copied()))
+            .or(self.loaded.filter(|_| is_loaded))
     }
 
     /// `[a + 2*b - 0x10]`.
@@ -182,12 +199,14 @@ mod tests {
             "0 <a::b>:\n 0: \txor\teax, eax\n 2: \tvpxor\tymm0, ymm0, ymm1\n 6: \tadd\trax, 0x20\n \
              a: \tcmp\t{condition}\n e: \tjne\t0x2 <a::b+0x2>\n 10: \tret"
         );
-        Ok(Function::parse_all(&text)[0].trace()?.len())
+        Ok(Function::parse_all(&text)[0].trace(Some(0x40))?.len())
     }
 
     #[test]
     fn a_counted_loop_is_unrolled_and_any_other_is_an_error() {
         assert_eq!(trace_len("rax, 0x200").unwrap(), 1 + 3 * 16);
+        assert_eq!(trace_len("rax, qword ptr [rdi]").unwrap(), 1 + 3 * 2);
+        assert!(trace_len("rax, qword ptr [rsp]").is_err());
         assert!(trace_len("rax, 0x201").is_err());
         assert!(trace_len("rax, r9").is_err());
     }
