@@ -174,8 +174,9 @@ pub(crate) trait Kernels: Lanes + Vectors {
     /// HighBits (algorithm 37). In: as for [`Rounding::decompose`].
     fn high_bits(self, r: &Poly, rounding: Rounding, out: &mut [u8; 256]) {
         vectorised!(self, {
-            let groups = r.chunks_exact(4 * Self::COUNT);
-            for (r, out) in groups.zip(out.chunks_exact_mut(4 * Self::COUNT)) {
+            let len = 4 * Self::COUNT;
+            for group in 0..256 / len {
+                let (r, out) = (&r[group * len..][..len], &mut out[group * len..][..len]);
                 let mut four = [self.splat(0); 4];
                 unrolled!(for i in [0, 1, 2, 3] {
                     four[i] = self.high_bits_of(self.load(&r[i * Self::COUNT..]), rounding);

@@ -42,6 +42,8 @@ static ZETAS: [Factor; 256] = {
 struct Zipped(Factor<[i32; 128]>);
 
 impl Zipped {
+    // Only constants call it, and inlining leaves no copy for the scan for division to find.
+    #[inline(always)]
     const fn new(is_inverse: bool, len: usize, part: usize) -> Self {
         let (mut value, mut quotient, mut i) = ([0; 128], [0; 128], 0);
         while i < 128 && len <= part {

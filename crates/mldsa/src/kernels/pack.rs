@@ -20,8 +20,13 @@ pub(crate) fn pack<const BITS: usize>(f: &Poly, field: impl Fn(i32) -> i32, out:
         let word = u64::from_le_bytes(*bytes);
         *pair = word & 0xffff_ffff | word >> 32 << BITS;
     }
-    for (pairs, out) in (pairs.chunks_exact(count / 2)).zip(out[..32 * BITS].chunks_exact_mut(len))
-    {
+    // Zipped chunks would divide to learn their number.
+    let out = &mut out[..32 * BITS];
+    for i in 0..256 / count {
+        let (pairs, out) = (
+            &pairs[i * count / 2..][..count / 2],
+            &mut out[i * len..][..len],
+        );
         let push = |bits: u128, &pair| bits << (2 * BITS) | u128::from(pair);
         out.copy_from_slice(&pairs.iter().rfold(0, push).to_le_bytes()[..len]);
     }
@@ -31,7 +36,9 @@ pub(crate) fn pack<const BITS: usize>(f: &Poly, field: impl Fn(i32) -> i32, out:
 #[inline(always)]
 pub(super) fn unpack<const BITS: usize>(bytes: &[u8], b: i32, out: &mut Poly) {
     let (count, len) = const { (group(BITS), group(BITS) * BITS / 8) };
-    for (bytes, out) in (bytes[..32 * BITS].chunks_exact(len)).zip(out.chunks_exact_mut(count)) {
+    let bytes = &bytes[..32 * BITS];
+    for i in 0..256 / count {
+        let (bytes, out) = (&bytes[i * len..][..len], &mut out[i * count..][..count]);
         let mut padded = [0; 16];
         padded[..len].copy_from_slice(bytes);
         for (i, x) in out.iter_mut().enumerate() {

@@ -55,8 +55,8 @@ pub(super) fn add_windows<B: Vectors, const SIGN: i32>(
                     }
                 });
             }
-            for (bytes, sum) in bytes.chunks_exact_mut(4 * B::COUNT).zip(sums) {
-                on.store_bytes(bytes, sum);
+            for (i, &sum) in sums[..len / (4 * B::COUNT)].iter().enumerate() {
+                on.store_bytes(&mut bytes[4 * B::COUNT * i..][..4 * B::COUNT], sum);
             }
         }
         let bias = i32::from(eta) * run.len() as i32;
