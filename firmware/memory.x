@@ -1,9 +1,10 @@
-/* The STM32F405's flash and main SRAM. The stack is lowest, so that an overflow is a fault. */
+/* The STM32F405's flash and main SRAM. The stack is lowest, so that an overflow is a fault.
+   `build.rs` sets its length. */
 MEMORY
 {
   FLASH : ORIGIN = 0x08000000, LENGTH = 1024K
-  STACK : ORIGIN = 0x20000000, LENGTH = 48K
-  RAM   : ORIGIN = 0x2000C000, LENGTH = 80K
+  STACK : ORIGIN = 0x20000000, LENGTH = _stack_len
+  RAM   : ORIGIN = 0x20000000 + _stack_len, LENGTH = 128K - _stack_len
 }
 
 _stack_end = ORIGIN(STACK);

@@ -10,11 +10,12 @@ use clap::Args;
 use crate::workspace::{self, Artifacts};
 
 /// The first [`OWN_PROGRAMS`] are programs, and the rest share the program `parsers`.
-const TARGETS: [&str; 13] = [
+const TARGETS: [&str; 14] = [
     "decoder",
     "client",
     "server",
     "device",
+    "ml-dsa",
     "certificates",
     "keys",
     "xmss",

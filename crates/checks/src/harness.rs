@@ -10,10 +10,11 @@ use anyhow::{Context, Result};
 use crate::workspace::{self, Artifacts};
 
 /// The crates whose code touches secrets.
-pub(crate) const SECRET_CRATES: [&str; 6] = [
+pub(crate) const SECRET_CRATES: [&str; 7] = [
     "kemlane-cpu",
     "kemlane-keccak",
     "kemlane-mlkem",
+    "kemlane-mldsa",
     "kemlane-harness",
     "subtle",
     "zeroize",

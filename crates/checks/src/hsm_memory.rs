@@ -11,7 +11,7 @@ use crate::workspace::{self, Artifacts};
 pub(crate) fn run() -> Result<()> {
     let mut cargo = workspace::cargo();
     cargo.args(["test", "--no-run", "--workspace", "--test", "cli"]);
-    let mut test = Command::new(Artifacts::of(&mut cargo)?.test("cli")?);
+    let mut test = Command::new(Artifacts::of(&mut cargo)?.test("cli", "cli")?);
     test.args(["--ignored", "--nocapture", "hsm::memory"]);
     let limit = Duration::from_mins(10);
     let output = Process::start(&mut test)?.within(limit).succeed()?;

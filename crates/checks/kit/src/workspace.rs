@@ -46,6 +46,7 @@ pub struct Artifacts(Vec<Artifact>);
 
 #[derive(Deserialize)]
 struct Artifact {
+    manifest_path: PathBuf,
     target: Target,
     profile: Profile,
     filenames: Vec<PathBuf>,
@@ -85,9 +86,12 @@ impl Artifacts {
         })
     }
 
-    pub fn test(&self, name: &str) -> Result<PathBuf> {
+    /// A test of the package in `crates/folder`.
+    pub fn test(&self, folder: &str, name: &str) -> Result<PathBuf> {
+        let manifest = Path::new(folder).join("Cargo.toml");
         self.find(name, |made| {
-            made.executable.as_ref().filter(|_| made.profile.test)
+            let is_it = made.profile.test && made.manifest_path.ends_with(&manifest);
+            made.executable.as_ref().filter(|_| is_it)
         })
     }
 

@@ -37,7 +37,7 @@ pub(super) fn check(build: Build, backends: &[&str]) -> Result<()> {
             .arg(artifacts.library(name)?);
         let listing = process::run(&mut objdump).context("this needs binutils for the target")?;
         let code = parse(&listing.stdout);
-        if matches!(name, "kemlane-keccak" | "kemlane-mlkem") {
+        if matches!(name, "kemlane-keccak" | "kemlane-mlkem" | "kemlane-mldsa") {
             for backend in backends {
                 let is_its = |line: &Line| line.function.to_lowercase().contains(backend);
                 ensure!(

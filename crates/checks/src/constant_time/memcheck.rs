@@ -24,11 +24,13 @@ pub(super) fn check(build: Build, backends: &[&str]) -> Result<()> {
             report.require(complaint)?;
             report.require(&format!("planted::{leak}"))?;
         }
-        let report = valgrind(harness, backend, &["leak", "ml-kem-rho"], REPORTED)?;
-        let path = harness.to_string_lossy();
-        let stacks = report.stderr.replace(&*path, "").to_lowercase();
-        let named: Vec<_> = backends.iter().filter(|b| stacks.contains(*b)).collect();
-        ensure!(named == [backend], "{named:?} ran, not {backend}: {report}");
+        for leak in ["ml-kem-rho", "ml-dsa-rho"] {
+            let report = valgrind(harness, backend, &["leak", leak], REPORTED)?;
+            let path = harness.to_string_lossy();
+            let stacks = report.stderr.replace(&*path, "").to_lowercase();
+            let named: Vec<_> = backends.iter().filter(|b| stacks.contains(*b)).collect();
+            ensure!(named == [backend], "{named:?} ran, not {backend}: {report}");
+        }
 
         valgrind(harness, backend, &["taint"], 0)?;
         println!("ok      Valgrind, {build}, {backend}: no report but for the planted leaks");

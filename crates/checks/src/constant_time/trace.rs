@@ -14,20 +14,21 @@ use crate::process::{self, Process};
 
 /// A leak's name, what the tracer must call it, and words from the name of the function to blame.
 /// Those in the library show that its AVX-512 code is what is traced.
-const LEAKS: [(&str, &str, &[&str]); 5] = [
+const LEAKS: [(&str, &str, &[&str]); 6] = [
     ("vector_branch", "branch", &["planted::vector_branch"]),
     ("vector_index", "access", &["planted::vector_index"]),
     ("gather", "access", &["planted::gather"]),
     ("masked_store", "access", &["planted::masked_store"]),
     ("ml-kem-rho", "", &["kemlane_mlkem", "avx512"]),
+    ("ml-dsa-rho", "", &["kemlane_mldsa", "avx512"]),
 ];
 
 /// All builds share one boot of the emulator.
 pub(super) fn check(builds: &[Build], always_emulate: bool) -> Result<()> {
     let is_native = bochs::is_native("avx512") && !always_emulate;
-    let (place, secrets, batch_sizes) = match is_native {
-        true => ("natively", 32, "1 2 3 4 9 33"),
-        false => ("in Bochs", 2, "2 9"),
+    let (place, secrets, emulated) = match is_native {
+        true => ("natively", 32, ""),
+        false => ("in Bochs", 2, "KEMLANE_TEST_EMULATED=1"),
     };
     let (folder, leaks) = (TempDir::new()?, LEAKS.map(|(name, ..)| name).join(" "));
     let tracer = |build: &Build| folder.path().join(format!("tracer-{}", build.opt_level));
@@ -37,10 +38,10 @@ pub(super) fn check(builds: &[Build], always_emulate: bool) -> Result<()> {
     let levels: Vec<_> = builds.iter().map(|build| build.opt_level).collect();
     let script = format!(
         "set -e
-export KEMLANE_BACKEND=avx512
+export KEMLANE_BACKEND=avx512 {emulated}
 for level in {}; do
     ./tracer-$level leaks {leaks}
-    ./tracer-$level operations {secrets} {batch_sizes}
+    ./tracer-$level operations {secrets}
 done
 ",
         levels.join(" ")

@@ -1,4 +1,4 @@
-//! The ACVP cases and the SIMD crates' tests, on AVX-512 and on NEON.
+//! The public test data and the SIMD crates' tests, on AVX-512 and on NEON.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -13,16 +13,21 @@ use crate::bochs::{self, LIMIT};
 use crate::harness::Build;
 use crate::process::{self, Process};
 
-/// The unit tests of the three crates, and their integration tests.
-const TESTS: [&str; 8] = [
-    "kemlane_cpu",
-    "kemlane_keccak",
-    "hashes",
-    "kemlane_mlkem",
-    "api",
-    "differential",
-    "experimental",
-    "stack",
+/// Each crate under `crates/`, and its tests. The first are its unit tests.
+const TESTS: [(&str, &[&str]); 4] = [
+    ("cpu", &["kemlane_cpu"]),
+    ("keccak", &["kemlane_keccak", "hashes"]),
+    (
+        "mlkem",
+        &[
+            "kemlane_mlkem",
+            "api",
+            "differential",
+            "experimental",
+            "stack",
+        ],
+    ),
+    ("mldsa", &["kemlane_mldsa", "api", "differential", "stack"]),
 ];
 
 /// QEMU runs one program, and cannot follow this test into the next.
@@ -71,15 +76,13 @@ pub(super) fn neon(vectors: &Path) -> Result<()> {
 struct Suite {
     folder: TempDir,
     backend: &'static str,
+    tests: Vec<String>,
 }
 
 impl Suite {
     fn build(arch: &'static str, backend: &'static str, vectors: &Path) -> Result<Self> {
-        let packages = [
-            "--package=kemlane-cpu",
-            "--package=kemlane-keccak",
-            "--package=kemlane-mlkem",
-        ];
+        let packages = TESTS.map(|(name, _)| format!("--package=kemlane-{name}"));
+        let packages = packages.each_ref().map(String::as_str);
         let build = Build {
             arch,
             opt_level: "3",
@@ -89,21 +92,32 @@ impl Suite {
         let inside = |name: &str| folder.path().join(name);
 
         fs::copy(artifacts.program("harness")?, inside("harness"))?;
-        for test in TESTS {
-            fs::copy(artifacts.test(test)?, inside(test))?;
+        let mut tests = Vec::new();
+        for (package, names) in TESTS {
+            for name in names {
+                let file = format!("{package}-{name}");
+                fs::copy(artifacts.test(package, name)?, inside(&file))?;
+                tests.push(file);
+            }
         }
-        symlink(vectors.join("acvp"), inside("acvp"))?;
+        for data in ["acvp", "lamps"] {
+            symlink(vectors.join(data), inside(data))?;
+        }
         // The tests take whichever backends they find. The harness goes first, since it insists.
         let script = format!(
             r#"set -e
 export KEMLANE_BACKEND={backend} KEMLANE_TEST_EMULATED=1
-"$@" ./harness acvp acvp
+"$@" ./harness vectors .
 for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
 "#,
-            TESTS.join(" ")
+            tests.join(" ")
         );
         fs::write(inside("run"), script)?;
-        Ok(Self { folder, backend })
+        Ok(Self {
+            folder,
+            backend,
+            tests,
+        })
     }
 
     /// Runs each program through `emulator`, if there is one.
@@ -123,7 +137,7 @@ for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
         });
         let counts: Vec<_> = results.collect();
         ensure!(
-            counts.len() == TESTS.len(),
+            counts.len() == self.tests.len(),
             "some tests did not run: {output}"
         );
         let vectors = output
@@ -131,7 +145,7 @@ for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
             .lines()
             .filter(|line| line.contains(" passed  "));
         vectors.for_each(|line| println!("{line}"));
-        for (count, test) in counts.iter().zip(TESTS) {
+        for (count, test) in counts.iter().zip(&self.tests) {
             println!("{count:>6} passed  tests in {test}");
         }
         Ok(())
@@ -140,7 +154,7 @@ for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
     /// Whether QEMU's log of the code that it reaches has an opcode of the SHA-3 extension.
     fn runs_sha3_instructions(&self, cpu: &str) -> Result<bool> {
         let mut qemu = Command::new("qemu-aarch64");
-        qemu.args(["-cpu", cpu, "-d", "in_asm", "./hashes"]);
+        qemu.args(["-cpu", cpu, "-d", "in_asm", "./keccak-hashes"]);
         let log = process::run(qemu.current_dir(&self.folder))?.stderr;
         // A line reads `ADDRESS:  OPCODE  ...`. EOR3, RAX1, XAR and BCAX start with 0xce.
         Ok(log

@@ -50,6 +50,7 @@ pub(super) fn check() -> Result<()> {
         };
         timed(&format!("kemlane runs {backend} with {what}"), || {
             round_trip(emulated, binary)?;
+            signature(emulated, binary)?;
             handshake(emulated, backend)?;
             missing
                 .iter()
@@ -84,6 +85,22 @@ fn round_trip(emulated: impl Fn() -> Command, binary: &Path) -> Result<()> {
         sent.len() == 32 && read("received")? == sent && read("native")? == sent,
         "the secrets differ"
     );
+    Ok(())
+}
+
+/// An ML-DSA chain that either CPU signs must verify on the other.
+fn signature(emulated: impl Fn() -> Command, binary: &Path) -> Result<()> {
+    let native = || Command::new(binary);
+    for (signer, verifier) in [(emulated(), native()), (native(), emulated())] {
+        let folder = TempDir::new()?;
+        for (mut kemlane, arguments) in [
+            (signer, "chain --profile KDDD --host localhost --out ."),
+            (verifier, "verify --ca root.pem server.pem"),
+        ] {
+            kemlane.arg("cert").args(arguments.split(' '));
+            process::run(kemlane.current_dir(&folder))?;
+        }
+    }
     Ok(())
 }
 

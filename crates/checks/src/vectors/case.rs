@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::report;
@@ -30,6 +30,18 @@ pub(super) fn run(what: &str, cases: Vec<Case>, check: impl Fn(&Case) -> Result<
         check(case).with_context(|| format!("{what}, case {index}"))?;
     }
     report(what, cases.len())
+}
+
+/// Joins a folder's `prompt.json` and `expectedResults.json`.
+pub(crate) fn acvp_cases_with_answers(folder: &Path) -> Result<Vec<Case>> {
+    let mut cases = acvp_cases(&folder.join("prompt.json"))?;
+    let answers = acvp_cases(&folder.join("expectedResults.json"))?;
+    for (case, answer) in cases.iter_mut().zip(answers) {
+        let is_its = case.0.get("tcId") == answer.0.get("tcId");
+        ensure!(is_its, "the answers are out of order");
+        case.0.extend(answer.0);
+    }
+    Ok(cases)
 }
 
 pub(crate) fn acvp_cases(file: &Path) -> Result<Vec<Case>> {

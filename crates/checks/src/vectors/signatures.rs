@@ -1,7 +1,7 @@
 //! ML-DSA, SLH-DSA and Falcon, through the suite's rows as far as their interface reaches.
 //!
-//! The rows sign with fresh randomness and an empty context. `cargo xtask openssl` runs ML-DSA's
-//! other cases through the provider, which is on the same code of AWS-LC's.
+//! The rows sign with fresh randomness and an empty context. The harness runs ML-DSA's other cases
+//! on the library, and `cargo xtask openssl` through the provider.
 
 use std::fs;
 use std::path::Path;
@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use kemlane_suite::{Signature, SigningKey};
 use rustls_pki_types::SignatureVerificationAlgorithm;
 
-use super::case::{Case, acvp_cases, run};
+use super::case::{Case, acvp_cases, acvp_cases_with_answers, run};
 use super::entries;
 
 pub(super) fn check(dir: &Path) -> Result<()> {
@@ -22,17 +22,7 @@ pub(super) fn check(dir: &Path) -> Result<()> {
         projection("ML-DSA-keyGen-FIPS204")?,
         ml_dsa_keys,
     )?;
-    let mut signed = acvp("ML-DSA-sigGen-FIPS204/prompt.json")?;
-    for (case, answer) in signed
-        .iter_mut()
-        .zip(acvp("ML-DSA-sigGen-FIPS204/expectedResults.json")?)
-    {
-        ensure!(
-            case.0["tcId"] == answer.0["tcId"],
-            "the answers are out of order"
-        );
-        case.0.extend(answer.0);
-    }
+    let mut signed = acvp_cases_with_answers(&dir.join("acvp/ML-DSA-sigGen-FIPS204"))?;
     signed.extend(projection("ML-DSA-sigVer-FIPS204")?);
     signed.retain(|case| case.is("preHash", "pure") && case.is("context", ""));
     run(

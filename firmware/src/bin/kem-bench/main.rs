@@ -1,4 +1,4 @@
-//! Runs ML-KEM and SHA-3 on inputs from the host, and counts their instructions.
+//! Runs ML-KEM, ML-DSA and SHA-3 on inputs from the host, and counts their instructions.
 //!
 //! It says `ready` on the console, and then answers requests for ever, through the host's pipes
 //! `requests` and `replies`. Semihosting carries them, since the emulated serial line is slow.
@@ -13,6 +13,7 @@
 
 extern crate alloc;
 
+mod dsa;
 mod kem;
 mod protected;
 
@@ -23,7 +24,8 @@ use alloc::vec::Vec;
 
 use kemlane_firmware::{Board, Counter, memory};
 use kemlane_keccak::{Backend, Function, hash_many};
-use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024, ParameterSet};
+use kemlane_mldsa::{MlDsa44, MlDsa65, MlDsa87, ParameterSet as _};
+use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024, ParameterSet as _};
 use semihosting::fs::File;
 use semihosting::io::{Read, Write};
 
@@ -77,6 +79,9 @@ fn answer(command: &[u8], inputs: [&[u8]; 2], counter: &mut Counter) -> Result<V
         (_, MlKem512::NAME) => kem::run::<MlKem512>(operation, backend, inputs, counter),
         (_, MlKem768::NAME) => kem::run::<MlKem768>(operation, backend, inputs, counter),
         (_, MlKem1024::NAME) => kem::run::<MlKem1024>(operation, backend, inputs, counter),
+        (_, MlDsa44::NAME) => dsa::run::<MlDsa44>(operation, backend, inputs, counter),
+        (_, MlDsa65::NAME) => dsa::run::<MlDsa65>(operation, backend, inputs, counter),
+        (_, MlDsa87::NAME) => dsa::run::<MlDsa87>(operation, backend, inputs, counter),
         _ => Err("no such algorithm".into()),
     }
 }

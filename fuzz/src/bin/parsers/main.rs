@@ -2,6 +2,7 @@
 #![no_main]
 
 mod files;
+mod mldsa;
 mod pki;
 mod stores;
 mod text;
@@ -18,7 +19,8 @@ struct Target {
     parse: fn(&[u8]),
 }
 
-const TARGETS: [Target; 9] = [
+const TARGETS: [Target; 10] = [
+    mldsa::TARGET,
     pki::CERTIFICATES,
     pki::KEYS,
     stores::XMSS,

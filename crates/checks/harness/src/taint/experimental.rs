@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use kemlane_mlkem::single_use::{self, Construction, Tch, Trh};
 use kemlane_mlkem::{Error, ParameterSet, SharedSecret, multi_recipient};
 
-use super::SecretRng;
 use super::mlkem::require_agreement;
-use crate::tracker::declassify;
+use super::{SecretRng, published};
 
 pub(super) fn every_operation<P: ParameterSet>(rng: &mut SecretRng) -> Result<()> {
     for forged in [false, true] {
@@ -24,12 +23,6 @@ pub(super) fn every_operation<P: ParameterSet>(rng: &mut SecretRng) -> Result<()
         "a forgery got through"
     );
     many_recipients::<P>(rng)
-}
-
-fn published(bytes: &[u8]) -> Vec<u8> {
-    let mut bytes = bytes.to_vec();
-    declassify(&mut bytes);
-    bytes
 }
 
 /// What was received, and what was sent.

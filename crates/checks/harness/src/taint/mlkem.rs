@@ -8,24 +8,28 @@ use kemlane_mlkem::{Countermeasure, ParameterSet, Seed, SharedSecret};
 use kemlane_mlkem::{DecapsulationKey, EncapsulationKey, MlKem768};
 use rand_core::TryRng;
 
-use super::{Operation, SecretRng, experimental};
+use super::{Operation, SecretRng, batch_sizes, experimental, is_emulated};
 use crate::tracker::{classify, declassify, is_secret};
 
-pub(super) fn operations<P: ParameterSet>(batch_sizes: &[usize]) -> Vec<Operation> {
+pub(super) fn operations<P: ParameterSet>() -> Vec<Operation> {
     let name = P::NAME;
     let mut all = vec![
         Operation::new(format!("{name}, singly"), |rng| {
             singly(&Exchange::<P>::new(rng)?, rng)
-        }),
-        Operation::new(format!("{name}, with countermeasures"), |rng| {
-            protected(&Exchange::<P>::new(rng)?, rng)
         }),
         Operation::new(
             format!("{name}, experimental"),
             experimental::every_operation::<P>,
         ),
     ];
-    all.extend(batch_sizes.iter().map(|&size| {
+    // Their transforms are portable code, and take longer than all the rest.
+    if !is_emulated() {
+        let name = format!("{name}, with countermeasures");
+        all.push(Operation::new(name, |rng| {
+            protected(&Exchange::<P>::new(rng)?, rng)
+        }));
+    }
+    all.extend(batch_sizes().iter().map(|&size| {
         Operation::new(format!("{name}, batches of {size}"), move |rng| {
             generation_in_batches::<P>(size, rng)?;
             let exchanges: Result<Vec<_>> = (0..size).map(|_| Exchange::<P>::new(rng)).collect();

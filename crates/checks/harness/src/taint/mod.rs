@@ -4,21 +4,20 @@
 //! An algorithm joins both the Valgrind check and the tracer by a line in [`operations`].
 
 mod experimental;
+mod mldsa;
 mod mlkem;
 
 use std::hint::black_box;
 
 use anyhow::{Context, Result, bail};
 use kemlane_keccak::{Backend, BackendError, Function, hash_many};
+use kemlane_mldsa::{MlDsa44, MlDsa65, MlDsa87};
 use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 use rand_core::{TryCryptoRng, TryRng, utils};
 
 pub use self::mlkem::public_part;
 use crate::planted;
-use crate::tracker::classify;
-
-/// A lone item, each count of busy lanes, and enough for a second round at any width.
-const BATCH_SIZES: [usize; 6] = [1, 2, 3, 4, 9, 33];
+use crate::tracker::{classify, declassify};
 
 type Run = dyn Fn(&mut SecretRng) -> Result<()>;
 
@@ -38,18 +37,34 @@ impl Operation {
 }
 
 /// Every operation on secrets, in every parameter set.
-pub fn operations(batch_sizes: &[usize]) -> Vec<Operation> {
+pub fn operations() -> Vec<Operation> {
     let sets = [
         mlkem::operations::<MlKem512>,
         mlkem::operations::<MlKem768>,
         mlkem::operations::<MlKem1024>,
+        mldsa::operations::<MlDsa44>,
+        mldsa::operations::<MlDsa65>,
+        mldsa::operations::<MlDsa87>,
     ];
-    sets.iter().flat_map(|set| set(batch_sizes)).collect()
+    sets.iter().flat_map(|set| set()).collect()
+}
+
+/// An emulator gets fewer operations, since it is a thousand times slower.
+pub fn is_emulated() -> bool {
+    std::env::var_os("KEMLANE_TEST_EMULATED").is_some()
+}
+
+/// A lone item, each count of busy lanes, and enough for a second round at any width.
+fn batch_sizes() -> &'static [usize] {
+    match is_emulated() {
+        true => &[9],
+        false => &[1, 2, 3, 4, 9, 33],
+    }
 }
 
 /// Runs them all. Memcheck must report nothing.
 pub fn every_operation() -> Result<()> {
-    for Operation { name, run } in operations(&BATCH_SIZES) {
+    for Operation { name, run } in operations() {
         run(&mut SecretRng::new(0)).with_context(|| name.clone())?;
         println!("{name}: every output is marked as secret");
     }
@@ -62,9 +77,16 @@ pub fn leak(kind: &str, rng: &mut SecretRng) -> Result<()> {
         "branch" => planted::branch(&mlkem::shared_secret(rng)?),
         "index" => _ = black_box(planted::index(mlkem::shared_secret(rng)?[0])),
         "ml-kem-rho" => mlkem::leak_rho(rng)?,
+        "ml-dsa-rho" => mldsa::leak_rho(rng)?,
         _ => bail!("no leak is called {kind:?}"),
     }
     Ok(())
+}
+
+fn published(bytes: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    declassify(&mut bytes);
+    bytes
 }
 
 /// Hashes a counter, and marks the output as secret.

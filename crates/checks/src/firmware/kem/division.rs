@@ -5,10 +5,11 @@ use anyhow::{Result, ensure};
 use crate::constant_time::division::{divides, parse};
 
 /// The crates that hold secrets, and the program into which they may be inlined.
-const SECRET: [&str; 4] = [
+const SECRET: [&str; 5] = [
     "kemlane_cpu",
     "kemlane_keccak",
     "kemlane_mlkem",
+    "kemlane_mldsa",
     "kem_bench",
 ];
 /// These divide, so the scan must find them.
@@ -29,7 +30,7 @@ pub(super) fn check(listing: &str) -> Result<()> {
     ensure!(!in_tests.is_empty(), "the scan missed the tests' divisions");
     ensure!(found.is_empty(), "the firmware divides: {found:#?}");
     println!(
-        "No division in {} lines of ML-KEM and Keccak, but for their tests.",
+        "No division in {} lines of ML-KEM, ML-DSA and Keccak, but for their tests.",
         code.len()
     );
     Ok(())

@@ -1,10 +1,11 @@
-//! ML-KEM and SHA-3 by themselves on the emulated Cortex-M4: their results, and their cost.
+//! ML-KEM, ML-DSA and SHA-3 by themselves on the emulated Cortex-M4: their results, and their cost.
 
 mod acvp;
 mod bench;
 mod countermeasures;
 mod counts;
 mod division;
+mod dsa;
 mod secrets;
 
 use std::path::Path;
@@ -49,6 +50,7 @@ pub(super) fn run(vectors: &Path) -> Result<()> {
     report(&format!("the kernels' tests, {BACKEND}"), passed)?;
     acvp::check_hashes(bench, dir, BACKEND)?;
     acvp::check_mlkem(bench, dir, BACKEND)?;
+    dsa::run(&image, dir)?;
     countermeasures::run(&image, dir)
 }
 

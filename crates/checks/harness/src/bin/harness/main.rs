@@ -1,6 +1,7 @@
 //! Runs one check on the backend that `KEMLANE_BACKEND` selects. `cargo xtask` calls this.
 
 mod acvp;
+mod lamps;
 mod timing;
 
 use std::env;
@@ -15,10 +16,13 @@ fn main() -> Result<()> {
     println!("backend {backend}");
     let arguments: Vec<_> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["acvp", dir] => acvp::check(Path::new(dir), backend),
+        ["vectors", dir] => {
+            acvp::check(&Path::new(dir).join("acvp"), backend)?;
+            lamps::check(&Path::new(dir).join("lamps/ml-dsa"))
+        }
         ["taint"] => taint::every_operation(),
         ["leak", kind] => taint::leak(kind, &mut taint::SecretRng::new(0)),
         ["timing", level, samples] => timing::check(level, samples.parse()?, backend),
-        _ => bail!("usage: harness acvp DIR | taint | leak KIND | timing LEVEL SAMPLES"),
+        _ => bail!("usage: harness vectors DIR | taint | leak KIND | timing LEVEL SAMPLES"),
     }
 }

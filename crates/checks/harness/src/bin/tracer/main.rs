@@ -34,9 +34,8 @@ fn main() -> Result<()> {
                 println!("{kind}: {}", found.context(format!("missed {kind}"))?);
             }
         }
-        ["operations", secrets, sizes @ ..] => {
-            let sizes: Result<Vec<_>, _> = sizes.iter().map(|size| size.parse()).collect();
-            for Operation { name, run } in taint::operations(&sizes?) {
+        ["operations", secrets] => {
+            for Operation { name, run } in taint::operations() {
                 match tracer
                     .compare(secrets.parse()?, &run)
                     .context(name.clone())?
@@ -46,7 +45,7 @@ fn main() -> Result<()> {
                 }
             }
         }
-        _ => bail!("usage: tracer leaks KIND... | operations SECRETS BATCH_SIZE..."),
+        _ => bail!("usage: tracer leaks KIND... | operations SECRETS"),
     }
     Ok(())
 }

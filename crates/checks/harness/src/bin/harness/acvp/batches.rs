@@ -1,13 +1,11 @@
 //! ACVP's ML-KEM cases in batches of every size, with the key checks among the good items.
 
-use std::env;
-
 use anyhow::{Context, Result, ensure};
 use kemlane_mlkem::{Backend, DecapsulationKey, EncapsulationKey, ParameterSet, Seed};
 use kemlane_mlkem::{Error, SharedSecret, batch, hazmat};
 
 use super::mlkem::Case;
-use super::report;
+use super::{at_each_size, report};
 
 /// Takes one parameter set's cases, each with the name of its function.
 pub(super) fn check<P: ParameterSet>(all: &[(String, Case)], backend: Backend) -> Result<()> {
@@ -49,20 +47,6 @@ fn interleave(lists: &[&[Case]]) -> Vec<Case> {
     let longest = lists.iter().map(|list| list.len()).max().unwrap_or(0);
     let rows = (0..longest).flat_map(|i| lists.iter().filter_map(move |list| list.get(i)));
     rows.cloned().collect()
-}
-
-/// Each batch starts where the last one ended, so a case meets many lanes. Counts the items.
-fn at_each_size(cases: &[Case], check: impl Fn(&[&Case]) -> Result<()>) -> Result<usize> {
-    let sizes = match env::var_os("KEMLANE_TEST_EMULATED") {
-        Some(_) => vec![0, 1, 7, 8, 9, 31, 32, 33],
-        None => Vec::from_iter(0..=70),
-    };
-    let mut endless = cases.iter().cycle();
-    for &size in &sizes {
-        let batch: Vec<_> = endless.by_ref().take(size).collect();
-        check(&batch).with_context(|| format!("a batch of {size}"))?;
-    }
-    Ok(sizes.iter().sum())
 }
 
 fn generation<P: ParameterSet>(cases: &[&Case], backend: Backend) -> Result<()> {

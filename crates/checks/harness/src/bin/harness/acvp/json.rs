@@ -19,9 +19,15 @@ pub(super) struct VectorSet<C> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct TestGroup<C> {
     pub(super) tg_id: u32,
+    /// A file of answers has none.
+    #[serde(default)]
     pub(super) test_type: String,
     pub(super) parameter_set: Option<String>,
     pub(super) function: Option<String>,
+    pub(super) signature_interface: Option<String>,
+    pub(super) pre_hash: Option<String>,
+    #[serde(default)]
+    pub(super) external_mu: bool,
     pub(super) tests: Vec<C>,
 }
 
@@ -43,9 +49,11 @@ pub(super) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<
     let files = folders
         .iter()
         .map(|folder| folder.join("internalProjection.json"));
-    files
-        .map(|file| read_set(&file).with_context(|| format!("cannot use {}", file.display())))
-        .collect()
+    files.map(|file| read_file(&file)).collect()
+}
+
+pub(super) fn read_file<C: DeserializeOwned>(file: &Path) -> Result<VectorSet<C>> {
+    read_set(file).with_context(|| format!("cannot use {}", file.display()))
 }
 
 fn read_set<C: DeserializeOwned>(file: &Path) -> Result<VectorSet<C>> {
