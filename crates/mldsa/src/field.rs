@@ -34,7 +34,8 @@ pub(crate) struct Factor<T = i32> {
 }
 
 impl Factor {
-    /// For compile time only.
+    /// For compile time only. Inlining leaves no copy for the scan for division to find.
+    #[inline(always)]
     pub(crate) const fn new(constant: i64) -> Self {
         let q = Q as i64;
         let value = (constant + q / 2).rem_euclid(q) - q / 2;
@@ -87,7 +88,8 @@ pub(crate) struct Rounding {
 }
 
 impl Rounding {
-    /// For compile time only.
+    /// For compile time only. Inlining leaves no copy for the scan for division to find.
+    #[inline(always)]
     pub(crate) const fn new(gamma2: i32) -> Self {
         Self {
             gamma2,
