@@ -2,7 +2,7 @@
 
 use super::set::{SEEDS_LEN, Set, T0_LEN, T1_LEN};
 use crate::field::D;
-use crate::kernels::pack::{pack, pack_bytes, unpack_bytes};
+use crate::kernels::pack::{pack_bytes, unpack_bytes};
 use crate::kernels::{Kernels, Poly, Short, vectorised};
 
 /// Where skEncode (algorithm 24) puts each part.
@@ -49,8 +49,8 @@ pub(super) fn decode_s(kernels: impl Kernels, set: &Set, bytes: &[u8], s: &mut S
 
 pub(super) fn encode_z(kernels: impl Kernels, set: &Set, z: &Poly, out: &mut [u8]) {
     match set.gamma1 {
-        b @ 0x2_0000 => vectorised!(kernels, pack::<18>(z, |z| b - z, out)),
-        b => vectorised!(kernels, pack::<20>(z, |z| b - z, out)),
+        b @ 0x2_0000 => kernels.pack::<18>(z, |z| b - z, out),
+        b => kernels.pack::<20>(z, |z| b - z, out),
     }
 }
 

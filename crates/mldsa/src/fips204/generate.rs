@@ -20,7 +20,7 @@ use super::trailing::Trailing;
 use super::{STACK_DEPTH, declassified, scratch};
 use crate::Error;
 use crate::field::{D, canonical, power2round};
-use crate::kernels::pack::pack;
+
 use crate::kernels::{Kernels, Poly, Short, vectorised};
 
 /// What a key is made from.
@@ -190,10 +190,8 @@ impl<B: Kernels> Generation<'_, B> {
             kernels.map(t, canonical);
 
             let (t1, t0) = (&mut self.public[t1_at(i)], &mut self.private[set.t0_at(i)]);
-            vectorised!(kernels, {
-                pack::<10>(t, |t| power2round(t).0, t1);
-                pack::<13>(t, |t| (1 << (D - 1)) - power2round(t).1, t0);
-            });
+            kernels.pack::<10>(t, |t| power2round(t).0, t1);
+            kernels.pack::<13>(t, |t| (1 << (D - 1)) - power2round(t).1, t0);
             // t₁ is the rest of the public key.
             declassify(t1);
             self.written = t1_at(i).end;

@@ -30,6 +30,11 @@ impl Kernels for Avx2 {
         proved!(keep(values, flags, out, filled))
     }
 
+    #[inline(always)]
+    fn pack_fields<const BITS: usize>(self, fields: &Poly, out: &mut [u8]) {
+        proved!(pack::<BITS>(fields, out));
+    }
+
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         let bytes = &bytes[..32 * BITS];
         vectorised!(self, {
@@ -72,6 +77,61 @@ fn fields<const BITS: usize, const LAST: bool>(avx2: Avx2, bytes: &[u8]) -> __m2
         );
         _mm256_and_si256(shifted, avx2.splat((1 << BITS) - 1))
     })
+}
+
+/// Joins the fields in pairs, shifts each pair to its bit, and shuffles it to its byte.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn pack<const BITS: usize>(fields: &Poly, out: &mut [u8]) {
+    // Up to 16 bits, eight fields fit one part. Wider ones must end each part on a byte.
+    let (shifts, [even, odd]) = const {
+        assert!(BITS <= 16 || (BITS <= 20 && BITS.is_multiple_of(2)));
+        let (mut shifts, mut orders, mut i) = ([0u64; 4], [[0x80u8; 32]; 2], 0);
+        while i < 32 {
+            let (pair, byte) = (i / 8, i % 8);
+            let bit = 2 * BITS * if BITS <= 16 { pair } else { pair % 2 };
+            shifts[pair] = bit as u64 % 8;
+            if bit / 8 + byte < 16 {
+                orders[pair % 2][pair / 2 * 16 + bit / 8 + byte] = i as u8 % 16;
+            }
+            i += 1;
+        }
+        &(shifts, orders)
+    };
+    // Each store runs past its bytes, and the next one overwrites the excess.
+    let mut bytes = [0u8; 32 * 20 + 16];
+    for (i, eight) in fields.as_chunks::<8>().0.iter().enumerate() {
+        // SAFETY: each load is of an array of 32 bytes, and each store to a slice of 16. Both may be unaligned.
+        unsafe {
+            let eight = _mm256_loadu_si256(eight.as_ptr().cast());
+            let firsts = _mm256_blend_epi32::<0b1010_1010>(eight, _mm256_setzero_si256());
+            let seconds = _mm256_sllv_epi64(
+                _mm256_srli_epi64::<32>(eight),
+                _mm256_set1_epi64x(BITS as i64),
+            );
+            let pairs = _mm256_sllv_epi64(
+                _mm256_or_si256(firsts, seconds),
+                _mm256_loadu_si256(shifts.as_ptr().cast()),
+            );
+            let place = |order: &[u8; 32]| {
+                _mm256_shuffle_epi8(pairs, _mm256_loadu_si256(order.as_ptr().cast()))
+            };
+            let parts = opaque(_mm256_or_si256(place(even), place(odd)));
+            let (low, high) = (
+                _mm256_castsi256_si128(parts),
+                _mm256_extracti128_si256::<1>(parts),
+            );
+            let mut store =
+                |at: usize, part| _mm_storeu_si128(bytes[at..][..16].as_mut_ptr().cast(), part);
+            if BITS <= 16 {
+                store(i * BITS, _mm_or_si128(low, high));
+            } else {
+                store(i * BITS, low);
+                store(i * BITS + BITS / 2, high);
+            }
+        }
+    }
+    out[..32 * BITS].copy_from_slice(&bytes[..32 * BITS]);
 }
 
 /// Reads the block straight from the interleaved state, three words at a time.

@@ -36,6 +36,11 @@ impl Kernels for Avx512 {
         proved!(avx2::keep(values, flags, out, filled))
     }
 
+    #[inline(always)]
+    fn pack_fields<const BITS: usize>(self, fields: &Poly, out: &mut [u8]) {
+        proved!(avx2::pack::<BITS>(fields, out));
+    }
+
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         let (bytes, spread) = (&bytes[..32 * BITS], const { &Spread::<16>::new(BITS, 0) });
         vectorised!(self, {

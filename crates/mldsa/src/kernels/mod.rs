@@ -123,6 +123,21 @@ pub(crate) trait Kernels: Lanes + Vectors {
         filled
     }
 
+    /// Packs `field` of each coefficient, which must fit, into `32 · BITS` bytes.
+    #[inline(always)]
+    fn pack<const BITS: usize>(self, f: &Poly, field: impl Fn(i32) -> i32, out: &mut [u8]) {
+        vectorised!(self, {
+            let mut fields = Poly::ZERO;
+            (fields.iter_mut().zip(f.iter())).for_each(|(out, &x)| *out = field(x));
+            self.pack_fields::<BITS>(&fields, out);
+        });
+    }
+
+    #[inline(always)]
+    fn pack_fields<const BITS: usize>(self, fields: &Poly, out: &mut [u8]) {
+        pack::pack::<BITS>(fields, out);
+    }
+
     /// BitUnpack (algorithm 19) of `32 · BITS` bytes: each coefficient is `b` less its field.
     fn unpack<const BITS: usize>(self, bytes: &[u8], b: i32, out: &mut Poly) {
         pack::unpack::<BITS>(bytes, b, out);

@@ -7,28 +7,13 @@ const fn group(bits: usize) -> usize {
     if bits.is_multiple_of(2) { 4 } else { 8 }
 }
 
-/// Packs `field` of each coefficient, which must fit, into `32 · BITS` bytes.
+/// Packs fields of `BITS` bits into `32 · BITS` bytes.
 #[inline(always)]
-pub(crate) fn pack<const BITS: usize>(f: &Poly, field: impl Fn(i32) -> i32, out: &mut [u8]) {
+pub(super) fn pack<const BITS: usize>(fields: &Poly, out: &mut [u8]) {
     let (count, len) = const { (group(BITS), group(BITS) * BITS / 8) };
-    // Joining neighbours is the same in every 64-bit word, so the compiler vectorises it.
-    let (mut fields, mut pairs) = ([[0; 4]; 256], [0; 128]);
-    for (bytes, &x) in fields.iter_mut().zip(f.iter()) {
-        *bytes = field(x).to_le_bytes();
-    }
-    for (pair, bytes) in pairs.iter_mut().zip(fields.as_flattened().as_chunks().0) {
-        let word = u64::from_le_bytes(*bytes);
-        *pair = word & 0xffff_ffff | word >> 32 << BITS;
-    }
-    // Zipped chunks would divide to learn their number.
-    let out = &mut out[..32 * BITS];
-    for i in 0..256 / count {
-        let (pairs, out) = (
-            &pairs[i * count / 2..][..count / 2],
-            &mut out[i * len..][..len],
-        );
-        let push = |bits: u128, &pair| bits << (2 * BITS) | u128::from(pair);
-        out.copy_from_slice(&pairs.iter().rfold(0, push).to_le_bytes()[..len]);
+    for (fields, out) in (fields.chunks_exact(count)).zip(out[..32 * BITS].chunks_exact_mut(len)) {
+        let push = |bits: u128, &field: &i32| bits << BITS | u128::from(field as u32);
+        out.copy_from_slice(&fields.iter().rfold(0, push).to_le_bytes()[..len]);
     }
 }
 

@@ -7,7 +7,7 @@ use kemlane_cpu::{Backend, Zero, dispatch};
 use rand_core::{Rng, SeedableRng};
 
 use super::ntt::NTT_BOUND;
-use super::pack::{pack, pack_bytes, unpack_bytes};
+use super::pack::{pack_bytes, unpack_bytes};
 use super::*;
 use crate::field::{Q, power, zeta};
 
@@ -59,7 +59,7 @@ fn check_packing<const BITS: usize>(kernels: impl Kernels) {
     let b = 1 << (BITS - 1);
     for f in polys(1 - b, b) {
         let (mut bytes, mut back) = (std::vec![0; 32 * BITS], Poly::ZERO);
-        pack::<BITS>(&f, |x| b - x, &mut bytes);
+        kernels.pack::<BITS>(&f, |x| b - x, &mut bytes);
         assert_eq!(bytes, bits_of(f.map(|x| b - x), BITS));
         kernels.unpack::<BITS>(&bytes, b, &mut back);
         assert_eq!(*back, *f);
