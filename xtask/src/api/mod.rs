@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use crate::{process, workspace};
 
-const PROMISED: [&str; 9] = [
-    "crypto", "hsm", "mlkem", "net", "pki", "rustls", "suite", "tls", "xmss",
+const PROMISED: [&str; 10] = [
+    "crypto", "hsm", "mldsa", "mlkem", "net", "pki", "rustls", "suite", "tls", "xmss",
 ];
 /// The types of internal crates that a promised crate re-exports.
 const RE_EXPORTED: [(&str, &[&str]); 2] = [
