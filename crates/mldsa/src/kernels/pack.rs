@@ -11,7 +11,9 @@ const fn group(bits: usize) -> usize {
 #[inline(always)]
 pub(super) fn pack<const BITS: usize>(fields: &Poly, out: &mut [u8]) {
     let (count, len) = const { (group(BITS), group(BITS) * BITS / 8) };
-    for (fields, out) in (fields.chunks_exact(count)).zip(out[..32 * BITS].chunks_exact_mut(len)) {
+    // Zipped chunks would divide to learn their number.
+    for i in 0..256 / count {
+        let (fields, out) = (&fields[i * count..][..count], &mut out[i * len..][..len]);
         let push = |bits: u128, &field: &i32| bits << BITS | u128::from(field as u32);
         out.copy_from_slice(&fields.iter().rfold(0, push).to_le_bytes()[..len]);
     }
