@@ -40,7 +40,7 @@ pub use signature::all_signature_algorithms;
 #[doc(hidden)]
 pub use signature::{certified_key, signature_algorithms};
 
-/// rustls's `aws-lc-rs` cipher suites on a faster HKDF, with [`DEFAULT_KX_GROUPS`], Kemlane's
+/// rustls's `aws-lc-rs` cipher suites on an HKDF that keys HMAC once, with [`DEFAULT_KX_GROUPS`], Kemlane's
 /// signatures and the operating system's randomness.
 ///
 /// It verifies all that rustls does, and SLH-DSA. It signs with any key of Kemlane's table.

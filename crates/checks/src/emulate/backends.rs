@@ -33,6 +33,9 @@ const TESTS: [(&str, &[&str]); 4] = [
 /// QEMU runs one program, and cannot follow this test into the next.
 const RESTARTS_ITSELF: &str = "the_environment_forces_a_backend_or_fails";
 
+/// The model and the peer would take minutes. The vectors cover these sets.
+const TOO_SLOW: &str = "--skip ml_dsa_65 --skip ml_dsa_87";
+
 /// QEMU's name for a CPU, and whether it has the SHA-3 instructions. Each permutes in its own way.
 const ARM_CPUS: [(&str, bool); 3] = [
     ("max,sve=off,pauth=off", true),
@@ -108,7 +111,10 @@ impl Suite {
             r#"set -e
 export KEMLANE_BACKEND={backend} KEMLANE_TEST_EMULATED=1
 "$@" ./harness vectors .
-for test in {}; do "$@" ./$test --show-output --skip {RESTARTS_ITSELF}; done
+for test in {}; do
+    case $test in mldsa-differential) slow="{TOO_SLOW}" ;; *) slow= ;; esac
+    "$@" ./$test --show-output --skip {RESTARTS_ITSELF} $slow
+done
 "#,
             tests.join(" ")
         );
