@@ -92,6 +92,22 @@ impl Curve {
         key.ok_or(Cause::CurveKeyGeneration(self.name()))
     }
 
+    /// A server's side of one exchange, with a fresh key.
+    pub(crate) fn answer(self, peer_share: &[u8], coins: &mut Coins) -> Result<Answer, Cause> {
+        let key = self.generate(coins)?;
+        Ok(Answer {
+            secret: key.agree(peer_share)?,
+            share: key.share,
+        })
+    }
+
+    /// [`Self::answer`] for each share, in order, on coins of its own. A bad share fails alone.
+    #[allow(dead_code)]
+    pub(crate) fn answer_each(self, peer_shares: &[&[u8]]) -> Vec<Result<Answer, Cause>> {
+        let answer = |share: &&[u8]| self.answer(share, &mut Coins::draw(self.coins_len())?);
+        peer_shares.iter().map(answer).collect()
+    }
+
     /// Takes a scalar as SEC 1 or RFC 7748 writes it.
     pub(crate) fn import(self, scalar: &[u8]) -> Result<CurveKey, Cause> {
         let key = match self.in_aws_lc() {
@@ -137,6 +153,11 @@ impl Curve {
         let algorithm = self.in_aws_lc().filter(|_| well_formed)?;
         UnparsedPublicKey::new(algorithm, share).try_into().ok()
     }
+}
+
+pub(crate) struct Answer {
+    pub(crate) share: Vec<u8>,
+    pub(crate) secret: Secret,
 }
 
 pub(crate) struct CurveKey {

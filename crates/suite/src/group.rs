@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::coins::Coins;
-use crate::curve::{Curve, CurveKey};
+use crate::curve::Curve;
 use crate::error::{Cause, check_len};
 use crate::{Error, Kem, Offer, Secret, UnknownAlgorithm, faults, name};
 
@@ -167,15 +167,10 @@ impl Group {
         let coins = &mut self.draw_coins(|kem| kem.encapsulation_coins_len)?;
         let encapsulation = self.kem().map(|kem| kem.adapter.encapsulate(ek, coins));
         let (ciphertext, kem_secret) = encapsulation.transpose()?.unzip();
-        let curve_key = self
-            .curve()
-            .map(|curve| curve.generate(coins))
-            .transpose()?;
-        let curve_secret = curve_key.as_ref().map(|key| key.agree(point)).transpose()?;
-        let share = self.join(
-            ciphertext.as_deref(),
-            curve_key.as_ref().map(CurveKey::share),
-        );
+        let answer = self.curve().map(|curve| curve.answer(point, coins));
+        let answer = answer.transpose()?;
+        let (curve_share, curve_secret) = answer.map(|it| (it.share, it.secret)).unzip();
+        let share = self.join(ciphertext.as_deref(), curve_share.as_deref());
         Ok((share, self.join_secrets(kem_secret, curve_secret)))
     }
 
