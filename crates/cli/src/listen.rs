@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZero;
 
 use anyhow::anyhow;
+use kemlane_net::Batching;
 use kemlane_server::{Limits, Listener, Server, ServerOptions, Service};
 use tokio::runtime::Runtime;
 
@@ -31,6 +32,19 @@ pub(crate) struct OperatorArgs {
     #[cfg(unix)]
     #[arg(long, value_name = "PATH", env = "KEMLANE_RELOAD_SOCKET")]
     reload_socket: Option<std::path::PathBuf>,
+
+    /// Let each handshake work alone, even when several are ready at once; costs CPU under load
+    #[arg(long)]
+    no_batching: bool,
+}
+
+impl OperatorArgs {
+    pub(crate) fn batching(&self) -> Batching {
+        match self.no_batching {
+            true => Batching::off(),
+            false => Batching::default(),
+        }
+    }
 }
 
 #[derive(clap::Args)]

@@ -117,6 +117,7 @@ impl Args {
     fn options(&self) -> anyhow::Result<AcceptorOptions> {
         let mut options = AcceptorOptions::new(self.identities()?);
         options.tls = self.tls.resolve(self.alpn.clone())?;
+        options.tls.batching = self.operator.batching();
         options.token_pin = self
             .tls
             .hsm

@@ -44,6 +44,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, backend: &'static str) -> anyhow::Result<()> {
     let process = Process::start()?;
     let mut tls = args.client.resolve()?;
+    tls.tls.batching = args.operator.batching();
     if args.client.tls.groups.is_default() && !args.allow_classical {
         let post_quantum = tls.tls.groups.iter().filter(|it| it.is_post_quantum());
         tls.tls.groups = Groups::new(&Vec::from_iter(post_quantum), true)?;

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::future::ready;
 use core::pin::Pin;
 
-use crate::{Aead, Error, Group, Scheme, SharedSecret};
+use crate::{Aead, Error, Group, Later, Scheme, SharedSecret};
 
 /// The algorithms of a [`SoftVault`](crate::SoftVault), with their source of randomness.
 ///
@@ -33,6 +33,36 @@ pub trait Primitives: Send + Sync + 'static {
     /// Checks a certificate's key, and returns a ciphertext for it.
     fn encapsulate(&self, kem: Scheme, public_key: &[u8])
     -> Result<(SharedSecret, Vec<u8>), Error>;
+
+    // What the vault calls, so that `kemlane-net` can gather handshakes into batches.
+    #[doc(hidden)]
+    fn offer_later(&self, groups: &[Group]) -> impl Later<(Self::Offer, Vec<Vec<u8>>)>
+    where
+        Self: Sized,
+    {
+        async move { self.offer(groups) }
+    }
+
+    #[doc(hidden)]
+    fn complete_later(
+        &self,
+        offer: Self::Offer,
+        group: Group,
+        answer: &[u8],
+    ) -> impl Later<SharedSecret>
+    where
+        Self: Sized,
+    {
+        async move { self.complete(offer, group, answer) }
+    }
+
+    #[doc(hidden)]
+    fn answer_later(&self, group: Group, share: &[u8]) -> impl Later<(SharedSecret, Vec<u8>)>
+    where
+        Self: Sized,
+    {
+        async move { self.answer(group, share) }
+    }
 }
 
 /// The answer of a [`PrivateKey`].

@@ -43,7 +43,7 @@ impl<P: Primitives> Vault for SoftVault<P> {
     type Exporter = Box<Exporter>;
 
     async fn offer(&self, groups: &[Group]) -> Result<(P::Offer, Vec<Vec<u8>>), Error> {
-        self.primitives.offer(groups)
+        self.primitives.offer_later(groups).await
     }
 
     async fn complete(
@@ -52,12 +52,12 @@ impl<P: Primitives> Vault for SoftVault<P> {
         group: Group,
         answer: &[u8],
     ) -> Result<Box<Shared>, Error> {
-        let secret = self.primitives.complete(offer, group, answer)?;
+        let secret = self.primitives.complete_later(offer, group, answer).await?;
         Ok(secret.with_origin(Origin::Completed).into())
     }
 
     async fn answer(&self, group: Group, share: &[u8]) -> Result<(Box<Shared>, Vec<u8>), Error> {
-        let (secret, answer) = self.primitives.answer(group, share)?;
+        let (secret, answer) = self.primitives.answer_later(group, share).await?;
         Ok((secret.with_origin(Origin::Answered).into(), answer))
     }
 

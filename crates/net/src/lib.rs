@@ -65,6 +65,7 @@
 mod acceptor;
 mod alpn;
 mod authorize;
+mod batching;
 mod connector;
 mod error;
 mod explain;
@@ -90,6 +91,7 @@ mod turns;
 pub use acceptor::{Acceptor, AcceptorOptions, ClientAuth, Identities};
 pub use alpn::Alpn;
 pub use authorize::Authorizer;
+pub use batching::{BatchStep, Batching};
 pub use connector::{Connector, ConnectorOptions};
 pub use error::{Error, ErrorKind};
 pub use groups::Groups;

@@ -4,13 +4,14 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kemlane_crypto::Protocol;
-use kemlane_suite::{Group, Host, HostVault};
+use kemlane_crypto::{Protocol, SoftVault};
+use kemlane_suite::Group;
 use kemlane_tls::Settings;
 
+use crate::batching::BatchedHost;
 use crate::error::{Error, Remedy};
 use crate::key_log::KeyLog;
-use crate::{Alpn, Groups};
+use crate::{Alpn, Batching, Groups};
 
 /// What runs a handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,8 @@ pub struct TlsOptions {
     pub max_handshake_size: Option<usize>,
     /// Appends every traffic secret to this file, with which a recording can be decrypted.
     pub key_log_file: Option<PathBuf>,
+    /// Whether handshakes that are ready at once work together.
+    pub batching: Batching,
     /// Keeps every connection's secrets in this device, which must be logged in to. It selects the
     /// native engine and one cipher suite, and takes only [its own groups](Groups::of_hsm).
     ///
@@ -66,6 +69,7 @@ impl Default for TlsOptions {
             alpn: Vec::new(),
             max_handshake_size: None,
             key_log_file: None,
+            batching: Batching::default(),
             #[cfg(feature = "hsm")]
             hsm: None,
         }
@@ -185,8 +189,8 @@ impl TlsOptions {
     }
 }
 
-pub(crate) fn host_vault(key_log: Option<Arc<KeyLog>>) -> HostVault {
-    let vault = HostVault::new(Host);
+pub(crate) fn host_vault(tls: &TlsOptions, key_log: Option<Arc<KeyLog>>) -> SoftVault<BatchedHost> {
+    let vault = SoftVault::new(BatchedHost(tls.batching.clone()));
     match key_log {
         Some(key_log) => vault.with_key_log(key_log),
         None => vault,

@@ -7,15 +7,22 @@ use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, Supp
 use rustls::ffdhe_groups::FfdheGroup;
 use rustls::{Error, NamedGroup, PeerMisbehaved, ProtocolVersion};
 
+use crate::ahead;
+
 pub(crate) struct KxGroup(pub(crate) &'static Group);
 
 impl SupportedKxGroup for KxGroup {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
+        if let Some(offer) = ahead::take_offer(self.0) {
+            return Ok(offer);
+        }
         Ok(Box::new(Active(self.0.offer().map_err(to_error)?)))
     }
 
     fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
-        let (pub_key, secret) = self.0.answer(client_share).map_err(to_error)?;
+        let ready = ahead::take_answer().and_then(|it| it.result_for(self.0, client_share));
+        let answer = ready.unwrap_or_else(|| self.0.answer(client_share));
+        let (pub_key, secret) = answer.map_err(to_error)?;
         Ok(CompletedKeyExchange {
             group: self.name(),
             pub_key,
@@ -44,7 +51,7 @@ impl fmt::Debug for KxGroup {
     }
 }
 
-struct Active(Offer);
+pub(crate) struct Active(pub(crate) Offer);
 
 impl ActiveKeyExchange for Active {
     fn complete(self: Box<Self>, peer_share: &[u8]) -> Result<SharedSecret, Error> {
@@ -84,12 +91,12 @@ impl ActiveKeyExchange for Active {
     }
 }
 
-fn to_shared_secret(secret: Secret) -> SharedSecret {
+pub(crate) fn to_shared_secret(secret: Secret) -> SharedSecret {
     secret.expose_secret().into()
 }
 
 /// A bad share is the error that rustls's own groups give, which applications match on.
-fn to_error(error: kemlane_suite::Error) -> Error {
+pub(crate) fn to_error(error: kemlane_suite::Error) -> Error {
     if error.is_invalid_input() {
         PeerMisbehaved::InvalidKeyShare.into()
     } else {

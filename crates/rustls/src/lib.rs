@@ -29,6 +29,8 @@
 //! The features `falcon`, `hqc`, `x448` and `xmss` add those algorithms.
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod ahead;
 mod exchange;
 mod key_schedule;
 pub mod kx_group;

@@ -6,25 +6,28 @@ use std::time::{Duration, SystemTime};
 
 use prometheus::core::Collector;
 use prometheus::{
-    Gauge, GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
-    Opts, Registry, TextEncoder,
+    Gauge, GaugeVec, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge,
+    IntGaugeVec, Opts, Registry, TextEncoder,
 };
 
 use crate::ServerOptions;
 use crate::expiry::{Expiry, Kind};
 use crate::failure::Failure;
 use crate::meter::Totals;
-use kemlane_net::Negotiated;
+use kemlane_net::{BatchStep, Batching, Negotiated};
 
 /// From a handshake on loopback to the default `--handshake-timeout`.
 const HANDSHAKE_SECONDS: [f64; 13] = [
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0,
 ];
 
+const BATCH_SIZES: [f64; 5] = [1.0, 2.0, 4.0, 8.0, Batching::MAX_LEN as f64];
+
 pub(crate) struct Metrics {
     registry: Registry,
     handshakes: IntCounterVec,
     handshake_time: Histogram,
+    batch_sizes: HistogramVec,
     /// Classical handshakes, and post-quantum ones.
     by_kind: [AtomicU64; 2],
     post_quantum_ratio: Gauge,
@@ -58,6 +61,10 @@ impl Metrics {
             "kemlane_handshake_duration_seconds",
             "The time that completed handshakes took, round trips included.",
         );
+        let batch_sizes = HistogramOpts::new(
+            "kemlane_batch_size",
+            "The handshakes that took a step together.",
+        );
         let metrics = Self {
             handshakes: new.counters(
                 "kemlane_handshakes_total",
@@ -66,6 +73,10 @@ impl Metrics {
             ),
             handshake_time: new.add(Histogram::with_opts(
                 handshake_time.buckets(HANDSHAKE_SECONDS.into()),
+            )),
+            batch_sizes: new.add(HistogramVec::new(
+                batch_sizes.buckets(BATCH_SIZES.into()),
+                &["step"],
             )),
             by_kind: Default::default(),
             post_quantum_ratio: new.add(Gauge::new(
@@ -123,6 +134,16 @@ impl Metrics {
         self.by_kind[kind].fetch_add(1, Ordering::Relaxed);
         self.handshake_time.observe(time.as_secs_f64());
         self.handshakes.with_label_values(&labels).inc();
+    }
+
+    pub(crate) fn count_batches(&self, batching: &mut Batching) {
+        let sizes = |&step: &BatchStep| (step, self.batch_sizes.with_label_values(&[step.name()]));
+        let by_step = Vec::from_iter(BatchStep::ALL.iter().map(sizes));
+        *batching = batching.clone().observed_by(move |step, len| {
+            if let Some((_, sizes)) = by_step.iter().find(|it| it.0 == step) {
+                sizes.observe(len as f64);
+            }
+        });
     }
 
     pub(crate) fn count_end(&self, outcome: &'static str) {

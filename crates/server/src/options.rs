@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use ipnet::IpNet;
-use kemlane_net::{AcceptorOptions, ConnectorOptions, Name};
+use kemlane_net::{AcceptorOptions, ConnectorOptions, Name, TlsOptions};
 
 use crate::Endpoint;
 
@@ -57,6 +57,15 @@ pub enum Service {
         /// The name to ask for and verify, if not the server's host.
         server_name: Option<String>,
     },
+}
+
+impl Service {
+    pub(crate) fn tls_mut(&mut self) -> &mut TlsOptions {
+        match self {
+            Self::StatusPage(tls) | Self::Proxy { tls, .. } => &mut tls.tls,
+            Self::Tunnel { tls, .. } => &mut tls.tls,
+        }
+    }
 }
 
 /// What a PROXY header tells the upstream.

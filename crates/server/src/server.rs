@@ -45,15 +45,17 @@ pub(crate) struct Shared {
 impl Server {
     /// Reads the certificates. `backend` names that of ML-KEM.
     pub fn new(
-        service: Service,
+        mut service: Service,
         options: ServerOptions,
         backend: &'static str,
     ) -> Result<Self, Error> {
+        let metrics = Metrics::new(&options, backend);
+        metrics.count_batches(&mut service.tls_mut().batching);
         Ok(Self(Arc::new(Shared {
             role: Role::new(service)?,
             slots: Slots::default(),
             health: Health::default(),
-            metrics: Metrics::new(&options, backend),
+            metrics,
             draining: CancellationToken::new(),
             backend,
             options,

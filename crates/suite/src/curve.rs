@@ -102,10 +102,20 @@ impl Curve {
     }
 
     /// [`Self::answer`] for each share, in order, on coins of its own. A bad share fails alone.
-    #[allow(dead_code)]
     pub(crate) fn answer_each(self, peer_shares: &[&[u8]]) -> Vec<Result<Answer, Cause>> {
         let answer = |share: &&[u8]| self.answer(share, &mut Coins::draw(self.coins_len())?);
         peer_shares.iter().map(answer).collect()
+    }
+
+    /// [`Self::generate`], `count` times, on coins of its own.
+    pub(crate) fn generate_each(self, count: usize) -> Vec<Result<CurveKey, Cause>> {
+        let generate = |_| self.generate(&mut Coins::draw(self.coins_len())?);
+        (0..count).map(generate).collect()
+    }
+
+    /// [`CurveKey::agree`] for each key on this curve and its peer's share, in order.
+    pub(crate) fn agree_each(self, items: &[(&CurveKey, &[u8])]) -> Vec<Result<Secret, Cause>> {
+        items.iter().map(|(key, share)| key.agree(share)).collect()
     }
 
     /// Takes a scalar as SEC 1 or RFC 7748 writes it.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::coins::Coins;
-use crate::curve::Curve;
+use crate::curve::{Answer, Curve};
 use crate::error::{Cause, check_len};
 use crate::{Error, Kem, Offer, Secret, UnknownAlgorithm, faults, name};
 
@@ -166,12 +166,20 @@ impl Group {
         let (ek, point) = self.split_share(client_share, self.client_share_len())?;
         let coins = &mut self.draw_coins(|kem| kem.encapsulation_coins_len)?;
         let encapsulation = self.kem().map(|kem| kem.adapter.encapsulate(ek, coins));
-        let (ciphertext, kem_secret) = encapsulation.transpose()?.unzip();
+        let encapsulation = encapsulation.transpose()?;
         let answer = self.curve().map(|curve| curve.answer(point, coins));
-        let answer = answer.transpose()?;
+        Ok(self.join_answers(encapsulation, answer.transpose()?))
+    }
+
+    pub(crate) fn join_answers(
+        &self,
+        encapsulation: Option<(Vec<u8>, Secret)>,
+        answer: Option<Answer>,
+    ) -> (Vec<u8>, Secret) {
+        let (ciphertext, kem_secret) = encapsulation.unzip();
         let (curve_share, curve_secret) = answer.map(|it| (it.share, it.secret)).unzip();
         let share = self.join(ciphertext.as_deref(), curve_share.as_deref());
-        Ok((share, self.join_secrets(kem_secret, curve_secret)))
+        (share, self.join_secrets(kem_secret, curve_secret))
     }
 
     pub(crate) fn kem(&self) -> Option<&'static Kem> {

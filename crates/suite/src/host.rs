@@ -16,24 +16,48 @@ pub struct Host;
 /// The vault for a machine with an operating system.
 pub type HostVault = SoftVault<Host>;
 
-impl Primitives for Host {
-    type Aead = HostAead;
-    type Offer = Vec<Offer>;
+/// The parts of its steps, for a caller that does the rest in [batches](crate::batch).
+#[doc(hidden)]
+impl Host {
+    pub fn group(id: GroupId) -> Result<&'static Group, Error> {
+        let group = Group::by_code_point(id.code_point()).filter(|group| group.id() == id);
+        group.ok_or(Error::Unsupported("this group"))
+    }
 
-    /// A hybrid and its own curve share the curve's key.
-    fn offer(&self, groups: &[GroupId]) -> Result<(Vec<Offer>, Vec<Vec<u8>>), Error> {
-        let mut offers = Vec::with_capacity(groups.len());
+    /// Adds to `offers` what they lack. A hybrid and its own curve share the curve's key.
+    pub fn offer_beside(
+        mut offers: Vec<Offer>,
+        groups: &[GroupId],
+    ) -> Result<(Vec<Offer>, Vec<Vec<u8>>), Error> {
         for hybrids in [true, false] {
             for &id in groups {
-                let group = find(id)?;
+                let group = Self::group(id)?;
                 if group.is_hybrid() == hybrids && share(&offers, group).is_none() {
                     offers.push(group.offer()?);
                 }
             }
         }
-        let share = |&id| Ok(share(&offers, find(id)?).ok_or(NOT_OFFERED)?.into());
+        let share = |&id| Ok(share(&offers, Self::group(id)?).ok_or(NOT_OFFERED)?.into());
         let shares = groups.iter().map(share).collect::<Result<_, Error>>()?;
         Ok((offers, shares))
+    }
+
+    /// The offer that the peer has answered in `group`.
+    pub fn chosen(offers: Vec<Offer>, group: &Group) -> Result<Offer, Error> {
+        let offer = offers.into_iter().find_map(|offer| match offer.group() {
+            offered if offered == group => Some(offer),
+            _ => (offer.into_classical_part()).filter(|part| part.group() == group),
+        });
+        offer.ok_or(NOT_OFFERED)
+    }
+}
+
+impl Primitives for Host {
+    type Aead = HostAead;
+    type Offer = Vec<Offer>;
+
+    fn offer(&self, groups: &[GroupId]) -> Result<(Vec<Offer>, Vec<Vec<u8>>), Error> {
+        Self::offer_beside(Vec::with_capacity(groups.len()), groups)
     }
 
     fn complete(
@@ -42,16 +66,12 @@ impl Primitives for Host {
         group: GroupId,
         answer: &[u8],
     ) -> Result<SharedSecret, Error> {
-        let group = find(group)?;
-        let offer = offers.into_iter().find_map(|offer| match offer.group() {
-            offered if offered == group => Some(offer),
-            _ => (offer.into_classical_part()).filter(|part| part.group() == group),
-        });
-        offer.ok_or(NOT_OFFERED)?.finish(answer)?.into_shared()
+        let offer = Self::chosen(offers, Self::group(group)?)?;
+        offer.finish(answer)?.into_shared()
     }
 
     fn answer(&self, group: GroupId, share: &[u8]) -> Result<(SharedSecret, Vec<u8>), Error> {
-        let (answer, secret) = find(group)?.answer(share)?;
+        let (answer, secret) = Self::group(group)?.answer(share)?;
         Ok((secret.into_shared()?, answer))
     }
 
@@ -63,11 +83,6 @@ impl Primitives for Host {
 }
 
 const NOT_OFFERED: Error = Error::Unsupported("an answer in a group that was not offered");
-
-fn find(id: GroupId) -> Result<&'static Group, Error> {
-    let group = Group::by_code_point(id.code_point()).filter(|group| group.id() == id);
-    group.ok_or(Error::Unsupported("this group"))
-}
 
 fn share<'a>(offers: &'a [Offer], group: &Group) -> Option<&'a [u8]> {
     let parts = |offer: &'a Offer| [Some((offer.group(), offer.share())), offer.classical_part()];

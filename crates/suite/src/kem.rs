@@ -37,6 +37,18 @@ pub(crate) trait Adapter: Sync {
     fn check(&self, ek: &[u8]) -> Result<(), Cause>;
     fn encapsulate(&self, ek: &[u8], coins: &mut Coins) -> Result<(Vec<u8>, Secret), Cause>;
 
+    /// `count` keys, on coins of their own.
+    fn generate_each(&self, count: usize) -> Vec<Result<Box<dyn KemKey>, Cause>> {
+        let generate = |_| self.generate(&mut Coins::draw(0)?);
+        (0..count).map(generate).collect()
+    }
+
+    /// Encapsulates to each key in order, on coins of its own. A bad key fails alone.
+    fn encapsulate_each(&self, keys: &[&[u8]]) -> Vec<Result<(Vec<u8>, Secret), Cause>> {
+        let encapsulate = |ek: &&[u8]| self.encapsulate(ek, &mut Coins::draw(0)?);
+        keys.iter().map(encapsulate).collect()
+    }
+
     /// A fresh key from the pool, if it has one to give.
     fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {
         Ok(None)

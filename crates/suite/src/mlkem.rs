@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 
-use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret};
+use getrandom::SysRng;
+use kemlane_mlkem::{DecapsulationKey, ParameterSet, Seed, SharedSecret, batch};
 
+use crate::batch::for_each_item;
 use crate::coins::Coins;
 use crate::error::Cause;
 use crate::kem::{Adapter, Decapsulator, KemKey, Storage};
@@ -52,6 +54,19 @@ impl<P: Pooled> Adapter for MlKem<P> {
 
     fn generate(&self, coins: &mut Coins) -> Result<Box<dyn KemKey>, Cause> {
         Ok(Box::new(DecapsulationKey::<P>::generate(coins)?))
+    }
+
+    fn generate_each(&self, count: usize) -> Vec<Result<Box<dyn KemKey>, Cause>> {
+        let keys = batch::generate::<P, _>(count, &mut SysRng);
+        for_each_item(keys, count, |key| Ok(Box::new(key) as _))
+    }
+
+    fn encapsulate_each(&self, keys: &[&[u8]]) -> Vec<Result<(Vec<u8>, Secret), Cause>> {
+        let sent = batch::encapsulate::<P, _>(keys, &mut SysRng);
+        for_each_item(sent, keys.len(), |sent| {
+            let (ciphertext, secret) = sent?;
+            Ok((ciphertext.as_ref().into(), to_secret(&secret)))
+        })
     }
 
     fn take_pooled(&self) -> Result<Option<Box<dyn KemKey>>, Cause> {

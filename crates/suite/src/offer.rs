@@ -26,16 +26,28 @@ impl Offer {
             .map(|kem| pooled.map_or_else(|| kem.adapter.generate(coins), Ok))
             .transpose()?;
         let curve_key = curve.map(|curve| curve.generate(coins)).transpose()?;
+        Ok(Self::of_keys(group, kem_key, curve_key))
+    }
+
+    pub(crate) fn of_keys(
+        group: &'static Group,
+        kem_key: Option<Box<dyn KemKey>>,
+        curve_key: Option<CurveKey>,
+    ) -> Self {
         let share = group.join(
             kem_key.as_deref().map(KemKey::encapsulation_key),
             curve_key.as_ref().map(CurveKey::share),
         );
-        Ok(Self {
+        Self {
             group,
             share,
             kem_key,
             curve_key,
-        })
+        }
+    }
+
+    pub(crate) fn curve_key(&self) -> Option<&CurveKey> {
+        self.curve_key.as_ref()
     }
 
     /// The group offered.
@@ -50,9 +62,19 @@ impl Offer {
 
     /// Checks the server's share, and returns the secret.
     pub fn finish(self, server_share: &[u8]) -> Result<Secret, Error> {
+        self.finish_with(server_share, None)
+    }
+
+    /// `agreed` is what came of the share's point, if a batch has worked that out.
+    pub(crate) fn finish_with(
+        self,
+        server_share: &[u8],
+        agreed: Option<Result<Secret, Cause>>,
+    ) -> Result<Secret, Error> {
         let group = self.group;
         let (ciphertext, point) = group.split_share(server_share, group.server_share_len())?;
-        let curve_secret = self.curve_key.map(|key| key.agree(point)).transpose()?;
+        let agreed = agreed.or_else(|| self.curve_key.map(|key| key.agree(point)));
+        let curve_secret = agreed.transpose()?;
         let kem_secret = self
             .kem_key
             .map(|key| key.decapsulate(ciphertext))

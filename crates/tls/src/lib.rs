@@ -46,6 +46,8 @@ mod input;
 mod message;
 mod negotiated;
 mod output;
+#[doc(hidden)]
+pub mod peek;
 mod server;
 mod traffic;
 mod wishes;

@@ -30,6 +30,8 @@ const USE_HTTPS: &[u8] = b"HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\
 /// A client's first bytes: a whole ClientHello, or enough for an engine to refuse them.
 pub(super) struct Hello {
     pub(super) bytes: Vec<u8>,
+    /// The content of their handshake records.
+    pub(super) message: Vec<u8>,
     offer: Option<Offer>,
 }
 
@@ -63,7 +65,12 @@ pub(super) async fn read(
         return Err(too_large(socket).await);
     }
     let offer = Offer::parse(&message.joined).ok();
-    Ok(Hello { bytes, offer })
+    let message = message.joined;
+    Ok(Hello {
+        bytes,
+        message,
+        offer,
+    })
 }
 
 impl Hello {

@@ -4,12 +4,15 @@
 //! without a share. To choose for ourselves we keep one configuration for each group.
 
 use std::collections::HashMap;
+use std::mem;
 use std::sync::Arc;
 
 use kemlane_crypto::Side;
 use kemlane_pki::Flight;
+use kemlane_rustls::ahead;
 use kemlane_suite::Group;
-use kemlane_tls::Offer;
+use kemlane_suite::batch::Answered;
+use kemlane_tls::{Offer, peek};
 use rustls::ServerConfig;
 use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache, StoresServerSessions};
 use tokio_rustls::StartHandshake;
@@ -23,7 +26,9 @@ use crate::explain::{explain, explain_rejection};
 use crate::material::Material;
 use crate::scheme_name::scheme_name;
 use crate::stream::Held;
-use crate::{Groups, Negotiated, TlsOptions, TlsStream, Transport, slow_signer};
+use crate::{
+    BatchStep, Batching, Groups, Negotiated, TlsOptions, TlsStream, Transport, slow_signer,
+};
 
 /// The most recent sessions can be resumed.
 const RESUMABLE_SESSIONS: usize = 4096;
@@ -33,6 +38,7 @@ const TICKETS_PER_SESSION: usize = 2;
 /// A reload replaces all of it, the session cache included.
 pub(super) struct OnRustls {
     groups: Groups,
+    batching: Batching,
     certificates: Certificates,
     by_group: HashMap<u16, Arc<ServerConfig>>,
     /// For a client with no group in common, so that rustls sends it the right alert.
@@ -86,6 +92,7 @@ impl OnRustls {
         }
         Ok(Self {
             groups: options.groups.clone(),
+            batching: options.batching.clone(),
             certificates: Certificates::new(&material.own)?,
             by_group,
             refusing: config(&options.groups)?,
@@ -95,10 +102,11 @@ impl OnRustls {
     /// Completes the handshake, up to and including the client's Finished.
     pub(super) async fn accept<S: Transport>(
         &self,
-        hello: Hello,
+        mut hello: Hello,
         mut socket: S,
         progress: &mut Progress,
     ) -> Result<TlsStream<S>, Error> {
+        let message = mem::take(&mut hello.message);
         let (accepted, offer) = hello.into_rustls(&mut socket).await?;
         progress.server_name = accepted.client_hello().server_name().map(Into::into);
         let (identity, scheme) = (self.certificates).choose(&accepted.client_hello(), &offer);
@@ -120,9 +128,14 @@ impl OnRustls {
             ));
         };
         let config = self.by_group[&group.code_point()].clone();
+        let may_answer = has_tls13(&offer) && scheme.is_some();
+        let answer = match may_answer {
+            true => self.answer_in_batch(group, message).await,
+            false => None,
+        };
 
         // `into_stream` answers the hello at once, so it must not be called before the first poll.
-        let handshake = async { start.into_stream(config).await };
+        let handshake = async { ahead::with_answer(answer, || start.into_stream(config)).await };
         let handshake = async {
             let result = if identity.signs_slowly() {
                 let has_signed = || NOTES.with(|notes| notes.has_signed.get());
@@ -150,6 +163,13 @@ impl OnRustls {
             Ok(TlsStream::on_rustls(stream.into(), negotiated))
         };
         NOTES.scope(notes, handshake).await
+    }
+
+    /// With `None`, rustls makes the answer itself when it comes to it, as it does after a retry.
+    async fn answer_in_batch(&self, group: &'static Group, hello: Vec<u8>) -> Option<Answered> {
+        let share = peek::client_share(&hello, group.code_point())?;
+        let company = self.batching.company_in(group, BatchStep::Answer)?;
+        company.answer(group, share).await
     }
 
     fn choose(&self, offer: &Offer) -> Option<&'static Group> {

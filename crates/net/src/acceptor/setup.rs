@@ -20,7 +20,7 @@ use crate::live::{Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::{host_vault, protocol_list};
 use crate::stream::{Session, now};
-use crate::{Choice, Engine, TlsOptions, TlsStream, Transport, records};
+use crate::{Batching, Choice, Engine, TlsOptions, TlsStream, Transport, records};
 
 type Start = dyn Fn() -> Result<Box<dyn Session>, kemlane_tls::Error> + Send + Sync;
 
@@ -30,6 +30,7 @@ pub(crate) struct Setup {
     pub(super) rustls: Option<OnRustls>,
     native: Option<Box<Start>>,
     pub(super) choice: Choice,
+    batching: Batching,
 }
 
 impl Load for Setup {
@@ -82,7 +83,7 @@ impl Load for Setup {
                 Some(native_config(tls, device.clone(), material, Own::with_hsm).and_then(start)?)
             }
             Engine::Native => {
-                let vault = host_vault(material.key_log.clone());
+                let vault = host_vault(tls, material.key_log.clone());
                 Some(native_config(tls, vault, material, Own::on_host).and_then(start)?)
             }
             Engine::Rustls => None,
@@ -93,6 +94,7 @@ impl Load for Setup {
             rustls: rustls.transpose()?,
             native,
             choice,
+            batching: tls.batching.clone(),
         })
     }
 
@@ -120,6 +122,7 @@ impl Setup {
             rustls: None,
             native: Some(start(config)?),
             choice: Choice::NATIVE,
+            batching: Batching::off(),
         })
     }
 
@@ -135,6 +138,7 @@ impl Setup {
             progress.is_refused = true;
             return Err(self.no_common_protocol(offered));
         }
+        let _under_way = self.batching.begin();
         let is_ordinary = offered.iter().all(|&it| it == Protocol::Tls13);
         match (&self.rustls, &self.native) {
             (Some(rustls), native) if is_ordinary || native.is_none() => {

@@ -11,17 +11,19 @@ use rustls::pki_types::ServerName;
 use rustls::sign::SingleCertAndKey;
 use tokio_rustls::TlsConnector;
 
-use super::ConnectorOptions;
 use super::verifier::Verifier;
+use super::{ConnectorOptions, in_batches};
 use crate::error::Error;
 use crate::material::Material;
 use crate::stream::Held;
 use crate::trust::Trust;
-use crate::{Negotiated, TlsStream, Transport, groups};
+use crate::{Batching, Negotiated, TlsStream, Transport, groups};
 
 pub(super) struct OnRustls {
     config: ClientConfig,
     trust: Arc<Trust>,
+    /// The first hello's post-quantum share is for this group, or else its only one.
+    main_group: &'static Group,
 }
 
 impl OnRustls {
@@ -46,19 +48,31 @@ impl OnRustls {
         if let Some(key_log) = material.key_log.clone() {
             config.key_log = key_log;
         }
-        Ok(Self { config, trust })
+        let main_group = (options.tls.groups.iter()).min_by_key(|it| !it.is_post_quantum());
+        Ok(Self {
+            config,
+            trust,
+            main_group: main_group.expect("`Groups` is never empty"),
+        })
     }
 
     pub(super) async fn connect<S: Transport>(
         &self,
         name: ServerName<'static>,
         transport: S,
+        batching: &Batching,
     ) -> io::Result<TlsStream<S>> {
         let verifier = Arc::new(Verifier::new(self.trust.clone()));
         let mut config = self.config.clone();
         (config.dangerous()).set_certificate_verifier(verifier.clone());
         let server_name = Some(name.to_str().into());
-        let handshake = TlsConnector::from(Arc::new(config)).connect(name, Held::never(transport));
+        let (connector, transport) = (TlsConnector::from(Arc::new(config)), Held::never(transport));
+        let handshake = match in_batches::offer(batching, self.main_group).await {
+            Some(offer) => {
+                in_batches::connect(batching, offer, &connector, name, transport).await?
+            }
+            None => connector.connect(name, transport),
+        };
         let stream = handshake
             .await
             .map_err(|error| match verifier.rejection() {

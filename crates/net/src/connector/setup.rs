@@ -16,11 +16,12 @@ use crate::live::{Edition, Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::host_vault;
 use crate::stream::{Session, now};
-use crate::{Choice, Engine, Identities, TlsStream, Transport};
+use crate::{Batching, Choice, Engine, Identities, TlsStream, Transport};
 
 pub(crate) struct Setup {
     engine: Configured,
     pub(crate) choice: Choice,
+    batching: Batching,
 }
 
 type Start = dyn Fn(&str) -> Result<Box<dyn Session>, kemlane_tls::Error> + Send + Sync;
@@ -70,11 +71,16 @@ impl Load for Setup {
                 Configured::Rustls(OnRustls::new(options, material, trust.clone())?.into())
             }
             _ => {
-                let vault = host_vault(material.key_log.clone());
+                let vault = host_vault(&options.tls, material.key_log.clone());
                 Self::native(on_native::config(options, vault, material, Own::on_host)?)?.engine
             }
         };
-        Ok(Self { engine, choice })
+        let batching = options.tls.batching.clone();
+        Ok(Self {
+            engine,
+            choice,
+            batching,
+        })
     }
 
     fn may_follow(&self, old: &Self) -> Result<(), Error> {
@@ -97,6 +103,7 @@ impl Setup {
         Ok(Self {
             engine: Configured::Native(Box::new(start)),
             choice: Choice::NATIVE,
+            batching: Batching::off(),
         })
     }
 }
@@ -109,8 +116,10 @@ impl Edition<Setup> {
         transport: S,
     ) -> Result<TlsStream<S>, Error> {
         let parsed = parse_name(name)?;
+        let batching = &self.setup.batching;
+        let _under_way = batching.begin();
         let stream = match &self.setup.engine {
-            Configured::Rustls(engine) => engine.connect(parsed, transport).await,
+            Configured::Rustls(engine) => engine.connect(parsed, transport, batching).await,
             Configured::Native(start) => {
                 let session = start(name).map_err(Error::engine)?;
                 TlsStream::on_native(Side::Client, session, transport, Vec::new(), &mut None).await

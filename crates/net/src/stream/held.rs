@@ -15,6 +15,7 @@ pub(crate) struct Held<S> {
     pub(super) transport: S,
     is_tickets: fn() -> bool,
     tickets: Vec<u8>,
+    unread: Vec<u8>,
 }
 
 impl<S: Transport> Held<S> {
@@ -24,11 +25,17 @@ impl<S: Transport> Held<S> {
             transport,
             is_tickets,
             tickets: Vec::new(),
+            unread: Vec::new(),
         }
     }
 
     pub(crate) fn never(transport: S) -> Self {
         Self::when(transport, || false)
+    }
+
+    /// Has `bytes`, which were just read, read again.
+    pub(crate) fn put_back(&mut self, bytes: Vec<u8>) {
+        self.unread = bytes;
     }
 
     /// Writes the tickets, in one piece with `records` if the transport takes that. Returns how many
@@ -60,7 +67,13 @@ impl<S: Transport> AsyncRead for Held<S> {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.transport).poll_read(cx, buf)
+        if self.unread.is_empty() {
+            return Pin::new(&mut self.transport).poll_read(cx, buf);
+        }
+        let len = self.unread.len().min(buf.remaining());
+        buf.put_slice(&self.unread[..len]);
+        self.unread = self.unread[len..].into();
+        Poll::Ready(Ok(()))
     }
 }
 
