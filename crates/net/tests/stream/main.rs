@@ -1,5 +1,6 @@
 //! `Connector`, `Acceptor` and `TlsStream`, over pipes in memory.
 
+mod batches;
 mod errors;
 mod yielding;
 

@@ -1,5 +1,6 @@
 //! What a fleet needs: metrics, the PROXY protocol, and a log that holds nobody up.
 
+mod batches;
 mod header_in;
 mod header_out;
 mod health;
