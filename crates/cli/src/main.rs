@@ -23,6 +23,7 @@ mod snapshot;
 mod speed;
 mod systemd;
 mod terminal;
+mod tickets;
 mod tls_args;
 mod tunnel;
 
@@ -54,6 +55,9 @@ enum Command {
     /// Have a running server read its files again, and tell whether it could
     #[cfg(unix)]
     Reload(reload_socket::Args),
+    /// Make and rotate the keys with which copies of `serve` resume each other's sessions
+    #[command(subcommand)]
+    Tickets(tickets::Command),
     /// Make and check certificates, or run a private CA
     #[command(subcommand)]
     Cert(cert::Command),
@@ -94,6 +98,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Tunnel(args) => tunnel::run(args, backend),
         #[cfg(unix)]
         Command::Reload(args) => reload_socket::run(&args),
+        Command::Tickets(command) => tickets::run(command),
         Command::Cert(command) => cert::run(command),
         Command::Kem(command) => kem::run(command),
         #[cfg(target_os = "linux")]

@@ -11,6 +11,7 @@ use kemlane_server::{Endpoint, ProxyProtocol, ServerOptions, Service};
 
 use crate::hsm::Login;
 use crate::listen::{self, LimitArgs, OperatorArgs, Process, address};
+use crate::tickets::TicketArgs;
 use crate::tls_args::TlsArgs;
 
 #[derive(clap::Args)]
@@ -70,6 +71,9 @@ pub(crate) struct Args {
     accept_proxy_from: Vec<IpNet>,
 
     #[command(flatten)]
+    tickets: TicketArgs,
+
+    #[command(flatten)]
     operator: OperatorArgs,
 
     #[command(flatten)]
@@ -118,6 +122,7 @@ impl Args {
         let mut options = AcceptorOptions::new(self.identities()?);
         options.tls = self.tls.resolve(self.alpn.clone())?;
         options.tls.batching = self.operator.batching();
+        options.tickets = self.tickets.resolve();
         options.token_pin = self
             .tls
             .hsm

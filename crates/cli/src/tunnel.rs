@@ -32,6 +32,10 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "require_pq")]
     allow_classical: bool,
 
+    /// Make every handshake a full one
+    #[arg(long)]
+    no_resumption: bool,
+
     #[command(flatten)]
     limits: LimitArgs,
 
@@ -45,6 +49,7 @@ pub(crate) fn run(args: Args, backend: &'static str) -> anyhow::Result<()> {
     let process = Process::start()?;
     let mut tls = args.client.resolve()?;
     tls.tls.batching = args.operator.batching();
+    tls.resume = !args.no_resumption;
     if args.client.tls.groups.is_default() && !args.allow_classical {
         let post_quantum = tls.tls.groups.iter().filter(|it| it.is_post_quantum());
         tls.tls.groups = Groups::new(&Vec::from_iter(post_quantum), true)?;

@@ -17,7 +17,8 @@ impl Authorizer {
     /// Its error ends the handshake with `access_denied`, and is not told to the peer.
     ///
     /// The chain is as the peer sent it: only its leaf is vouched for. The peer has yet to prove that
-    /// it holds the leaf's key.
+    /// it holds the leaf's key. It is asked again before a session is resumed, and its error then
+    /// leads to a full handshake.
     pub fn new(admit: impl Fn(&Chain) -> Result<(), String> + Send + Sync + 'static) -> Self {
         Self(Arc::new(admit))
     }

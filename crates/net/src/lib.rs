@@ -83,6 +83,7 @@ mod records;
 mod scheme_name;
 mod slow_signer;
 mod stream;
+mod tickets;
 #[cfg(feature = "pkcs11")]
 mod token;
 mod trust;
@@ -104,6 +105,7 @@ pub use kemlane_tls::Authentication;
 pub use negotiated::Negotiated;
 pub use options::{Choice, Engine, TlsOptions};
 pub use stream::{TlsStream, Transport};
+pub use tickets::{TicketKeys, TicketOptions};
 
 /// For `kemlane-server`. It may change in any release.
 #[doc(hidden)]
@@ -118,5 +120,6 @@ pub mod internal {
     pub use crate::material::Material;
     pub use crate::options::protocol_list;
     pub use crate::records::payload_len;
+    pub use crate::tickets::{Keyring, TicketRefusal};
     pub use crate::trust::Trust;
 }

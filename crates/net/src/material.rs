@@ -13,8 +13,9 @@ use crate::error::Error;
 use crate::files::{Files, Source};
 use crate::identities::Own;
 use crate::key_log::KeyLog;
+use crate::tickets::Keyring;
 use crate::trust::Trust;
-use crate::{Identities, Negotiated, TlsOptions};
+use crate::{Identities, Negotiated, TicketOptions, TlsOptions};
 
 /// Where an end's options say that its material is.
 pub(crate) struct Sources<'a> {
@@ -25,6 +26,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) token_pin: Option<&'a kemlane_hsm::Pin>,
     pub(crate) trust: Option<TrustSources<'a>>,
     pub(crate) pin: Option<Source<'a>>,
+    pub(crate) tickets: Option<&'a TicketOptions>,
 }
 
 pub(crate) struct TrustSources<'a> {
@@ -42,6 +44,7 @@ pub struct Material {
     /// Both engines share it, so that no protocol can have other rules.
     pub trust: Option<Arc<Trust>>,
     pub pin: Option<(PathBuf, Arc<PinnedCertificate>)>,
+    pub ticket_keys: Option<Arc<Keyring>>,
     pub(crate) key_log: Option<Arc<KeyLog>>,
     #[cfg(feature = "hsm")]
     pub device: Option<kemlane_hsm::Device>,
@@ -59,10 +62,12 @@ impl Material {
         let pin = sources
             .pin
             .map(|it| Ok::<_, Error>((it.path().into(), read_pin(it, &mut files)?)));
+        let ticket_keys = (sources.tickets).map(|it| Keyring::read(it, &mut files).map(Arc::new));
         let material = Self {
             own,
             trust: trust.transpose()?,
             pin: pin.transpose()?,
+            ticket_keys: ticket_keys.transpose()?,
             key_log: sources.tls.key_log()?,
             #[cfg(feature = "hsm")]
             device: sources.tls.hsm.clone(),
@@ -101,7 +106,8 @@ impl Material {
         self.trust = Some(Arc::new(from.trust(policy)));
     }
 
-    /// Our certificates and keys, the pin and the key log. `check` says whether a change can work.
+    /// Our certificates and keys, the pin, shared ticket keys and the key log. `check` says whether
+    /// a change can work.
     pub(crate) fn renew_rest(
         &mut self,
         sources: &Sources<'_>,
@@ -113,6 +119,10 @@ impl Material {
             errors.extend(self.renew_own(index, named, sources, &check).err());
         }
         errors.extend(self.renew_pin(sources, &check).err());
+        if let Some(shared) = sources.tickets.filter(|it| it.source().is_some()) {
+            let keys = Keyring::read(shared, &mut self.files);
+            errors.extend(keys.map(|new| self.ticket_keys = Some(new.into())).err());
+        }
         errors.extend(sources.tls.key_log().map(|new| self.key_log = new).err());
     }
 

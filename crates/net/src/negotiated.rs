@@ -94,7 +94,7 @@ impl Negotiated {
         self.protocol
     }
 
-    /// The key exchange group. Only a resumed TLS 1.2 session has none.
+    /// The key exchange group. A resumed session has one too.
     pub fn group(&self) -> Option<&'static Group> {
         self.group
     }

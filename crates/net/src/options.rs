@@ -17,7 +17,7 @@ use crate::{Alpn, Batching, Groups};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
-    /// rustls: TLS 1.3 and 1.2, with resumption.
+    /// rustls: TLS 1.3 with resumption, and TLS 1.2.
     Rustls,
     /// `kemlane-tls`, which is experimental: every [`Protocol`], and chains of any size.
     Native,

@@ -16,6 +16,7 @@ pub(crate) const PUBLIC_KEY: &str = "PUBLIC KEY";
 pub(crate) const PKCS8_KEY: &str = "PRIVATE KEY";
 pub(crate) const PKCS1_KEY: &str = "RSA PRIVATE KEY";
 pub(crate) const SEC1_KEY: &str = "EC PRIVATE KEY";
+pub(crate) const TICKET_KEYS: &str = "KEMLANE TICKET KEYS";
 const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
 const TRUSTED_CERTIFICATE: &str = "TRUSTED CERTIFICATE";
 const PKCS7: &str = "PKCS7";
@@ -52,6 +53,11 @@ pub(crate) const PUBLIC_KEYS: Kind = Kind {
     labels: &[PUBLIC_KEY],
     singular: "a public key",
     plural: "public keys",
+};
+pub(crate) const TICKET_KEY_FILES: Kind = Kind {
+    labels: &[TICKET_KEYS],
+    singular: "a list of ticket keys",
+    plural: "lists of ticket keys",
 };
 pub(crate) const ANYTHING: Kind = Kind {
     labels: &[
@@ -196,7 +202,14 @@ pub(crate) fn is_der(file: &[u8]) -> bool {
 }
 
 fn describe(label: &str) -> String {
-    let kinds = [CERTIFICATES, REQUESTS, CRLS, PRIVATE_KEYS, PUBLIC_KEYS];
+    let kinds = [
+        CERTIFICATES,
+        REQUESTS,
+        CRLS,
+        PRIVATE_KEYS,
+        PUBLIC_KEYS,
+        TICKET_KEY_FILES,
+    ];
     if let Some(kind) = kinds.iter().find(|kind| kind.accepts(label).is_some()) {
         return kind.singular.into();
     }

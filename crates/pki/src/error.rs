@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use kemlane_suite::Kem;
 
 use crate::input::MAX_FILE_MIB;
+use crate::ticket_keys::MAX_KEYS;
 
 /// A file that could not be read, understood or written.
 #[derive(Debug, thiserror::Error)]
@@ -170,6 +171,20 @@ pub(crate) enum Problem {
         kem.ciphertext_len()
     )]
     CiphertextLength { kem: &'static Kem, len: usize },
+
+    #[error("holds no ticket keys of Kemlane's; make a file with `kemlane tickets keygen`")]
+    NoTicketKeys,
+    #[error("its ticket keys are in version {0} of the format; upgrade Kemlane to read them")]
+    TicketKeysVersion(u8),
+    #[error(
+        "has {MAX_KEYS} keys in date, which is the limit; rotate less often, or begin again with \
+         `kemlane tickets keygen --force`"
+    )]
+    TooManyTicketKeys,
+    #[error("another process has held the lock on it for {0} seconds; try again later")]
+    FileLocked(u64),
+    #[error("cannot make a key, since the system gives no random bytes: {0}")]
+    Random(getrandom::Error),
 
     #[error("cannot make a certificate: {0}")]
     Issue(crate::ca::Error),

@@ -28,6 +28,7 @@ mod private_key;
 mod roots;
 mod schemes;
 mod signed;
+mod ticket_keys;
 mod verify;
 mod xmss_file;
 
@@ -54,5 +55,6 @@ pub use {
     kem::{KemPrivateKey, KemPublicKey, kem_public_key_pem, write_kem_key_pair},
     localhost::default_state_dir,
     output::{Existing, Output, check_outputs, write_files},
+    ticket_keys::{MAX_TICKET_LIFETIME, TicketKey, TicketKeyFile},
     verify::CrlInUse,
 };

@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     Ca,
     Crl,
     HsmKey,
+    /// The last in its file.
+    TicketKey,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -64,6 +66,15 @@ pub(crate) fn all(material: &Material) -> Vec<Expiry> {
     if let Some((file, pin)) = &material.pin {
         all.push(of(Kind::Ca, file, pin.chain().leaf().certificate()));
     }
+    if let Some((file, validity)) = material.ticket_keys.as_ref().and_then(|it| it.file.clone()) {
+        all.push(Expiry {
+            kind: Kind::TicketKey,
+            file,
+            name: "ticket keys".into(),
+            validity,
+            stands_in: false,
+        });
+    }
     if let Some(trust) = &material.trust {
         if let Some(file) = &trust.ca_file {
             let trusted = trust.policy.roots().certificates().iter();
@@ -101,6 +112,7 @@ impl Expiry {
             Kind::Ca => "a CA or a pin",
             Kind::Crl => "a CRL",
             Kind::HsmKey => "the HSM's key",
+            Kind::TicketKey => "the last key for resuming sessions",
         };
         // RFC 3339 ends with the year 9999, as X.509 does.
         let expiry = humantime::format_rfc3339_seconds(*self.validity.end());

@@ -73,6 +73,7 @@ impl Drop for LogLine {
             post_quantum = tls.map(Negotiated::is_post_quantum),
             retry = tls.map(|tls| tls.retried()),
             resumed = tls.map(|tls| tls.resumed()),
+            ticket_refused = self.progress.ticket_refusal.map(|it| display(it.name())),
             cipher = tls.map(|tls| display(tls.cipher_suite())),
             authentication = tls.and_then(|tls| tls.authentication()).map(display),
             alpn = tls.and_then(|tls| tls.alpn()),

@@ -26,6 +26,7 @@ const BATCH_SIZES: [f64; 5] = [1.0, 2.0, 4.0, 8.0, Batching::MAX_LEN as f64];
 pub(crate) struct Metrics {
     registry: Registry,
     handshakes: IntCounterVec,
+    resumed: IntCounter,
     handshake_time: Histogram,
     batch_sizes: HistogramVec,
     /// Classical handshakes, and post-quantum ones.
@@ -70,6 +71,10 @@ impl Metrics {
                 "kemlane_handshakes_total",
                 "Completed handshakes.",
                 &["protocol", "group", "engine", "post_quantum"],
+            ),
+            resumed: new.counter(
+                "kemlane_resumed_handshakes_total",
+                "Those of the completed handshakes that resumed a session.",
             ),
             handshake_time: new.add(Histogram::with_opts(
                 handshake_time.buckets(HANDSHAKE_SECONDS.into()),
@@ -132,6 +137,9 @@ impl Metrics {
             ["false", "true"][kind],
         ];
         self.by_kind[kind].fetch_add(1, Ordering::Relaxed);
+        if tls.resumed() {
+            self.resumed.inc();
+        }
         self.handshake_time.observe(time.as_secs_f64());
         self.handshakes.with_label_values(&labels).inc();
     }
@@ -189,6 +197,12 @@ fn expiry_gauges(expiries: &[Expiry]) -> Registry {
         ),
         (Kind::Crl, "crl", "CRL", &["file", "issuer"]),
         (Kind::HsmKey, "hsm_key", "key in the HSM", &["file", "key"]),
+        (
+            Kind::TicketKey,
+            "ticket_key",
+            "file's last ticket key",
+            &["file"],
+        ),
     ] {
         let name = format!("kemlane_{name}_expiry_timestamp_seconds");
         let options = Opts::new(name, format!("When each {what} expires."));

@@ -94,9 +94,7 @@ impl Page {
                 format!("{backend} (not used)"),
             )
         };
-        let group = tls
-            .group()
-            .map_or("none (resumed session)", |group| group.name());
+        let group = tls.group().map_or("none", |group| group.name());
         let mut facts = vec![
             ("Key exchange", group.into()),
             ("Cipher suite", tls.cipher_suite().into()),

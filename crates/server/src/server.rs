@@ -26,6 +26,7 @@ use crate::{Listener, ServerOptions, Service, monitor};
 const PAUSE: Duration = Duration::from_secs(1);
 const LAST_PAUSE: Duration = Duration::from_secs(5);
 const DRAIN_POLL: Duration = Duration::from_millis(20);
+const WIPE_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A TLS server, or the near end of a tunnel, that has read its files.
 pub struct Server(Arc<Shared>);
@@ -87,6 +88,7 @@ impl Server {
         let serve_metrics = |listener| monitor::serve(listener, shared.clone());
         let mut chores = JoinSet::from_iter(monitor.map(serve_metrics));
         chores.spawn(notices.keep_giving(shared.clone()));
+        chores.spawn(keep_wiping_ticket_keys(shared.clone()));
 
         let mut connections = JoinSet::new();
         admit_until(stop(), &listener, &shared, &mut connections).await;
@@ -136,6 +138,16 @@ async fn serve_in_turns(listener: &Listener, shared: &Arc<Shared>, connections: 
             }
         };
         admit_until(slow_ones_ended, listener, shared, connections).await;
+    }
+}
+
+/// An idle server makes no new key, which is when the old ones would otherwise go.
+async fn keep_wiping_ticket_keys(shared: Arc<Shared>) {
+    loop {
+        if let Some(keys) = &shared.role.material().ticket_keys {
+            keys.wipe_ended();
+        }
+        sleep(WIPE_INTERVAL).await;
     }
 }
 

@@ -23,6 +23,8 @@ use crate::process::{PATIENCE, wait_for};
 pub(super) const PORT: u16 = 8443;
 /// The last offers only X25519.
 const CLIENTS: u8 = 4;
+/// The others make a full handshake each time.
+const RESUMING: [u8; 2] = [1, CLIENTS - 1];
 
 pub(super) struct Client {
     runtime: Runtime,
@@ -38,6 +40,7 @@ impl Client {
         options.ca_file = Some(manual.file("pki/root.pem"));
         let [chain, key] = ["pki/client.pem", "pki/client.key"].map(|name| manual.file(name));
         options.identities = vec![IdentityFiles::new(chain, key)];
+        options.resume = RESUMING.contains(&index);
         if index == CLIENTS - 1 {
             options.tls.groups = Groups::new(&[&Group::X25519], false)?;
         }
@@ -95,6 +98,7 @@ impl Client {
 pub(super) struct Tally {
     pub(super) requests: u32,
     pub(super) post_quantum: u32,
+    pub(super) resumed: u32,
 }
 
 /// It ends when it is stopped, a request fails, or the process ends.
@@ -134,9 +138,20 @@ impl Load {
     pub(super) fn stop(self) -> Result<Tally> {
         self.is_over.store(true, Ordering::Relaxed);
         let mut total = Tally::default();
-        for client in self.clients {
+        for (index, client) in (0..).zip(self.clients) {
             let tally = client.join().map_err(|_| anyhow!("a client panicked"))?;
             let tally = tally.context("a request failed")?;
+            let full = tally.requests - tally.resumed;
+            ensure!(
+                full == if RESUMING.contains(&index) {
+                    1
+                } else {
+                    tally.requests
+                },
+                "client {index} made {full} full handshakes in {} requests",
+                tally.requests
+            );
+            total.resumed += tally.resumed;
             total.requests += tally.requests;
             total.post_quantum += tally.post_quantum;
         }
@@ -149,6 +164,7 @@ fn keep_asking(client: &Client, is_over: &AtomicBool) -> Result<Tally> {
     while !is_over.load(Ordering::Relaxed) {
         let stream = client.open()?;
         tally.post_quantum += u32::from(stream.negotiated().is_post_quantum());
+        tally.resumed += u32::from(stream.negotiated().resumed());
         client.finish(stream)?;
         tally.requests += 1;
     }

@@ -75,6 +75,10 @@ impl Scrape {
         self.0.lines().filter_map(value).sum()
     }
 
+    pub(super) fn resumed(&self) -> f64 {
+        self.sum("resumed_handshakes_total", "")
+    }
+
     pub(super) fn handshakes(&self) -> f64 {
         self.sum("handshakes_total", "")
     }

@@ -16,7 +16,7 @@ pub(super) async fn run(site: &Site, stack: Stack, size: Size) -> Result<String>
     let echo = Echo::start()?;
     let server = site.proxy(stack, echo.address, "")?;
     let arguments = format!(
-        "tunnel --listen 0 {} --servername localhost --ca root.pem {}",
+        "tunnel --listen 0 {} --servername localhost --ca root.pem --no-resumption {}",
         server.address()?,
         stack.flags()
     );

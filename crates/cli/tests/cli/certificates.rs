@@ -178,9 +178,10 @@ fn no_session_outlives_a_changed_client_ca() {
         let (server, _) = start("--client-ca clients.pem");
         let client =
             Client::offering(&server, "X25519", &[version]).with_identity(&server, "alice");
-        for _ in 0..2 {
+        for resumes in [false, *version == &rustls::version::TLS13] {
             client.get(&server).unwrap();
-            server.logs_connection(&["resumed=false", "client=\"DNS:alice.example, CN=alice\""]);
+            let resumed = format!("resumed={resumes}");
+            server.logs_connection(&[&resumed, "client=\"DNS:alice.example, CN=alice\""]);
         }
         fs::copy(server.ca_file(), server.dir.path().join("clients.pem")).unwrap();
         server.signal(Signal::HUP);

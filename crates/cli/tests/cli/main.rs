@@ -28,6 +28,7 @@ mod post_quantum;
 mod protocols;
 mod proxy;
 mod reloading;
+mod resumption;
 mod revocation;
 mod service;
 mod slow_peers;

@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{self, Own};
 use crate::slow_signer;
 use crate::stream::now;
+use crate::tickets::OwnNames;
 
 /// Most preferred first. Never empty.
 pub(super) struct Certificates {
@@ -25,6 +26,7 @@ pub(super) struct Certificates {
 pub(super) struct Entry {
     pub(super) key: Arc<CertifiedKey>,
     algorithm: Option<&'static Signature>,
+    pub(super) names: OwnNames,
 }
 
 impl Certificates {
@@ -35,7 +37,12 @@ impl Certificates {
             if slow_signer::is_slow(algorithm) {
                 key = CertifiedKey::new(key.cert.clone(), Arc::new(Noting(key.key.clone()))).into();
             }
-            Some(own.identity(Entry { key, algorithm }))
+            let names = OwnNames::of(own.leaf());
+            Some(own.identity(Entry {
+                key,
+                algorithm,
+                names,
+            }))
         };
         let identities: Vec<_> = all.iter().filter_map(identity).collect::<Result<_, _>>()?;
         if identities.is_empty() {

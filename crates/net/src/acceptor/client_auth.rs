@@ -11,6 +11,7 @@ use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, SignatureScheme};
 
 use super::notes::NOTES;
+use super::ticketer::TicketNotes;
 use crate::trust::{Trust, to_alert};
 
 pub(super) fn verifier(trust: Option<Arc<Trust>>) -> Arc<dyn ClientCertVerifier> {
@@ -54,6 +55,7 @@ impl ClientCertVerifier for Verifier {
             NOTES.try_with(|notes| notes.rejection.set(rejection)).ok();
             error
         })?;
+        TicketNotes::note_client(leaf, intermediates);
         Ok(ClientCertVerified::assertion())
     }
 

@@ -82,6 +82,11 @@ impl Hello {
         })
     }
 
+    /// Whether it lists TLS 1.3 among its versions, which rustls then takes.
+    pub(super) fn lists_tls13(&self) -> bool {
+        self.offer.as_ref().is_some_and(has_tls13)
+    }
+
     pub(super) async fn into_rustls(
         self,
         socket: &mut impl Transport,

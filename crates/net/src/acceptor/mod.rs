@@ -10,6 +10,7 @@ mod notes;
 mod on_rustls;
 mod options;
 mod setup;
+mod ticketer;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub(crate) use self::setup::Setup;
 use crate::error::Error;
 use crate::live::Live;
 use crate::material::Material;
+use crate::tickets::TicketRefusal;
 use crate::{Choice, Engine, Negotiated, TlsStream, Transport};
 
 /// Accepts TLS connections. Clones share their configuration, and its reloads.
@@ -37,6 +39,7 @@ pub struct Progress {
     pub has_begun: bool,
     /// It was turned away for what it offered, and not for a fault.
     pub is_refused: bool,
+    pub ticket_refusal: Option<TicketRefusal>,
 }
 
 impl Acceptor {
@@ -51,7 +54,7 @@ impl Acceptor {
     }
 
     /// Reads every key, certificate, root and CRL again, blocking while it does. New connections
-    /// use them, and no earlier session can be resumed.
+    /// use them, and an earlier session is resumed only if they would admit its client.
     ///
     /// A file that is unfit leaves the one before it in use, and holds back no other. The error
     /// names each such file.

@@ -7,9 +7,11 @@ use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use kemlane_crypto::Rejection;
-use rustls::server::{ClientHello, ResolvesServerCert, StoresServerSessions};
+use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::{CertifiedKey, Signer, SigningKey};
 use rustls::{SignatureAlgorithm, SignatureScheme};
+
+use super::ticketer::TicketNotes;
 
 tokio::task_local! {
     pub(super) static NOTES: Notes;
@@ -22,24 +24,19 @@ pub(super) struct Notes {
     pub(super) client_scheme: OnceCell<SignatureScheme>,
     pub(super) rejection: OnceCell<Rejection>,
     pub(super) has_signed: Cell<bool>,
-    tickets_are_next: Cell<bool>,
+    pub(super) tickets: Option<TicketNotes>,
 }
 
 impl Notes {
-    pub(super) fn new(identity: Arc<CertifiedKey>) -> Self {
+    pub(super) fn new(identity: Arc<CertifiedKey>, tickets: Option<TicketNotes>) -> Self {
         Self {
             identity,
             hellos: Cell::new(0),
             client_scheme: OnceCell::new(),
             rejection: OnceCell::new(),
             has_signed: Cell::new(false),
-            tickets_are_next: Cell::new(false),
+            tickets,
         }
-    }
-
-    /// Whether rustls has stored a session since the last call. In TLS 1.3 it then writes tickets.
-    pub(super) fn take_tickets_are_next() -> bool {
-        NOTES.try_with(|notes| notes.tickets_are_next.take()) == Ok(true)
     }
 }
 
@@ -54,30 +51,6 @@ impl ResolvesServerCert for Chosen {
             notes.identity.clone()
         };
         NOTES.try_with(resolve).ok()
-    }
-}
-
-/// A cache that notes when a session is stored.
-#[derive(Debug)]
-pub(super) struct Sessions(pub(super) Arc<dyn StoresServerSessions>);
-
-impl StoresServerSessions for Sessions {
-    fn put(&self, key: Vec<u8>, value: Vec<u8>) -> bool {
-        let is_stored = self.0.put(key, value);
-        (NOTES.try_with(|notes| notes.tickets_are_next.update(|it| it || is_stored))).ok();
-        is_stored
-    }
-
-    fn get(&self, key: &[u8]) -> Option<Vec<u8>> {
-        self.0.get(key)
-    }
-
-    fn take(&self, key: &[u8]) -> Option<Vec<u8>> {
-        self.0.take(key)
-    }
-
-    fn can_cache(&self) -> bool {
-        self.0.can_cache()
     }
 }
 

@@ -14,32 +14,32 @@ use kemlane_suite::Group;
 use kemlane_suite::batch::Answered;
 use kemlane_tls::{Offer, peek};
 use rustls::ServerConfig;
-use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache, StoresServerSessions};
+use rustls::server::NoServerSessionStorage;
 use tokio_rustls::StartHandshake;
 
 use super::certificates::Certificates;
 use super::hello::{Hello, has_tls13};
-use super::notes::{Chosen, NOTES, Notes, Sessions};
+use super::notes::{Chosen, NOTES, Notes};
+use super::ticketer::{TicketNotes, Ticketer};
 use super::{Progress, client_auth};
 use crate::error::{Error, ErrorKind};
 use crate::explain::{explain, explain_rejection};
 use crate::material::Material;
 use crate::scheme_name::scheme_name;
 use crate::stream::Held;
+use crate::tickets::Tickets;
 use crate::{
-    BatchStep, Batching, Groups, Negotiated, TlsOptions, TlsStream, Transport, slow_signer,
+    BatchStep, Batching, Engine, Groups, Negotiated, TlsOptions, TlsStream, Transport, slow_signer,
 };
 
-/// The most recent sessions can be resumed.
-const RESUMABLE_SESSIONS: usize = 4096;
-/// Each TLS 1.3 ticket is good once, and takes its own entry of about 200 bytes in the cache.
-const TICKETS_PER_SESSION: usize = 2;
+/// A stateless ticket is not used up, and a client that spends it gets another by resuming.
+const TICKETS_PER_CONNECTION: usize = 1;
 
-/// A reload replaces all of it, the session cache included.
 pub(super) struct OnRustls {
     groups: Groups,
     batching: Batching,
     certificates: Certificates,
+    ticketer: Option<Arc<Ticketer>>,
     by_group: HashMap<u16, Arc<ServerConfig>>,
     /// For a client with no group in common, so that rustls sends it the right alert.
     refusing: Arc<ServerConfig>,
@@ -64,14 +64,7 @@ impl OnRustls {
         let Material { trust, key_log, .. } = material;
         let verifier = client_auth::verifier(trust.clone());
         let alpn = options.alpn_names();
-        // A resumed session skips the client's certificate, and begets further sessions: it would
-        // outlive that certificate's expiry or revocation.
-        let sessions: Arc<dyn StoresServerSessions> = match trust {
-            Some(_) => Arc::new(NoServerSessionStorage {}),
-            None => Arc::new(Sessions(ServerSessionMemoryCache::new(
-                RESUMABLE_SESSIONS * TICKETS_PER_SESSION,
-            ))),
-        };
+        let ticketer = Tickets::new(material).map(|it| Arc::new(Ticketer(it)));
 
         let config = |groups: &Groups| {
             let mut config = groups
@@ -79,8 +72,12 @@ impl OnRustls {
                 .with_client_cert_verifier(verifier.clone())
                 .with_cert_resolver(Arc::new(Chosen));
             config.alpn_protocols = alpn.clone();
-            config.session_storage = sessions.clone();
-            config.send_tls13_tickets = TICKETS_PER_SESSION;
+            config.session_storage = Arc::new(NoServerSessionStorage {});
+            config.send_tls13_tickets = 0;
+            if let Some(ticketer) = &ticketer {
+                config.ticketer = ticketer.clone();
+                config.send_tls13_tickets = TICKETS_PER_CONNECTION;
+            }
             if let Some(key_log) = &key_log {
                 config.key_log = key_log.clone();
             }
@@ -96,6 +93,7 @@ impl OnRustls {
             certificates: Certificates::new(&material.own)?,
             by_group,
             refusing: config(&options.groups)?,
+            ticketer,
         })
     }
 
@@ -107,18 +105,19 @@ impl OnRustls {
         progress: &mut Progress,
     ) -> Result<TlsStream<S>, Error> {
         let message = mem::take(&mut hello.message);
+        let ticketer = self.ticketer.as_ref().filter(|_| hello.lists_tls13());
         let (accepted, offer) = hello.into_rustls(&mut socket).await?;
         progress.server_name = accepted.client_hello().server_name().map(Into::into);
         let (identity, scheme) = (self.certificates).choose(&accepted.client_hello(), &offer);
-        let notes = Notes::new(identity.key.clone());
-        let start = StartHandshake::from_parts(
-            accepted,
-            match has_tls13(&offer) {
-                true => Held::when(socket, Notes::take_tickets_are_next),
-                false => Held::never(socket),
-            },
-        );
-        let Some(group) = self.choose(&offer) else {
+        let group = self.choose(&offer);
+        let tickets = ticketer.zip(group).map(|(ticketer, group)| {
+            let name = progress.server_name.as_deref();
+            TicketNotes::new((ticketer.0).scope(Engine::Rustls, group, &identity.names, name))
+        });
+        let notes = Notes::new(identity.key.clone(), tickets);
+        let socket = Held::when(socket, TicketNotes::take_is_next);
+        let start = StartHandshake::from_parts(accepted, socket);
+        let Some(group) = group else {
             let refusal = async { start.into_stream(self.refusing.clone()).await.ok() };
             NOTES.scope(notes, refusal).await;
             progress.is_refused = true;
@@ -144,6 +143,7 @@ impl OnRustls {
             } else {
                 handshake.await
             };
+            progress.ticket_refusal = TicketNotes::with(|notes| notes.refusal.get());
             progress.is_refused = scheme.is_none() && result.is_err();
             let stream = result.map_err(|error| match scheme {
                 None => identity.why_unusable(has_tls13(&offer)),
@@ -194,29 +194,5 @@ impl OnRustls {
         } else {
             format!("no key exchange group in common: the client offers {offered}")
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use kemlane_pki::Localhost;
-
-    use super::*;
-    use crate::acceptor::{AcceptorOptions, Identities, Setup};
-    use crate::live::Load;
-
-    #[test]
-    fn the_cache_holds_every_ticket_of_the_last_4096_sessions_and_no_more() {
-        let dir = tempfile::tempdir().unwrap();
-        let options = AcceptorOptions::new(Identities::Localhost(Localhost::new(dir.path())));
-        let material = Material::read(&Setup::sources(&options).unwrap()).unwrap();
-        let engine = OnRustls::new(&options.tls, &material).unwrap();
-        let config = engine.by_group.values().next().unwrap();
-        let cache = &config.session_storage;
-        for ticket in 0..=4096 * config.send_tls13_tickets {
-            cache.put(ticket.to_be_bytes().into(), Vec::new());
-        }
-        assert!(cache.get(&0_usize.to_be_bytes()).is_none());
-        assert!(cache.get(&1_usize.to_be_bytes()).is_some());
     }
 }

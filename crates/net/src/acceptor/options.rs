@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use kemlane_pki::{Contents, IdentityFiles, Localhost, Name};
 
-use crate::{Authorizer, TlsOptions};
+use crate::{Authorizer, TicketOptions, TlsOptions};
 
 /// How to make an [`Acceptor`](crate::Acceptor).
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct AcceptorOptions {
     pub client_auth: Option<ClientAuth>,
     /// The protocols, the groups and the engine.
     pub tls: TlsOptions,
+    /// How sessions are resumed; not at all, if `None`.
+    pub tickets: Option<TicketOptions>,
     /// The PIN of the PKCS#11 token, if a [`pkcs11:` URI](kemlane_hsm::TokenUri) stands in place of
     /// a KEM key's file.
     #[cfg(feature = "pkcs11")]
@@ -23,12 +25,13 @@ pub struct AcceptorOptions {
 }
 
 impl AcceptorOptions {
-    /// TLS 1.3 and 1.2, for anyone, on the default groups.
+    /// TLS 1.3 and 1.2, for anyone, on the default groups, with tickets under its own keys.
     pub fn new(identities: Identities) -> Self {
         Self {
             identities,
             client_auth: None,
             tls: TlsOptions::default(),
+            tickets: Some(TicketOptions::default()),
             #[cfg(feature = "pkcs11")]
             token_pin: None,
         }

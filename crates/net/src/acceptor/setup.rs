@@ -20,7 +20,7 @@ use crate::live::{Load, loses_rustls};
 use crate::material::{Material, Sources, TrustSources};
 use crate::options::{host_vault, protocol_list};
 use crate::stream::{Session, now};
-use crate::{Batching, Choice, Engine, TlsOptions, TlsStream, Transport, records};
+use crate::{Batching, Choice, Engine, TicketOptions, TlsOptions, TlsStream, Transport, records};
 
 type Start = dyn Fn() -> Result<Box<dyn Session>, kemlane_tls::Error> + Send + Sync;
 
@@ -39,6 +39,7 @@ impl Load for Setup {
     fn sources(options: &AcceptorOptions) -> Result<Sources<'_>, Error> {
         options.tls.check()?;
         options.tls.choose(options.tls.beyond_rustls())?;
+        (options.tickets.as_ref()).map_or(Ok(()), TicketOptions::check)?;
         if let (true, Identities::Files(files)) = (options.tls.has_hsm(), &options.identities) {
             identities::refuse_tokens(files)?;
         }
@@ -58,6 +59,7 @@ impl Load for Setup {
                 },
             }),
             pin: None,
+            tickets: options.tickets.as_ref(),
         })
     }
 
@@ -68,6 +70,12 @@ impl Load for Setup {
             && tls.engine != Some(Engine::Native)
             && tls.max_handshake_size.is_none()
             && !tls.has_hsm();
+        if !may_use_rustls && options.tickets.iter().any(|it| it.source().is_some()) {
+            return Err(Error::usage(
+                "ticket keys are given, but every client would get the native engine, which \
+                 resumes no session; leave them out",
+            ));
+        }
         let too_large = may_use_rustls.then(|| OnRustls::too_large(tls, material));
         let too_large = too_large.flatten();
         let uses_rustls = may_use_rustls && too_large.is_none();

@@ -5,6 +5,7 @@ mod on_native;
 mod on_rustls;
 mod options;
 mod pin;
+mod sessions;
 mod setup;
 mod verifier;
 
@@ -38,7 +39,7 @@ impl Connector {
     }
 
     /// Reads every key, certificate, root and CRL again, blocking while it does. New connections
-    /// use them.
+    /// use them, and resume no earlier session.
     ///
     /// A file that is unfit leaves the one before it in use, and holds back no other. The error
     /// names each such file.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use kemlane_suite::Group;
 use rustls::ClientConfig;
-use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
+use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption, Tls12Resumption};
 use rustls::crypto::SupportedKxGroup;
 use rustls::pki_types::ServerName;
 use rustls::sign::SingleCertAndKey;
 use tokio_rustls::TlsConnector;
 
-use super::verifier::Verifier;
+use super::sessions::{Sessions, Visit};
+use super::verifier::{FINDINGS, Findings, Verifier};
 use super::{ConnectorOptions, in_batches};
 use crate::error::Error;
 use crate::material::Material;
@@ -21,7 +22,7 @@ use crate::{Batching, Negotiated, TlsStream, Transport, groups};
 
 pub(super) struct OnRustls {
     config: ClientConfig,
-    trust: Arc<Trust>,
+    sessions: Option<Arc<Sessions>>,
     /// The first hello's post-quantum share is for this group, or else its only one.
     main_group: &'static Group,
 }
@@ -33,17 +34,17 @@ impl OnRustls {
         trust: Arc<Trust>,
     ) -> Result<Self, Error> {
         let identity = (material.own.first()).and_then(|own| own.for_rustls().cloned());
+        let sessions = (options.resume).then(|| Sessions::new(trust.clone()).into());
         let builder = (options.tls.groups)
             .configure(ClientConfig::builder_with_provider)?
             .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Verifier::new(trust.clone())));
+            .with_custom_certificate_verifier(Arc::new(Verifier { trust }));
         let mut config = match identity {
             Some(key) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key))),
             None => builder.with_no_client_auth(),
         };
         config.alpn_protocols = options.tls.alpn_names();
         config.kx_selector = &OneShareOfEachKind;
-        // Every connection then shows a chain that is valid and unrevoked now.
         config.resumption = Resumption::disabled();
         if let Some(key_log) = material.key_log.clone() {
             config.key_log = key_log;
@@ -51,7 +52,7 @@ impl OnRustls {
         let main_group = (options.tls.groups.iter()).min_by_key(|it| !it.is_post_quantum());
         Ok(Self {
             config,
-            trust,
+            sessions,
             main_group: main_group.expect("`Groups` is never empty"),
         })
     }
@@ -62,29 +63,36 @@ impl OnRustls {
         transport: S,
         batching: &Batching,
     ) -> io::Result<TlsStream<S>> {
-        let verifier = Arc::new(Verifier::new(self.trust.clone()));
         let mut config = self.config.clone();
-        (config.dangerous()).set_certificate_verifier(verifier.clone());
+        let visit = self.sessions.clone().map(|it| Arc::new(Visit::new(it)));
+        if let Some(visit) = visit.clone() {
+            config.resumption =
+                Resumption::store(visit).tls12_resumption(Tls12Resumption::Disabled);
+        }
         let server_name = Some(name.to_str().into());
         let (connector, transport) = (TlsConnector::from(Arc::new(config)), Held::never(transport));
-        let handshake = match in_batches::offer(batching, self.main_group).await {
-            Some(offer) => {
-                in_batches::connect(batching, offer, &connector, name, transport).await?
-            }
-            None => connector.connect(name, transport),
-        };
-        let stream = handshake
-            .await
-            .map_err(|error| match verifier.rejection() {
-                Some(rejection) => {
-                    io::Error::other(kemlane_tls::Error::Rejected(rejection.clone()))
+        let handshake = async {
+            let handshake = match in_batches::offer(batching, self.main_group).await {
+                Some(offer) => {
+                    in_batches::connect(batching, offer, &connector, name, transport).await?
                 }
-                None => error,
+                None => connector.connect(name, transport),
+            };
+            let stream = handshake.await.map_err(|error| {
+                let rejection = FINDINGS.with(|it| it.rejection.get().cloned());
+                rejection.map_or(error, |it| {
+                    io::Error::other(kemlane_tls::Error::Rejected(it))
+                })
             })?;
-        let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
-        negotiated.server_name = server_name;
-        negotiated.authentication = verifier.scheme_name();
-        Ok(TlsStream::on_rustls(stream.into(), negotiated))
+            let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
+            negotiated.server_name = server_name;
+            negotiated.authentication = FINDINGS.with(Findings::scheme_name);
+            if let Some(visit) = visit {
+                visit.complete(&negotiated);
+            }
+            Ok(TlsStream::on_rustls(stream.into(), negotiated))
+        };
+        FINDINGS.scope(Findings::default(), handshake).await
     }
 }
 

@@ -52,6 +52,7 @@ impl Load for Setup {
                 gate: options.gate(),
             }),
             pin,
+            tickets: None,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Verifying the server, and noting how it proved itself or why it was refused.
 
-use std::sync::{Arc, OnceLock};
+use std::cell::OnceCell;
+use std::sync::Arc;
 
 use kemlane_crypto::Rejection;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -11,31 +12,29 @@ use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 use crate::scheme_name::scheme_name;
 use crate::trust::{Trust, to_alert};
 
-/// The verifier of one connection.
-#[derive(Debug)]
-pub(super) struct Verifier {
-    trust: Arc<Trust>,
-    scheme: OnceLock<SignatureScheme>,
-    rejection: OnceLock<Rejection>,
+tokio::task_local! {
+    /// rustls resumes a session only under the verifier that began it, so all connections share
+    /// one. It is called on each one's own task.
+    pub(super) static FINDINGS: Findings;
 }
 
-impl Verifier {
-    pub(super) fn new(trust: Arc<Trust>) -> Self {
-        Self {
-            trust,
-            scheme: OnceLock::new(),
-            rejection: OnceLock::new(),
-        }
-    }
+/// What the verifier learns in one handshake.
+#[derive(Default)]
+pub(super) struct Findings {
+    scheme: OnceCell<SignatureScheme>,
+    pub(super) rejection: OnceCell<Rejection>,
+}
 
+impl Findings {
     /// The name of the scheme that the server signed the handshake with.
     pub(super) fn scheme_name(&self) -> Option<String> {
         self.scheme.get().copied().map(scheme_name)
     }
+}
 
-    pub(super) fn rejection(&self) -> Option<&Rejection> {
-        self.rejection.get()
-    }
+#[derive(Debug)]
+pub(super) struct Verifier {
+    pub(super) trust: Arc<Trust>,
 }
 
 impl ServerCertVerifier for Verifier {
@@ -49,7 +48,11 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         match self.trust.verify(leaf, intermediates, Some(name), now) {
             Ok(()) => Ok(ServerCertVerified::assertion()),
-            Err(rejection) => Err(to_alert(self.rejection.get_or_init(|| rejection))),
+            Err(rejection) => {
+                let error = to_alert(&rejection);
+                FINDINGS.try_with(|it| it.rejection.set(rejection)).ok();
+                Err(error)
+            }
         }
     }
 
@@ -59,7 +62,7 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.scheme.get_or_init(|| signature.scheme);
+        FINDINGS.try_with(|it| it.scheme.set(signature.scheme)).ok();
         verify_tls12_signature(message, leaf, signature, &self.trust.algorithms)
     }
 
@@ -69,7 +72,7 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.scheme.get_or_init(|| signature.scheme);
+        FINDINGS.try_with(|it| it.scheme.set(signature.scheme)).ok();
         verify_tls13_signature(message, leaf, signature, &self.trust.algorithms)
     }
 
