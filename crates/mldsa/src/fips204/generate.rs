@@ -17,11 +17,14 @@ use super::matrix::{Entry, Matrix, rows_to_buffer};
 use super::sampling::{absorb_seed, squeeze_short};
 use super::set::Set;
 use super::trailing::Trailing;
-use super::{STACK_DEPTH, declassified, scratch};
+use super::{declassified, scratch};
 use crate::Error;
 use crate::field::{D, canonical, power2round};
 
 use crate::kernels::{Kernels, Poly, Short, vectorised};
+
+/// The stack in which [`key_gen`] may leave secrets, beyond any scratch space that is there.
+const STACK_DEPTH: usize = 8 * 1024;
 
 /// What a key is made from.
 #[derive(Clone, Copy)]
@@ -55,8 +58,7 @@ pub(crate) fn generate(
         });
     }
     let keys = [public, private];
-    let is_consistent =
-        wiping_stack::<STACK_DEPTH, _>(|| dispatch!(backend, with_room, set, source, keys, kept));
+    let is_consistent = dispatch!(backend, with_room, set, source, keys, kept);
     is_consistent.then_some(()).ok_or(Error::InconsistentKey)
 }
 
@@ -85,7 +87,9 @@ fn with_room<B: Kernels>(
                         t0_hat: &mut [],
                     },
                 };
-                key_gen(kernels, set, source, [public, private], kept, work)
+                wiping_stack::<STACK_DEPTH, _>(|| {
+                    key_gen(kernels, set, source, [public, private], kept, work)
+                })
             })
         })
     })

@@ -32,9 +32,6 @@ pub(crate) use verify::verify;
 #[cfg(feature = "alloc")]
 pub(crate) use verify::verify_batch;
 
-/// The stack in which an operation's kernels may leave secrets, apart from its scratch space.
-const STACK_DEPTH: usize = 12 * 1024;
-
 /// [`kemlane_cpu::declassify`] for a verdict. Each call gives its reason.
 #[inline(always)]
 fn declassified(verdict: bool) -> bool {

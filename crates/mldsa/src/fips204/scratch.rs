@@ -1,4 +1,6 @@
 //! Working memory: on the heap if there is one, and otherwise on the stack.
+//!
+//! So `wiping_stack` belongs inside `work`. From outside it would not reach past the room.
 
 #[cfg(feature = "alloc")]
 use alloc::{vec, vec::Vec};

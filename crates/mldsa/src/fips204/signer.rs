@@ -20,14 +20,17 @@ use kemlane_keccak::lanes::{Lane, Progress};
 use super::matrix::rows_to_buffer;
 use super::queue::{self, Worker};
 use super::sampling::{Challenge, MaskBytes, RATE, absorb_seed};
+use super::scratch;
 use super::set::{Set, TRANSCRIPT_LEN};
 use super::sign::{Attempt, Loaded};
-use super::{STACK_DEPTH, scratch};
 use crate::kernels::{Kernels, Poly};
 use crate::{Error, Message};
 
-/// Appendix C allows a limit of 814 or more, which is reached with probability under 2⁻²⁵⁶.
+/// Appendix C allows a limit that is reached with probability under 2⁻²⁵⁶: 814 or more, and 821 in the errata.
 const ATTEMPTS: usize = 1000;
+
+/// The stack in which signing may leave secrets, beyond any scratch space that is there.
+const STACK_DEPTH: usize = 12 * 1024;
 
 /// The most attempts whose masks are held.
 const MASKS: usize = 4;
@@ -67,9 +70,7 @@ pub(crate) fn sign(backend: Backend, set: &'static Set, request: Request) -> Res
             signers[0].gave_up
         })
     }
-    outcome(wiping_stack::<STACK_DEPTH, _>(|| {
-        dispatch!(backend, run, set, request)
-    }))
+    outcome(dispatch!(backend, run, set, request))
 }
 
 /// The keys must be loaded.
@@ -104,9 +105,7 @@ pub(crate) fn sign_batch(
             .pop()
             .map_or(Ok(()), |request| sign(backend, set, request));
     }
-    outcome(wiping_stack::<STACK_DEPTH, _>(|| {
-        dispatch!(backend, run, set, requests)
-    }))
+    outcome(dispatch!(backend, run, set, requests))
 }
 
 fn outcome(gave_up: bool) -> Result<(), Error> {
@@ -146,7 +145,7 @@ impl Shape {
         let polys = set.l + self.commitments * set.k + self.rows * set.row_len();
         scratch::secret(signers * polys, |polys| {
             scratch::secret(signers * self.masks * set.l, |masks| {
-                work(Room { polys, masks })
+                wiping_stack::<STACK_DEPTH, _>(|| work(Room { polys, masks }))
             })
         })
     }
