@@ -25,7 +25,8 @@
 //! | store a private key | its 32-byte [`Seed`] |
 //!
 //! Signing takes four or five attempts on average, so its time varies. It depends on each attempt's
-//! challenge and on which polynomial failed which bound, and on nothing else that is secret.
+//! challenge, on which polynomial failed which bound, on the hints of an attempt that passes those on
+//! r₀ and z, and on nothing else that is secret.
 //!
 //! With `alloc`, a release build (`opt-level = 3`) needs at most 28 KiB of stack per operation, and
 //! wipes its secret buffers. Without it nothing allocates, and scratch space is on the stack too. Keys

@@ -1,7 +1,8 @@
 //! One attempt of ML-DSA.Sign_internal (algorithm 7), in the standard's order. `signer` runs its hashes.
 //!
 //! What may affect time is what section 5.5 of the Dilithium specification (round 3) and its
-//! reference code allow: each attempt's challenge, and which polynomial failed which bound.
+//! reference code allow: each attempt's challenge, which polynomial failed which bound, and the
+//! hints of an attempt that passes the bounds on r₀ and z.
 
 use kemlane_cpu::{Zero, declassify};
 
