@@ -18,7 +18,7 @@ fn main() -> Result<(), Error> {
     let claims: Vec<_> = (texts.iter().zip(&signatures))
         .map(|(text, signature)| Claim::parsed(public, text, signature))
         .collect();
-    for verdict in batch::verify(&claims)? {
+    for verdict in batch::verify(&claims) {
         verdict?;
     }
     println!(

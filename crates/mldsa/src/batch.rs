@@ -14,7 +14,7 @@
 //! let verdicts = batch::verify(&[
 //!     Claim::parsed(key.verifying_key(), b"one", &signatures[0]),
 //!     Claim::new::<MlDsa44>(key.verifying_key().as_bytes(), b"three", &signatures[1]),
-//! ])?;
+//! ]);
 //! assert!(verdicts[0].is_ok() && verdicts[1].is_err());
 //! # Ok::<(), kemlane_mldsa::Error>(())
 //! ```
@@ -47,9 +47,14 @@ pub fn sign_deterministic<P: ParameterSet>(
 
 /// Each claim's verdict. Their parameter sets may differ, as those of a chain of certificates do.
 ///
-/// The outer error is only a backend that cannot be used: it says nothing of the claims.
-pub fn verify(claims: &[Claim]) -> Result<Vec<Result<(), Error>>, Error> {
-    Ok(fips204::verify_batch(Backend::selected()?, claims))
+/// There is no outer `Result`, whose `Ok` could be taken for a verdict. A backend that cannot be
+/// used is every claim's error.
+#[must_use = "a bad signature shows only in its verdict"]
+pub fn verify(claims: &[Claim]) -> Vec<Result<(), Error>> {
+    match Backend::selected() {
+        Ok(backend) => fips204::verify_batch(backend, claims),
+        Err(error) => vec![Err(error.into()); claims.len()],
+    }
 }
 
 pub(crate) fn sign_with<P: ParameterSet>(

@@ -108,6 +108,7 @@ pub mod batch {
     }
 
     /// [`crate::batch::verify`].
+    #[must_use = "a bad signature shows only in its verdict"]
     pub fn verify(backend: Backend, claims: &[Claim]) -> Vec<Result<(), Error>> {
         fips204::verify_batch(backend, claims)
     }

@@ -210,7 +210,7 @@ fn the_environment_forces_a_backend_or_fails() {
             MuHasher::new(&public, b"").err(),
             MlDsa44::key_pair_from_seed(&seed).err(),
             MlDsa44::verify(&public, b"", &signature).err(),
-            batch::verify(&[batch::Claim::new::<MlDsa44>(&public, b"", &signature)]).err(),
+            batch::verify(&[batch::Claim::new::<MlDsa44>(&public, b"", &signature)])[0].err(),
         ];
         let refused = errors.map(|it| it == Some(Error::Backend(BackendError::Unknown)));
         assert_eq!(refused, [expected == "unknown"; 9]);

@@ -72,5 +72,5 @@ fn sign_all<'a, P: ParameterSet>(
 }
 
 fn verify_all(claims: &[Claim]) -> Result<(), Error> {
-    batch::verify(black_box(claims))?.into_iter().collect()
+    batch::verify(black_box(claims)).into_iter().collect()
 }

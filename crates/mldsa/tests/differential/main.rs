@@ -88,6 +88,6 @@ fn the_selected_backend_and_the_callers_generator<P: Compared>() {
             batch::Claim::new::<P>(&oracle.public, message, &fixed),
             batch::Claim::parsed(&parsed, message, &fixed),
         ];
-        assert_eq!(batch::verify(&claims).unwrap(), [verdict; 2]);
+        assert_eq!(batch::verify(&claims), [verdict; 2]);
     }
 }

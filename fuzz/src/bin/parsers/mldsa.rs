@@ -51,7 +51,7 @@ fn verify<P: ParameterSet>(input: &[u8]) {
         assert_eq!(parsed.verify(MESSAGE, signature), verdict);
         claims.push(Claim::parsed(parsed, MESSAGE, signature));
     }
-    assert_eq!(batch::verify(&claims).unwrap(), vec![verdict; claims.len()]);
+    assert_eq!(batch::verify(&claims), vec![verdict; claims.len()]);
     if told(verdict).is_some() {
         assert!(input == valid::<P>()[0], "a signature was forged");
     }

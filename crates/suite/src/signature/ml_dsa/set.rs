@@ -3,7 +3,7 @@
 use kemlane_mldsa::{Message, MlDsa44, MlDsa65, MlDsa87, ParameterSet, batch};
 
 use super::{CACHE, Loaded, MlDsa, Operations, is_valid};
-use crate::signature::{Fault, Signature, table};
+use crate::signature::{Signature, table};
 use crate::{Error, Secret, faults};
 
 /// A parameter set.
@@ -100,7 +100,7 @@ pub fn verify_batch(items: &[Signed]) -> Result<Vec<bool>, Error> {
         Some(parsed) => parsed.claim(it.message, it.signature),
         None => it.set.operations.claim(it.key, it.message, it.signature),
     }));
-    let verdicts = batch::verify(&claims).map_err(Fault::from)?;
+    let verdicts = batch::verify(&claims);
     let verdicts = items.zip(verdicts).map(|((it, parsed), verdict)| {
         let (
             Set {

@@ -59,7 +59,7 @@ fn good<P: ParameterSet>(dir: &Path) -> Result<usize> {
         let mut verdicts = batch::verify(&[
             Claim::new::<P>(&public, message, &signature),
             Claim::parsed(&parsed, message, &signature),
-        ])?;
+        ]);
         verdicts.push(P::verify(&public, message, &signature));
         verdicts.push(parsed.verify(message, &signature));
         ensure!(verdicts == [expected; 4], "the certificate: {verdicts:?}");

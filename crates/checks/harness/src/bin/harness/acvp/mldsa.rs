@@ -117,7 +117,7 @@ pub(super) fn check(dir: &Path) -> Result<()> {
     let mixed = (0..longest).flat_map(|i| claims.iter().filter_map(move |set| set.get(i)));
     let passed = at_each_size(&Vec::from_iter(mixed), |items| {
         let claims: Vec<_> = items.iter().map(|(_, claim)| *claim).collect();
-        let verdicts = batch::verify(&claims)?;
+        let verdicts = batch::verify(&claims);
         ensure!(verdicts.len() == items.len(), "{} results", verdicts.len());
         let mut pairs = items.iter().zip(verdicts);
         pairs.try_for_each(|((case, _), verdict)| case.require_verdict(verdict, "in a batch"))
