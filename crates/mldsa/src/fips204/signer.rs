@@ -67,7 +67,7 @@ pub(crate) fn sign(backend: Backend, set: &'static Set, request: Request) -> Res
                 signers,
                 &mut request.take().map(Request::shorten).into_iter(),
             );
-            signers[0].gave_up
+            signers[0].has_failed()
         })
     }
     outcome(dispatch!(backend, run, set, request))
@@ -97,7 +97,7 @@ pub(crate) fn sign_batch(
                 &mut signers,
                 &mut requests.drain(..).map(Request::shorten),
             );
-            signers.iter().any(|signer| signer.gave_up)
+            signers.iter().any(Signer::has_failed)
         })
     }
     if requests.len() <= 1 {
@@ -234,6 +234,11 @@ impl<'a, B: Kernels> Signer<'a, B> {
             work: scratch::take(&mut room.polys, set.l),
             ring: scratch::take(&mut room.polys, shape.rows * set.row_len()),
         }
+    }
+
+    /// Once the run has ended. A signature that was left unwritten must never pass for one.
+    fn has_failed(&self) -> bool {
+        self.gave_up || self.request.is_some()
     }
 
     /// Where attempt `number` keeps its mask, and its commitment.
