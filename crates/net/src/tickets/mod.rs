@@ -95,7 +95,8 @@ impl Session {
     /// An engine's state has the chain anyway, and a post-quantum one is too large to carry twice.
     fn encode(&self, state: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
         let len = 8 + 1 + 4 * self.chain.len() + state.len();
-        if len + keyring::OVERHEAD > MAX_TICKET_LEN {
+        // The verifier passes over a malformed certificate that it does not need, even an empty one.
+        if len + keyring::OVERHEAD > MAX_TICKET_LEN || self.chain.iter().any(Vec::is_empty) {
             return None;
         }
         let mut bytes = Zeroizing::new(Vec::with_capacity(len));
@@ -186,7 +187,7 @@ impl Tickets {
     }
 
     /// A ticket, and the seconds that it is good for. `state` must hold each certificate of the
-    /// session's chain. `None` if that is too large, or no key is in date.
+    /// session's chain. `None` if that is too large or has an empty one, or no key is in date.
     pub(crate) fn issue(
         &self,
         scope: &Scope,

@@ -2,16 +2,19 @@
 
 use std::fs;
 use std::io::Read;
+use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
+use kemlane_pki::IdentityFiles;
+use rustls::sign::SingleCertAndKey;
 use tempfile::TempDir;
 
 use super::{SHARED, begins, begins_again, copy, resumes, start};
 use crate::proxy::pass;
 use crate::support::flows::join;
 use crate::support::pki::{CLIENTS, reissue, revoke, root};
-use crate::support::{Client, Run, Server, accept, assert_has, kemlane, listener};
+use crate::support::{Client, Run, Server, accept, assert_has, certified_key, kemlane, listener};
 
 fn alice(server: &Server) -> Client {
     Client::new(server).with_identity(server, "alice")
@@ -139,4 +142,16 @@ fn a_post_quantum_chain_rides_in_its_ticket_unless_it_is_too_large() {
             false => begins(&client, &server),
         }
     }
+}
+
+#[test]
+fn an_empty_certificate_after_a_sound_chain_costs_only_the_ticket() {
+    let server = start(CLIENTS);
+    let [chain, key] = ["alice.pem", "alice.key"].map(|it| server.dir.path().join(it));
+    let mut identity = certified_key(&IdentityFiles::new(chain, key));
+    identity.cert.push(Vec::new().into());
+    let mut client = Client::new(&server);
+    client.0.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
+    begins(&client, &server);
+    begins(&client, &server);
 }
