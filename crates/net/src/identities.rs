@@ -7,6 +7,7 @@ use kemlane_crypto::{Identity, PrivateKey, Protocol, Side};
 use kemlane_pki::{Certificate, Chain, Flight, IdentityFiles};
 use rustls::sign::CertifiedKey;
 
+use crate::batching::BatchedKey;
 use crate::error::{Error, Remedy};
 use crate::files::Files;
 use crate::material::Sources;
@@ -146,6 +147,9 @@ fn read_pair(
     }
     if slow_signer::is_slow(leaf.signer()) {
         key = slow_signer::off_thread(key);
+    }
+    if let Some((_, signer)) = (identity.for_rustls.as_ref()).filter(|it| it.1.signs_in_batches()) {
+        key = Arc::new(BatchedKey(signer.clone(), sources.tls.batching.clone()));
     }
     let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
     Ok((identity.chain, Key::File(key, certified.map(Arc::new))))

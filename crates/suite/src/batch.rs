@@ -1,11 +1,13 @@
-//! One step of many handshakes at once, with their X25519 and ML-KEM side by side in the lanes.
+//! One step of many handshakes at once, with their X25519, ML-KEM and ML-DSA side by side in the lanes.
 //!
 //! Groups may be mixed. Each item has its own randomness and its own checks, and fails alone, with
 //! the error of the single operation. Results are in the order of the items.
 
+use std::sync::Arc;
+
 use crate::curve::Curve;
 use crate::error::Cause;
-use crate::{Error, Group, Offer, Secret, faults};
+use crate::{Error, Group, Offer, Secret, SigningKey, faults};
 
 /// What came of one share from a peer. It can be had once, and only for that share.
 pub struct Exchanged<T> {
@@ -96,6 +98,17 @@ pub fn finish(items: Vec<(Offer, Vec<u8>)>) -> Vec<Exchanged<Secret>> {
         peer_share,
     });
     finished.collect()
+}
+
+/// [`SigningKey::sign`] for each key and message. Those of one key share lanes, if it
+/// [signs in batches](SigningKey::signs_in_batches).
+pub fn sign(items: Vec<(Arc<SigningKey>, Vec<u8>)>) -> Vec<Result<Vec<u8>, Error>> {
+    let messages = items.iter().map(|(key, message)| {
+        let first_with_key = items.iter().position(|it| Arc::ptr_eq(&it.0, key))?;
+        Some((first_with_key, &message[..]))
+    });
+    let signatures = by_kind(messages, |first, all| items[first].0.sign_each(all));
+    signatures.into_iter().flatten().collect()
 }
 
 /// Converts each of a batch's `count` outputs. If the whole batch has failed, so has each item.

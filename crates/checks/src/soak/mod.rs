@@ -1,5 +1,6 @@
 //! Load and faults on loopback, against the release binary. See `docs/dev/soak.md`.
 
+mod batches;
 mod clients;
 mod connections;
 mod daemon;
@@ -65,6 +66,8 @@ enum Part {
     Reloads,
     /// Full handshakes from `kemlane tunnel`
     Tunnel,
+    /// Crowds of hellos, with bad shares in their batches
+    Batches,
     /// A million full handshakes
     Handshakes,
 }
@@ -145,6 +148,7 @@ fn run_together(report: &Report, part: Part, site: &Site, stacks: &[Stack], size
             Part::Descriptors => block_on(descriptors::run(site, stack, size)),
             Part::Reloads => block_on(reloads::run(site, stack, size)),
             Part::Tunnel => block_on(tunnel::run(site, stack, size)),
+            Part::Batches => block_on(batches::run(site, stack, size)),
             Part::Handshakes => block_on(handshakes::run(site, stack, size)),
             Part::Limits => unreachable!("it runs once for all stacks"),
         };

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use kemlane_suite::batch::{self, Answered, Exchanged};
-use kemlane_suite::{Error, Group, Offer, Secret};
+use kemlane_suite::{Error, Group, Offer, Secret, SigningKey};
 
-pub(crate) use self::on_native::BatchedHost;
+pub(crate) use self::on_native::{BatchedHost, BatchedKey};
 use self::queue::Queue;
 
+type Signed = Result<Vec<u8>, Error>;
 type Observer = dyn Fn(BatchStep, usize) + Send + Sync;
 
 /// Whether handshakes that are ready at once do their X25519, ML-KEM and ML-DSA together. It is on
@@ -60,6 +61,7 @@ struct Batcher {
     offers: Queue<&'static Group, Result<Offer, Error>>,
     answers: Queue<(&'static Group, Vec<u8>), Answered>,
     finishes: Queue<(Offer, Vec<u8>), Exchanged<Secret>>,
+    signatures: Queue<(Arc<SigningKey>, Vec<u8>), Signed>,
 }
 
 impl Default for Batching {
@@ -153,6 +155,11 @@ impl Company<'_> {
     pub(crate) async fn finish(self, offer: Offer, share: &[u8]) -> Option<Exchanged<Secret>> {
         let job = (offer, share.into());
         (self.run(BatchStep::Finish, &self.1.finishes, job, batch::finish)).await
+    }
+
+    async fn sign(self, key: Arc<SigningKey>, content: &[u8]) -> Option<Signed> {
+        let job = (key, content.into());
+        (self.run(BatchStep::Sign, &self.1.signatures, job, batch::sign)).await
     }
 
     async fn run<I, O>(

@@ -1,7 +1,9 @@
 //! The native engine's primitives, in batches. Its vault can wait for them.
 
-use kemlane_crypto::{Error, Group, Primitives, Scheme, SharedSecret};
-use kemlane_suite::{Host, HostAead, Offer};
+use std::sync::Arc;
+
+use kemlane_crypto::{Error, Group, Pending, Primitives, PrivateKey, Scheme, SharedSecret};
+use kemlane_suite::{Host, HostAead, Offer, SigningKey};
 
 use super::{BatchStep, Batching};
 
@@ -74,5 +76,20 @@ impl Primitives for BatchedHost {
         let answered = company.answer(group, share).await;
         let (answer, secret) = outcome(answered.and_then(|it| it.result_for(group, share)))?;
         Ok((SharedSecret::new(secret.expose_secret())?, answer))
+    }
+}
+
+/// A key that [signs in batches](SigningKey::signs_in_batches).
+pub(crate) struct BatchedKey(pub(crate) Arc<SigningKey>, pub(crate) Batching);
+
+impl PrivateKey for BatchedKey {
+    fn sign<'a>(&'a self, scheme: Scheme, content: &'a [u8]) -> Pending<'a, Vec<u8>> {
+        let Self(key, batching) = self;
+        if key.choose(|code_point| code_point == scheme.0).is_some()
+            && let Some(company) = batching.company(BatchStep::Sign)
+        {
+            return Box::pin(async { outcome(company.sign(key.clone(), content).await) });
+        }
+        PrivateKey::sign(&**key, scheme, content)
     }
 }

@@ -1,5 +1,7 @@
 //! The provider in whole handshakes, in memory.
 
+#[cfg(debug_assertions)]
+mod ahead;
 mod alerts;
 #[cfg(debug_assertions)]
 mod faults;

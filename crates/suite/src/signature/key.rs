@@ -85,6 +85,21 @@ impl SigningKey {
         Ok(self.key.sign(message)?)
     }
 
+    /// Whether several signatures are made quicker together. Such a key has one way to sign.
+    #[doc(hidden)]
+    pub fn signs_in_batches(&self) -> bool {
+        self.key.signs_in_batches()
+    }
+
+    pub(crate) fn sign_each(&self, messages: &[&[u8]]) -> Vec<Result<Vec<u8>, Error>> {
+        let signatures = self.key.sign_each(messages).into_iter();
+        let checked = signatures.map(|signature| {
+            faults::check("sign", self.algorithm.name)?;
+            Ok(signature?)
+        });
+        checked.collect()
+    }
+
     /// The best of its TLS schemes whose code point `is_offered`, and how to sign by that.
     #[doc(hidden)]
     pub fn choose(&self, is_offered: impl Fn(u16) -> bool) -> Option<(Scheme, &'static Method)> {

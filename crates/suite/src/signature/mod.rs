@@ -84,6 +84,15 @@ trait Key: Send + Sync {
         self.sign(message)
     }
 
+    /// Whether [`Self::sign_each`] is quicker than a loop.
+    fn signs_in_batches(&self) -> bool {
+        false
+    }
+
+    fn sign_each(&self, messages: &[&[u8]]) -> Vec<Result<Vec<u8>, Fault>> {
+        messages.iter().map(|message| self.sign(message)).collect()
+    }
+
     /// FIPS 205's internal interface, on M′ in pieces.
     fn sign_internal(&self, _encoded: &[&[u8]], _hedge: Option<&[u8]>) -> Option<Vec<u8>> {
         None

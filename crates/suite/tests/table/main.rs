@@ -1,5 +1,6 @@
 //! The table against the specifications, and every row at work.
 
+mod batch;
 mod foreign;
 mod host;
 #[cfg(target_os = "linux")]

@@ -11,6 +11,8 @@ use tokio_rustls::TlsAcceptor;
 use super::*;
 use crate::{EVERY_WAY, Pki, ROOMY, ends};
 
+const FOR_TLS12: &str = "X25519:ECDSA-P256:ECDSA-P256:ECDSA-P256";
+
 fn connect(
     connector: &Connector,
     pipe: tokio::io::DuplexStream,
@@ -98,8 +100,13 @@ async fn every_protocol_works_in_batches_at_both_ends() {
         }
         all(&mut accepting).await;
         assert!(all(&mut connecting).await.iter().all(Result::is_ok));
-        for step in [BatchStep::Offer, BatchStep::Answer, BatchStep::Finish] {
+        for &step in BatchStep::ALL {
             let sizes = sizes.take(step);
+            if step == BatchStep::Sign && (engine == Engine::Rustls || protocol == Protocol::Kemtls)
+            {
+                assert!(sizes.is_empty());
+                continue;
+            }
             let context = format!("{protocol} on {engine}, {step:?}: {sizes:?}");
             assert!(sizes.iter().any(|&len| len >= LEN - 2), "{context}");
         }
@@ -108,7 +115,7 @@ async fn every_protocol_works_in_batches_at_both_ends() {
 
 #[tokio::test]
 async fn a_batched_offer_survives_whatever_the_server_chooses() {
-    let pki = Pki::new("KRRR");
+    let pki = Pki::new(FOR_TLS12);
     let tls13 = |group| server(&pki, &rustls::version::TLS13, kx(group));
     for engine in ENGINES {
         let client = Client::new(&pki, engine, Batching::default());
@@ -138,7 +145,7 @@ async fn a_batched_offer_survives_whatever_the_server_chooses() {
 #[tokio::test]
 async fn a_bad_answer_in_any_place_fails_alone_and_as_it_would_without_a_batch() {
     const LEN: usize = 9;
-    let pki = Pki::new("KRRR");
+    let pki = Pki::new("KDDD");
     let server = |group| server(&pki, &rustls::version::TLS13, group);
     for engine in ENGINES {
         let [client, single] =
@@ -169,5 +176,25 @@ async fn a_bad_answer_in_any_place_fails_alone_and_as_it_would_without_a_batch()
                 assert_eq!(client.sizes.take(BatchStep::Finish), [LEN]);
             }
         }
+    }
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
+async fn the_engine_sends_the_batchs_offer_and_makes_none_of_its_own() {
+    let pki = Pki::new("KDDD");
+    for engine in ENGINES {
+        let client = Client::new(&pki, engine, Batching::default());
+        let _stalled = client.stalled().await;
+        let [(mut first, _pipe), (mut second, mut pipe)] = [(); 2].map(|()| {
+            let (near, far) = duplex(ROOMY);
+            (Box::pin(client.connector.connect("localhost", near)), far)
+        });
+        poll_once(&mut first);
+        poll_once(&mut second);
+        poll_once(&mut first);
+        assert_eq!(client.sizes.take(BatchStep::Offer), [2]);
+        kemlane_suite::faults::with("offer X25519MLKEM768", || poll_once(&mut second));
+        assert_eq!(pipe.read_u8().await.unwrap(), 22);
     }
 }

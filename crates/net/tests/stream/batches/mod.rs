@@ -4,7 +4,9 @@ mod clients;
 mod servers;
 
 use std::mem;
+use std::pin::Pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Waker};
 
 use kemlane_net::{BatchStep, Batching, Engine};
 use kemlane_suite::Group;
@@ -119,6 +121,12 @@ async fn greet(stream: &mut impl kemlane_net::Transport) {
     stream.write_u8(7).await.unwrap();
     stream.flush().await.unwrap();
     assert_eq!(stream.read_u8().await.unwrap(), 7);
+}
+
+/// Nothing wakes it afterwards.
+fn poll_once(handshake: &mut Pin<Box<impl Future + ?Sized>>) {
+    let polled = (handshake.as_mut()).poll(&mut Context::from_waker(Waker::noop()));
+    assert!(polled.is_pending());
 }
 
 async fn all<T>(tasks: &mut Vec<JoinHandle<T>>) -> Vec<T> {

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::io;
 use std::pin::Pin;
-use std::task::{Context, Waker};
 
 use kemlane_net::{Acceptor, AcceptorOptions, Error, Identities, Localhost, Negotiated};
 use kemlane_pki::Roots;
@@ -115,11 +114,6 @@ impl Server {
     fn answers(&self) -> Vec<usize> {
         self.sizes.take(BatchStep::Answer)
     }
-}
-
-fn poll_once(accepting: &mut Accepting) {
-    let polled = (accepting.as_mut()).poll(&mut Context::from_waker(Waker::noop()));
-    assert!(polled.is_pending());
 }
 
 /// The share in the ServerHello that comes out of `pipe`.
@@ -357,5 +351,22 @@ async fn threads_share_batches_while_handshakes_are_cancelled() {
         let answers = server.answers();
         assert!(answers.iter().sum::<usize>() >= 8 * 24);
         assert!(answers.iter().all(|&len| len <= Batching::MAX_LEN));
+    }
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
+async fn the_engine_sends_the_batchs_answer_and_makes_none_of_its_own() {
+    for engine in ENGINES {
+        let server = Server::new(engine, Batching::default());
+        let _stalled = server.stalled().await;
+        let (_pipe, mut first) = server.receive(&server.hello()).await;
+        let (mut pipe, mut second) = server.receive(&server.hello()).await;
+        poll_once(&mut first);
+        poll_once(&mut second);
+        poll_once(&mut first);
+        assert_eq!(server.answers(), [2]);
+        kemlane_suite::faults::with("answer X25519MLKEM768", || poll_once(&mut second));
+        server_share(&mut pipe).await;
     }
 }

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use getrandom::SysRng;
-use kemlane_mldsa::batch::Claim;
+use kemlane_mldsa::batch::{self, Claim};
 use kemlane_mldsa::{Error, Message, ParameterSet, Seed, SigningKey, VerifyingKey};
 use subtle::ConstantTimeEq;
 
@@ -18,6 +18,7 @@ use self::cache::{CACHE, Parsed};
 pub use self::set::{PrivateKey, SETS, Set, Signed, forget_keys, verify_batch};
 use super::envelope::to_pkcs8;
 use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
+use crate::batch::for_each_item;
 use crate::{KeyForm, Secret};
 
 /// The bytes in the seed ξ.
@@ -131,6 +132,16 @@ impl<P: ParameterSet> Key for SigningKey<P> {
 
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
         Ok(self.sign(message, &mut SysRng)?.to_vec())
+    }
+
+    fn signs_in_batches(&self) -> bool {
+        true
+    }
+
+    fn sign_each(&self, messages: &[&[u8]]) -> Vec<Result<Vec<u8>, Fault>> {
+        let items = Vec::from_iter(messages.iter().map(|&message| (self, message.into())));
+        let signatures = batch::sign(&items, &mut SysRng);
+        for_each_item(signatures, items.len(), |signature| Ok(signature.to_vec()))
     }
 }
 
