@@ -127,7 +127,8 @@ impl OnRustls {
             ));
         };
         let config = self.by_group[&group.code_point()].clone();
-        let may_answer = has_tls13(&offer) && scheme.is_some();
+        let may_answer =
+            has_tls13(&offer) && scheme.is_some() && offer.shares.contains(&group.code_point());
         let answer = match may_answer {
             true => self.answer_in_batch(group, message).await,
             false => None,
@@ -167,8 +168,8 @@ impl OnRustls {
 
     /// With `None`, rustls makes the answer itself when it comes to it, as it does after a retry.
     async fn answer_in_batch(&self, group: &'static Group, hello: Vec<u8>) -> Option<Answered> {
-        let share = peek::client_share(&hello, group.code_point())?;
         let company = self.batching.company_in(group, BatchStep::Answer)?;
+        let share = peek::client_share(&hello, group.code_point())?;
         company.answer(group, share).await
     }
 

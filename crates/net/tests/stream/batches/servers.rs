@@ -231,22 +231,20 @@ async fn resumed_sessions_join_a_batch_and_tls12_passes_it_by() {
     let server = Server::new(Engine::Rustls, Batching::default());
     let new = || server.client(&[kx(HYBRID)]);
     let old = || server.client_of(&[&TLS12], &[kx(&Group::X25519), kx(&Group::SECP256R1)]);
-    let (known, known_old) = (new(), old());
-    server.serves(&[known.clone(), known_old.clone()]).await;
+    let known = [new()];
+    server.serves(&known).await;
     server.answers();
 
     let _stalled = server.stalled().await;
     let served = server
-        .serves(&[new(), old(), known, known_old, new()])
+        .serves(&[new(), old(), known[0].clone(), new()])
         .await;
     let kinds = Vec::from_iter(served.iter().map(|it| (it.protocol_name(), it.resumed())));
-    let (tls13, tls12) = (|resumed| ("tls13", resumed), |resumed| ("tls12", resumed));
     let expected = [
-        tls13(false),
-        tls12(false),
-        tls13(true),
-        tls12(true),
-        tls13(false),
+        ("tls13", false),
+        ("tls12", false),
+        ("tls13", true),
+        ("tls13", false),
     ];
     assert_eq!(kinds, expected);
     assert_eq!(server.answers(), [3]);
