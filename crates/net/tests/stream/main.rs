@@ -2,6 +2,7 @@
 
 mod batches;
 mod errors;
+mod resumption;
 mod yielding;
 
 use std::io::ErrorKind;
