@@ -8,7 +8,9 @@ mod kem;
 mod openssl;
 mod parties;
 mod pipe;
+mod programs;
 mod report;
+mod serve;
 mod sign;
 mod tls;
 mod xmss;
@@ -60,6 +62,10 @@ struct Options {
     openssl: openssl::Options,
     #[command(flatten, next_help_heading = "Suite openssl-servers")]
     servers: openssl::servers::Options,
+    #[command(flatten, next_help_heading = "Suites openssl-servers and serve")]
+    nginx: programs::Nginx,
+    #[command(flatten, next_help_heading = "Suite serve")]
+    serve: serve::Options,
     #[command(flatten, next_help_heading = "Suite xmss")]
     xmss: xmss::Options,
     #[arg(long, hide = true)]
@@ -80,6 +86,8 @@ enum Suite {
     Openssl,
     /// Handshakes per second between s_server, s_time, nginx and rustls, on loopback
     OpensslServers,
+    /// The CPU time of `kemlane serve` beside nginx's, and its latency under load
+    Serve,
     /// XMSS verification, signing and key generation, on each backend
     Xmss,
     /// Handshakes and bulk transfer on loopback, with the client's keys in the HSM daemon and without
@@ -110,7 +118,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
     // Programs and threads that we start would inherit the one core.
     if !matches!(
         options.suite,
-        Suite::OpensslServers | Suite::Xmss | Suite::Hsm
+        Suite::OpensslServers | Suite::Serve | Suite::Xmss | Suite::Hsm
     ) {
         harness::pin_to_one_core();
     }
@@ -125,7 +133,10 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
             &options.parts,
             options.rounds,
         ),
-        Suite::OpensslServers => openssl::servers::measure(&options.servers, &options.openssl),
+        Suite::OpensslServers => {
+            openssl::servers::measure(&options.servers, &options.openssl, &options.nginx)
+        }
+        Suite::Serve => serve::measure(&options.serve, &options.nginx),
         Suite::Xmss => xmss::measure(&options.xmss, options.rounds),
         Suite::Hsm => hsm::measure(options.rounds),
     }
@@ -173,12 +184,19 @@ fn report(options: &Options) -> Result<()> {
         Suite::Tls => &tls::LAYOUT,
         Suite::Openssl => &openssl::LAYOUT,
         Suite::OpensslServers => &openssl::servers::LAYOUT,
+        Suite::Serve => &serve::LAYOUT,
         Suite::Xmss => &xmss::LAYOUT,
         Suite::Hsm => &hsm::LAYOUT,
     };
     println!("{}, backend {backend}, {build} build", report::cpu_model());
     if let Suite::Openssl | Suite::OpensslServers = options.suite {
         println!("{}", options.openssl.version()?);
+    }
+    if options.suite == Suite::Serve {
+        println!("{}", options.nginx.version()?);
+        println!("Nanoseconds, the median of {starts} starts.\n");
+        serve::print(&report);
+        return Ok(());
     }
     let unit = if options.suite == Suite::OpensslServers {
         println!("Handshakes per second, the median of {starts} starts.\n");

@@ -57,12 +57,9 @@ pub struct Installation {
 
 impl Installation {
     pub fn find(options: &Options) -> Result<Self> {
-        let kemlane = env::var_os("KEMLANE_BENCH_PROGRAM");
         let found = Self {
             prefix: options.prefix()?,
-            kemlane: kemlane
-                .context("run this suite with `cargo xtask bench`")?
-                .into(),
+            kemlane: crate::programs::kemlane()?,
             folder: TempDir::new()?,
         };
         fs::write(found.file("stock.cnf"), "")?;

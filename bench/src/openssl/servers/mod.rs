@@ -5,7 +5,6 @@ mod programs;
 mod session;
 
 use std::num::NonZero;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -16,6 +15,7 @@ use super::installation::{self, Installation};
 use super::{HYBRID, twin};
 use crate::harness::{Label, Measurement};
 use crate::parties::Provider;
+use crate::programs::Nginx;
 use crate::report::Layout;
 
 /// A table's cases take turns this long, so that a noisy neighbour touches all of them alike.
@@ -49,9 +49,6 @@ pub struct Options {
     /// How long each case is timed in one start, in slices of 20 ms
     #[arg(long, default_value = "300")]
     milliseconds: NonZero<u64>,
-    /// The nginx to run
-    #[arg(long, value_name = "PROGRAM", default_value = "nginx")]
-    nginx: PathBuf,
 }
 
 /// The first three follow tables 3, 4 and 6 of Zheng et al.
@@ -167,7 +164,11 @@ impl Table {
     }
 }
 
-pub fn measure(options: &Options, openssl: &installation::Options) -> Result<Vec<Measurement>> {
+pub fn measure(
+    options: &Options,
+    openssl: &installation::Options,
+    nginx: &Nginx,
+) -> Result<Vec<Measurement>> {
     let openssl = &Installation::find(openssl)?;
     let tables = match options.tables.as_slice() {
         [] => Table::value_variants(),
@@ -180,7 +181,7 @@ pub fn measure(options: &Options, openssl: &installation::Options) -> Result<Vec
             let run = Run {
                 case,
                 openssl,
-                nginx: &options.nginx,
+                nginx,
             };
             let session = (run.prove().and_then(|()| run.start(None)))
                 .with_context(|| format!("cannot start {}", case.name()))?;

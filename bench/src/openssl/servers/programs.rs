@@ -1,23 +1,24 @@
 //! Starts a case's server and client.
 
 use std::fs;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use kemlane_kit::process::{Process, wait_for};
+use kemlane_kit::process::Process;
 
 use super::clients::Client;
 use super::session::Session;
 use super::{Case, Pair};
 use crate::openssl::installation::{Identity, Installation};
 use crate::parties::Provider;
+use crate::programs::{self, Nginx};
 
 pub struct Run<'a> {
     pub case: Case,
     pub openssl: &'a Installation,
-    pub nginx: &'a Path,
+    pub nginx: &'a Nginx,
 }
 
 impl Run<'_> {
@@ -64,12 +65,9 @@ impl Run<'_> {
             command.envs(trace.map(|file| ("KEMLANE_OPENSSL_TRACE", file)));
             Process::start(&mut command)
         };
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+        let address = programs::free_address()?;
         let server = launch(self.server(address, identity)?)?;
-        wait_for("the server to listen", || {
-            server.require_running()?;
-            Ok(TcpStream::connect(address).ok().map(drop))
-        })?;
+        programs::wait_for_port(&server, address)?;
         let group = self.case.group;
         let client = match self.case.pair {
             Pair::OpenSsl | Pair::RustlsServer => {
@@ -134,21 +132,11 @@ impl Run<'_> {
                 command.arg("--cert").arg(leaf).arg("--key").arg(key);
             }
             Pair::Nginx => {
-                let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-                    .map(|name| format!("{name}_temp_path .;"))
-                    .concat();
-                let text = format!(
-                    "daemon off; master_process off; pid nginx.pid; events {{}}\n\
-                     http {{ access_log off; {folders} server {{ listen {address} ssl; \
-                     ssl_protocols TLSv1.3; ssl_certificate {leaf:?}; ssl_certificate_key {key:?}; \
-                     return 200 ok; }} }}\n"
+                let server = format!(
+                    "listen {address} ssl; ssl_protocols TLSv1.3; \
+                     ssl_certificate {leaf:?}; ssl_certificate_key {key:?}; return 200 ok;"
                 );
-                fs::write(self.file("conf"), text)?;
-                command = Command::new(self.nginx);
-                command
-                    .args(["-e", "stderr", "-p"])
-                    .arg(self.openssl.file(""));
-                command.arg("-c").arg(self.file("conf"));
+                command = self.nginx.command(&self.file("conf"), &server)?;
             }
         }
         Ok(command)

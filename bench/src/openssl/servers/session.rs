@@ -1,6 +1,5 @@
 //! A server and its client, which is paused while other cases have their turn.
 
-use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -8,6 +7,7 @@ use anyhow::{Result, ensure};
 use kemlane_kit::process::{Process, wait_for};
 
 use super::clients::Client;
+use crate::programs::cpu_time;
 
 const WARM_UP_HANDSHAKES: u64 = 8;
 /// For the last case's server to go idle, and for this one's caches to fill.
@@ -54,14 +54,4 @@ impl Session {
         ensure!(handshakes > 0, "no handshake ended; raise --milliseconds");
         Ok([self.elapsed, self.server_cpu].map(|time| time / handshakes))
     }
-}
-
-fn cpu_time(process: &Process) -> Result<Duration> {
-    let mut total = 0;
-    for thread in fs::read_dir(format!("/proc/{}/task", process.id()))? {
-        let figures = fs::read_to_string(thread?.path().join("schedstat"))?;
-        let nanoseconds = figures.split(' ').next().unwrap_or_default();
-        total += nanoseconds.parse::<u64>()?;
-    }
-    Ok(Duration::from_nanos(total))
 }
