@@ -153,7 +153,7 @@ impl Process {
             print(&(banner(listener.address()) + &monitor.as_ref().map(line).unwrap_or_default()))?;
             systemd::tell(News::Ready(SERVING));
 
-            let reload_until_stopped = async || {
+            let reload_until_stopped = async move || {
                 loop {
                     tokio::select! {
                         () = hangups.next() => reloads.request(None),
@@ -161,8 +161,8 @@ impl Process {
                     }
                 }
             };
-            server.run(listener, monitor, reload_until_stopped).await;
-            Ok(())
+            // This thread is no worker: each connection that it accepted would cost two wake-ups.
+            Ok(tokio::spawn(server.run(listener, monitor, reload_until_stopped)).await?)
         });
         // A name lookup or a reload that hangs must not hold up the exit.
         self.runtime.shutdown_background();

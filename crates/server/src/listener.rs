@@ -10,7 +10,7 @@ use tokio::time::sleep;
 use crate::Shared;
 
 /// Connections that the kernel holds for us during a burst. It applies its own cap too.
-const BACKLOG: u32 = 4096;
+pub(crate) const BACKLOG: u32 = 4096;
 /// Out of descriptors or memory, `accept` fails at once until some connection ends. The pause
 /// also bounds the log.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kemlane_net::{Choice, Error};
-use tokio::task::JoinSet;
+use tokio::task::coop::unconstrained;
+use tokio::task::{JoinSet, yield_now};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +16,7 @@ use crate::connection::{self, Role};
 use crate::expiry::Notices;
 use crate::failure::Failure;
 use crate::health::Health;
+use crate::listener::BACKLOG;
 use crate::log::LogLine;
 use crate::meter::Metered;
 use crate::metrics::Metrics;
@@ -73,7 +75,8 @@ impl Server {
     /// passed, or as soon as `stop` returns a second time.
     ///
     /// `monitor` is the port of `/metrics` and `/health`. The runtime should be multi-threaded, or
-    /// an SLH-DSA signature will hold up the other connections.
+    /// an SLH-DSA signature will hold up the other connections. Spawn this there, to spare
+    /// each connection a change of thread.
     pub async fn run(
         self,
         listener: Listener,
@@ -192,8 +195,13 @@ async fn admit_until(
 ) {
     let limit = shared.options.limits.connections.get();
     let admit = async {
-        loop {
-            let (tcp, peer) = listener.accept(shared).await;
+        // A turn empties the kernel's queue, where nothing could tell that a connection has waited
+        // too long. It ends there, so that a flood cannot keep the thread.
+        for count in (0..BACKLOG).cycle() {
+            if count == 0 {
+                yield_now().await;
+            }
+            let (tcp, peer) = unconstrained(listener.accept(shared)).await;
             while connections.try_join_next().is_some() {}
             let socket = Metered::adding_to(shared.metrics.bytes.clone(), tcp);
             let line = LogLine::new(peer, socket.meter.clone(), shared.clone());
@@ -210,5 +218,35 @@ async fn admit_until(
     tokio::select! {
         () = admit => {}
         () = end => {}
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::net::TcpStream;
+
+    use kemlane_net::{AcceptorOptions, Identities};
+    use kemlane_pki::Localhost;
+
+    use super::*;
+    use crate::Limits;
+
+    #[tokio::test]
+    async fn one_turn_admits_more_connections_than_tokio_would_allow_a_task() {
+        let dir = tempfile::tempdir().unwrap();
+        let tls = AcceptorOptions::new(Identities::Localhost(Localhost::new(dir.path())));
+        let options = ServerOptions::new(Limits::DEFAULT);
+        let Server(shared) = Server::new(Service::StatusPage(tls), options, "").unwrap();
+        let listener = Listener::bind(([127, 0, 0, 1], 0).into()).unwrap();
+        for _ in 0..300 {
+            TcpStream::connect(listener.address()).unwrap();
+        }
+        let first_turn = async {
+            while shared.slots.mark() == 0 {
+                yield_now().await;
+            }
+        };
+        admit_until(first_turn, &listener, &shared, &mut JoinSet::new()).await;
+        assert_eq!(shared.slots.mark(), 300);
     }
 }
