@@ -18,7 +18,7 @@ use crate::meter::Metered;
 use crate::proxy::{self, Side};
 use crate::proxy_header::{Route, read, write};
 use crate::slots::Slot;
-use crate::{Limits, ProxyProtocol, Service, Shared, page};
+use crate::{Limits, ProxyProtocol, Service, Shared, packets, page};
 
 /// A [`Service`], with its files read.
 pub(crate) enum Role {
@@ -141,12 +141,13 @@ async fn serve(
             tokio::select! {
                 biased;
                 failure = revoked(acceptor, line) => Err(failure),
-                result = page::serve(stream, shared) => result,
+                result = packets::gathered(&socket, page::serve(stream, shared)) => result,
                 () = socket.meter.idle_for(limit, || ()) => Err(Failure::Idle(limit)),
             }
         }
         Role::Proxy(acceptor, upstream) => {
             let (stream, route) = accept(acceptor, &socket, line, slot, shared).await?;
+            packets::acknowledge(&socket);
             // The client's Finished has been verified by now: nobody else reaches the upstream.
             tokio::select! {
                 biased;
@@ -198,11 +199,6 @@ async fn accept(
         .await
         .map_err(|_| Failure::HandshakeTimeout("client", limit))??;
     line.complete_handshake(stream.negotiated(), line.started);
-    // Nothing answers the Finished, and Nagle's algorithm would hold the request for 40 ms.
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    socket2::SockRef::from(&*socket.tcp())
-        .set_tcp_quickack(true)
-        .ok();
     Ok((stream, route))
 }
 

@@ -13,6 +13,7 @@ mod meter;
 mod metrics;
 mod monitor;
 mod options;
+mod packets;
 mod page;
 mod probe;
 mod proxy;

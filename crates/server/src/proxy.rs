@@ -28,7 +28,7 @@ use crate::Limits;
 use crate::failure::Failure;
 use crate::meter::Metered;
 use crate::remedy::advise;
-use crate::{Endpoint, send_queue};
+use crate::{Endpoint, packets, send_queue};
 
 /// Two full TLS records. Nothing more is read until they are written: that is the back-pressure.
 const BUFFER_LEN: usize = 32 << 10;
@@ -226,6 +226,10 @@ impl Side {
 
     async fn finish(&self, writer: &mut (impl AsyncWrite + Unpin)) {
         self.heard_all.get_or_init(|| ());
+        if self.speaks_tls {
+            // So that close_notify and the FIN share a packet.
+            packets::cork(&self.socket, true);
+        }
         if writer.shutdown().await.is_ok() {
             self.reset_on_close(false);
             self.finished.get_or_init(|| ());
