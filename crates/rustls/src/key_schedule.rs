@@ -12,6 +12,8 @@ use rustls::crypto::hmac::Tag;
 use rustls::crypto::tls13::{Hkdf, HkdfExpander, OkmBlock, OutputLengthError};
 use rustls::{SupportedCipherSuite, Tls13CipherSuite};
 
+const ZEROS: [u8; OkmBlock::MAX_LEN] = [0; OkmBlock::MAX_LEN];
+
 /// The stock provider's list, in its order.
 pub(crate) static CIPHER_SUITES: LazyLock<Vec<SupportedCipherSuite>> = LazyLock::new(|| {
     let ours =
@@ -21,44 +23,63 @@ pub(crate) static CIPHER_SUITES: LazyLock<Vec<SupportedCipherSuite>> = LazyLock:
 
 /// rustls needs the suite for ever.
 fn with_our_hkdf(stock: &Tls13CipherSuite) -> Option<SupportedCipherSuite> {
-    let hkdf_provider = match stock.common.hash_provider.algorithm() {
-        HashAlgorithm::SHA256 => &Extractor(hmac::HMAC_SHA256),
-        HashAlgorithm::SHA384 => &Extractor(hmac::HMAC_SHA384),
+    let algorithm = match stock.common.hash_provider.algorithm() {
+        HashAlgorithm::SHA256 => hmac::HMAC_SHA256,
+        HashAlgorithm::SHA384 => hmac::HMAC_SHA384,
         _ => return None,
     };
     let suite = Tls13CipherSuite {
         common: CipherSuiteCommon { ..stock.common },
-        hkdf_provider,
+        hkdf_provider: Box::leak(Box::new(Extractor::new(algorithm))),
         ..*stock
     };
     Some(SupportedCipherSuite::Tls13(Box::leak(Box::new(suite))))
 }
 
-struct Extractor(hmac::Algorithm);
+struct Extractor {
+    algorithm: hmac::Algorithm,
+    /// The early secret of every handshake without a PSK. It is public (RFC 8446, section 7.1).
+    of_zeros: hmac::Key,
+}
 
 impl Extractor {
-    fn mac(&self, key: &[u8], message: &[u8]) -> hmac::Tag {
-        hmac::sign(&hmac::Key::new(self.0, key), message)
+    fn new(algorithm: hmac::Algorithm) -> Self {
+        let of_zeros = extract(algorithm, None, &ZEROS[..algorithm.tag_len()]);
+        Self {
+            algorithm,
+            of_zeros,
+        }
     }
+}
+
+fn mac(algorithm: hmac::Algorithm, key: &[u8], message: &[u8]) -> hmac::Tag {
+    hmac::sign(&hmac::Key::new(algorithm, key), message)
+}
+
+/// HMAC pads its key with zeros, so an empty salt is the RFC's string of them.
+fn extract(algorithm: hmac::Algorithm, salt: Option<&[u8]>, secret: &[u8]) -> hmac::Key {
+    let key = mac(algorithm, salt.unwrap_or_default(), secret);
+    hmac::Key::new(algorithm, key.as_ref())
 }
 
 impl Hkdf for Extractor {
     fn extract_from_zero_ikm(&self, salt: Option<&[u8]>) -> Box<dyn HkdfExpander> {
-        self.extract_from_secret(salt, &[0; OkmBlock::MAX_LEN][..self.0.tag_len()])
+        match salt {
+            None => Box::new(Expander(self.of_zeros.clone())),
+            Some(_) => self.extract_from_secret(salt, &ZEROS[..self.algorithm.tag_len()]),
+        }
     }
 
-    /// HMAC pads its key with zeros, so an empty salt is the RFC's string of them.
     fn extract_from_secret(&self, salt: Option<&[u8]>, secret: &[u8]) -> Box<dyn HkdfExpander> {
-        let key = self.mac(salt.unwrap_or_default(), secret);
-        Box::new(Expander(hmac::Key::new(self.0, key.as_ref())))
+        Box::new(Expander(extract(self.algorithm, salt, secret)))
     }
 
     fn expander_for_okm(&self, okm: &OkmBlock) -> Box<dyn HkdfExpander> {
-        Box::new(Expander(hmac::Key::new(self.0, okm.as_ref())))
+        Box::new(Expander(hmac::Key::new(self.algorithm, okm.as_ref())))
     }
 
     fn hmac_sign(&self, key: &OkmBlock, message: &[u8]) -> Tag {
-        Tag::new(self.mac(key.as_ref(), message).as_ref())
+        Tag::new(mac(self.algorithm, key.as_ref(), message).as_ref())
     }
 }
 
