@@ -28,6 +28,8 @@ use crate::{Listener, ServerOptions, Service, monitor};
 const PAUSE: Duration = Duration::from_secs(1);
 const LAST_PAUSE: Duration = Duration::from_secs(5);
 const DRAIN_POLL: Duration = Duration::from_millis(20);
+/// Each follows a search of every open connection for one to displace.
+const REFUSALS_PER_TURN: u64 = 16;
 const WIPE_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A TLS server, or the near end of a tunnel, that has read its files.
@@ -195,6 +197,7 @@ async fn admit_until(
 ) {
     let limit = shared.options.limits.connections.get();
     let admit = async {
+        let mut refusals = 0_u64;
         // A turn empties the kernel's queue, where nothing could tell that a connection has waited
         // too long. It ends there, so that a flood cannot keep the thread.
         for count in (0..BACKLOG).cycle() {
@@ -209,9 +212,15 @@ async fn admit_until(
                 Some(slot) => {
                     connections.spawn(connection::run(socket, line, slot, shared.clone()));
                 }
-                None => line.finish(Err(Failure::Overloaded(format!(
-                    "the limit of {limit} connections is reached (--max-connections)"
-                )))),
+                None => {
+                    line.finish(Err(Failure::Overloaded(format!(
+                        "the limit of {limit} connections is reached (--max-connections)"
+                    ))));
+                    refusals += 1;
+                    if refusals.is_multiple_of(REFUSALS_PER_TURN) {
+                        yield_now().await;
+                    }
+                }
             }
         }
     };
@@ -231,11 +240,11 @@ mod tests {
     use super::*;
     use crate::Limits;
 
-    #[tokio::test]
-    async fn one_turn_admits_more_connections_than_tokio_would_allow_a_task() {
+    /// Admits from a queue of 300, until another task has had its turn.
+    async fn after_a_turn(limits: Limits) -> Arc<Shared> {
         let dir = tempfile::tempdir().unwrap();
         let tls = AcceptorOptions::new(Identities::Localhost(Localhost::new(dir.path())));
-        let options = ServerOptions::new(Limits::DEFAULT);
+        let options = ServerOptions::new(limits);
         let Server(shared) = Server::new(Service::StatusPage(tls), options, "").unwrap();
         let listener = Listener::bind(([127, 0, 0, 1], 0).into()).unwrap();
         for _ in 0..300 {
@@ -247,6 +256,21 @@ mod tests {
             }
         };
         admit_until(first_turn, &listener, &shared, &mut JoinSet::new()).await;
-        assert_eq!(shared.slots.mark(), 300);
+        shared
+    }
+
+    #[tokio::test]
+    async fn one_turn_admits_more_connections_than_tokio_would_allow_a_task() {
+        assert_eq!(after_a_turn(Limits::DEFAULT).await.slots.mark(), 300);
+    }
+
+    #[tokio::test]
+    async fn a_full_server_lets_its_connections_run_between_refusals() {
+        let mut limits = Limits::DEFAULT;
+        limits.connections = 1.try_into().unwrap();
+        let metrics = after_a_turn(limits).await.metrics.text(&[]).unwrap();
+        // `select!` may begin a second turn before it sees the end.
+        let has_refused = |count| metrics.contains(&format!("\"overloaded\"}} {count}\n"));
+        assert!(has_refused(16) || has_refused(32), "{metrics}");
     }
 }
