@@ -13,6 +13,7 @@ mod report;
 mod serve;
 mod sign;
 mod tls;
+mod x25519;
 mod xmss;
 
 use std::num::NonZero;
@@ -80,6 +81,8 @@ enum Suite {
     BatchSizes,
     /// ML-DSA key generation, signing and verification
     Sign,
+    /// X25519 keys and agreement, alone and in batches
+    X25519,
     /// Handshakes and bulk transfer in memory: rustls on each provider, and our own engine
     Tls,
     /// OpenSSL handshakes in memory, with our provider and without it
@@ -126,6 +129,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
         Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
         Suite::Sign => sign::measure(&options.sign, options.rounds),
+        Suite::X25519 => x25519::measure(options.rounds),
         Suite::Tls => tls::measure(&options.tls, &options.parts, options.rounds),
         Suite::Openssl => openssl::measure(
             &options.openssl,
@@ -181,6 +185,7 @@ fn report(options: &Options) -> Result<()> {
         Suite::Kem => &kem::LAYOUT,
         Suite::BatchSizes => &kem::sizes::LAYOUT,
         Suite::Sign => &sign::LAYOUT,
+        Suite::X25519 => &x25519::LAYOUT,
         Suite::Tls => &tls::LAYOUT,
         Suite::Openssl => &openssl::LAYOUT,
         Suite::OpensslServers => &openssl::servers::LAYOUT,

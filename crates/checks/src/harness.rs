@@ -10,11 +10,12 @@ use anyhow::{Context, Result};
 use crate::workspace::{self, Artifacts};
 
 /// The crates whose code touches secrets.
-pub(crate) const SECRET_CRATES: [&str; 7] = [
+pub(crate) const SECRET_CRATES: [&str; 8] = [
     "kemlane-cpu",
     "kemlane-keccak",
     "kemlane-mlkem",
     "kemlane-mldsa",
+    "kemlane-x25519",
     "kemlane-harness",
     "subtle",
     "zeroize",

@@ -14,7 +14,7 @@ use crate::harness::Build;
 use crate::process::{self, Process};
 
 /// Each crate under `crates/`, and its tests. The first are its unit tests.
-const TESTS: [(&str, &[&str]); 4] = [
+const TESTS: [(&str, &[&str]); 5] = [
     ("cpu", &["kemlane_cpu"]),
     ("keccak", &["kemlane_keccak", "hashes"]),
     (
@@ -28,6 +28,7 @@ const TESTS: [(&str, &[&str]); 4] = [
         ],
     ),
     ("mldsa", &["kemlane_mldsa", "api", "differential", "stack"]),
+    ("x25519", &["kemlane_x25519", "stack"]),
 ];
 
 /// QEMU runs one program, and cannot follow this test into the next.
@@ -137,6 +138,9 @@ done
         output.require(&format!("backend {}\n", self.backend))?;
         // The stack test names each backend that it measures.
         output.require(&format!("ML-KEM-1024 {} ", self.backend))?;
+        if self.backend == "avx512" {
+            output.require("X25519 on IFMA")?;
+        }
         let results = output.stdout.lines().filter_map(|line| {
             let (count, _) = line.strip_prefix("test result: ok. ")?.split_once(' ')?;
             count.parse().ok().filter(|&count: &usize| count > 0)

@@ -6,6 +6,7 @@
 mod experimental;
 mod mldsa;
 mod mlkem;
+mod x25519;
 
 use std::hint::black_box;
 
@@ -45,6 +46,7 @@ pub fn operations() -> Vec<Operation> {
         mldsa::operations::<MlDsa44>,
         mldsa::operations::<MlDsa65>,
         mldsa::operations::<MlDsa87>,
+        x25519::operations,
     ];
     sets.iter().flat_map(|set| set()).collect()
 }

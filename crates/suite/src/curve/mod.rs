@@ -1,10 +1,13 @@
-//! Elliptic-curve Diffie-Hellman, on AWS-LC. It has no X448, which is RustCrypto's.
+//! Elliptic-curve Diffie-Hellman, on AWS-LC. X448 is RustCrypto's, and X25519 is ours where that wins.
+
+mod lanes;
 
 use aws_lc_rs::agreement::{self, ParsedPublicKey, PrivateKey, UnparsedPublicKey};
 use aws_lc_rs::encoding::{AsBigEndian, Curve25519SeedBin, EcPrivateKeyBin};
 use rand_core::TryRng;
 use zeroize::Zeroizing;
 
+use self::lanes::Lanes;
 use crate::Secret;
 use crate::coins::Coins;
 use crate::error::Cause;
@@ -94,6 +97,9 @@ impl Curve {
 
     /// A server's side of one exchange, with a fresh key.
     pub(crate) fn answer(self, peer_share: &[u8], coins: &mut Coins) -> Result<Answer, Cause> {
+        if let Some(lanes) = Lanes::for_one_answer(self) {
+            return lanes.answer(peer_share, coins);
+        }
         let key = self.generate(coins)?;
         Ok(Answer {
             secret: key.agree(peer_share)?,
@@ -104,22 +110,32 @@ impl Curve {
     /// [`Self::answer`] for each share, in order, on coins of its own. A bad share fails alone.
     pub(crate) fn answer_each(self, peer_shares: &[&[u8]]) -> Vec<Result<Answer, Cause>> {
         let answer = |share: &&[u8]| self.answer(share, &mut Coins::draw(self.coins_len())?);
-        peer_shares.iter().map(answer).collect()
+        lanes::share_out(self, peer_shares, Lanes::answer_each, answer)
     }
 
     /// [`Self::generate`], `count` times, on coins of its own.
     pub(crate) fn generate_each(self, count: usize) -> Vec<Result<CurveKey, Cause>> {
+        // AWS-LC computes the public key of any key that it is given, so one that may have to agree
+        // there is made there.
+        if let Some(lanes) = Lanes::for_keys(self) {
+            return lanes.generate_each(count);
+        }
         let generate = |_| self.generate(&mut Coins::draw(self.coins_len())?);
         (0..count).map(generate).collect()
     }
 
     /// [`CurveKey::agree`] for each key on this curve and its peer's share, in order.
     pub(crate) fn agree_each(self, items: &[(&CurveKey, &[u8])]) -> Vec<Result<Secret, Cause>> {
-        items.iter().map(|(key, share)| key.agree(share)).collect()
+        lanes::share_out(self, items, Lanes::agree_each, |(key, share)| {
+            key.agree(share)
+        })
     }
 
     /// Takes a scalar as SEC 1 or RFC 7748 writes it.
     pub(crate) fn import(self, scalar: &[u8]) -> Result<CurveKey, Cause> {
+        if let Some(lanes) = Lanes::for_keys(self) {
+            return lanes.import(scalar);
+        }
         let key = match self.in_aws_lc() {
             Some(algorithm) => PrivateKey::from_private_key(algorithm, scalar)
                 .ok()
@@ -176,8 +192,9 @@ pub(crate) struct CurveKey {
     share: Vec<u8>,
 }
 
-/// Both libraries wipe their keys.
+/// Each library wipes its keys.
 enum Private {
+    Lanes(Lanes, kemlane_x25519::PrivateKey),
     AwsLc(PrivateKey),
     #[cfg(feature = "x448")]
     X448(Box<x448::StaticSecret>),
@@ -191,6 +208,7 @@ impl CurveKey {
     /// The inverse of [`Curve::import`].
     pub(crate) fn export(&self) -> Result<Secret, Cause> {
         let scalar = match &self.private {
+            Private::Lanes(_, private) => Ok(private.expose_secret().into()),
             #[cfg(feature = "x448")]
             Private::X448(private) => Ok(private.as_bytes().into()),
             Private::AwsLc(private) if self.curve.is_montgomery() => private
@@ -204,9 +222,10 @@ impl CurveKey {
         scalar.map(Secret::new).map_err(failed)
     }
 
-    /// An all-zero result on X25519 or X448 is refused (RFC 8446, 7.4.2). AWS-LC sees to the first.
+    /// An all-zero result on X25519 or X448 is refused (RFC 8446, 7.4.2). Both X25519s see to that.
     pub(crate) fn agree(&self, peer_share: &[u8]) -> Result<Secret, Cause> {
         let secret = match &self.private {
+            Private::Lanes(lanes, private) => return lanes.agree(private, peer_share),
             Private::AwsLc(private) => self.curve.parse(peer_share).and_then(|peer| {
                 agreement::agree(private, peer, (), |secret| Ok(Secret::new(secret.into()))).ok()
             }),

@@ -1,0 +1,129 @@
+//! Four lanes, with a 32-bit multiplier.
+
+use core::arch::{asm, x86_64::*};
+
+use kemlane_cpu::Avx2;
+
+use crate::arithmetic::lanes::{Lanes, MAX_LANES, Multiply32};
+
+macro_rules! proved {
+    ($intrinsics:expr) => {
+        // SAFETY: `self` proves the features. Each pointer is to at least four integers, and may be
+        // unaligned.
+        unsafe { $intrinsics }
+    };
+}
+
+/// It claims to touch memory, so that an operand there is read again and takes up no register.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pin(mut x: __m256i) -> __m256i {
+    // SAFETY: the template is a comment.
+    unsafe { asm!("/* {0} */", inout(ymm_reg) x, options(nostack, preserves_flags)) };
+    x
+}
+
+impl Lanes for Avx2 {
+    const COUNT: usize = 4;
+    type Vector = __m256i;
+    /// The sign bits.
+    type Mask = __m256d;
+
+    #[inline(always)]
+    fn vectorised<T>(self, f: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2")]
+        fn call<T>(f: impl FnOnce() -> T) -> T {
+            f()
+        }
+        proved!(call(f))
+    }
+
+    #[inline(always)]
+    fn load(self, from: &[u64; MAX_LANES]) -> __m256i {
+        proved!(_mm256_loadu_si256(from.as_ptr().cast()))
+    }
+
+    #[inline(always)]
+    fn store(self, x: __m256i) -> [u64; MAX_LANES] {
+        let mut to = [0; MAX_LANES];
+        proved!(_mm256_storeu_si256(to.as_mut_ptr().cast(), x));
+        to
+    }
+
+    #[inline(always)]
+    fn splat(self, x: u64) -> __m256i {
+        proved!(_mm256_set1_epi64x(x as i64))
+    }
+
+    #[inline(always)]
+    fn add(self, x: __m256i, y: __m256i) -> __m256i {
+        proved!(_mm256_add_epi64(x, y))
+    }
+
+    #[inline(always)]
+    fn subtract(self, x: __m256i, y: __m256i) -> __m256i {
+        proved!(_mm256_sub_epi64(x, y))
+    }
+
+    #[inline(always)]
+    fn and(self, x: __m256i, y: __m256i) -> __m256i {
+        proved!(_mm256_and_si256(x, y))
+    }
+
+    #[inline(always)]
+    fn xor(self, x: __m256i, y: __m256i) -> __m256i {
+        proved!(_mm256_xor_si256(x, y))
+    }
+
+    #[inline(always)]
+    fn shift_left(self, x: __m256i, bits: usize) -> __m256i {
+        proved!(_mm256_sllv_epi64(x, self.splat(bits as u64)))
+    }
+
+    #[inline(always)]
+    fn shift_right(self, x: __m256i, bits: usize) -> __m256i {
+        proved!(_mm256_srlv_epi64(x, self.splat(bits as u64)))
+    }
+
+    #[inline(always)]
+    fn has_bit(self, x: __m256i, bit: usize) -> __m256d {
+        proved!(_mm256_castsi256_pd(self.pin(self.shift_left(x, 63 - bit))))
+    }
+
+    #[inline(always)]
+    fn select(self, mask: __m256d, yes: __m256i, no: __m256i) -> __m256i {
+        proved!({
+            let (yes, no) = (_mm256_castsi256_pd(yes), _mm256_castsi256_pd(no));
+            _mm256_castpd_si256(_mm256_blendv_pd(no, yes, mask))
+        })
+    }
+
+    /// Takes the indices modulo 4.
+    #[inline(always)]
+    fn permute(self, x: __m256i, index: __m256i) -> __m256i {
+        proved!({
+            let even = _mm256_shuffle_epi32::<0b10_10_00_00>(self.add(index, index));
+            _mm256_permutevar8x32_epi32(x, self.xor(even, self.splat(1 << 32)))
+        })
+    }
+
+    #[inline(always)]
+    fn look_up(self, row: &[u64; 8], index: __m256i) -> __m256i {
+        let low = self.permute(self.load(row), index);
+        let high = self.permute(proved!(_mm256_loadu_si256(row[4..].as_ptr().cast())), index);
+        let is_high = proved!(_mm256_castsi256_pd(self.shift_left(index, 61)));
+        self.select(is_high, high, low)
+    }
+
+    #[inline(always)]
+    fn pin(self, x: __m256i) -> __m256i {
+        proved!(pin(x))
+    }
+}
+
+impl Multiply32 for Avx2 {
+    #[inline(always)]
+    fn multiply(self, x: __m256i, y: __m256i) -> __m256i {
+        proved!(_mm256_mul_epu32(x, y))
+    }
+}
