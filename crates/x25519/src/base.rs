@@ -90,7 +90,7 @@ fn sum_windows<F: Field<N>, const N: usize, const SHARES: usize>(
                 let found = field.look_up(row, index);
                 *limb = match share {
                     0 => found,
-                    _ => field.select(is_own, found, *limb),
+                    _ => field.select_public(is_own, found, *limb),
                 };
             }
         }

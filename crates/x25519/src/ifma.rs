@@ -30,6 +30,22 @@ fn hide(mut mask: __mmask8) -> __mmask8 {
     mask
 }
 
+/// In registers, or LLVM would load or store under a secret mask.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn blend(mask: __mmask8, yes: __m512i, no: __m512i) -> __m512i {
+    let out;
+    // SAFETY: one AVX-512F instruction, on registers.
+    unsafe {
+        asm!(
+            "vpblendmq {} {{{}}}, {}, {}",
+            lateout(zmm_reg) out, in(kreg) mask, in(zmm_reg) no, in(zmm_reg) yes,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    out
+}
+
 impl Lanes for Ifma {
     const COUNT: usize = 8;
     type Vector = __m512i;
@@ -98,6 +114,11 @@ impl Lanes for Ifma {
 
     #[inline(always)]
     fn select(self, mask: __mmask8, yes: __m512i, no: __m512i) -> __m512i {
+        proved!(blend(mask, yes, no))
+    }
+
+    #[inline(always)]
+    fn select_public(self, mask: __mmask8, yes: __m512i, no: __m512i) -> __m512i {
         proved!(_mm512_mask_blend_epi64(mask, no, yes))
     }
 

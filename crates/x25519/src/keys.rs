@@ -7,7 +7,7 @@ use rand_core::TryCryptoRng;
 
 use crate::exchange::{self, BOTH, Output, Part};
 
-/// Any 32 bytes. They are wiped when dropped and never printed.
+/// Any 32 bytes. They are wiped when dropped and never printed. Forward secrecy needs a new key for each exchange.
 #[derive(Clone, Debug)]
 pub struct PrivateKey(Held<[u8; 32]>);
 

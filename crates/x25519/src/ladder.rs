@@ -119,7 +119,7 @@ fn combine<F: Field<5>>(
     let (left, right) = (a.permute(field, left), a.permute(field, right));
     vectors!(field, for i in 0..5 => {
         let (left, right) = (left.0[i], right.0[i]);
-        let term = field.select(minus, field.subtract(field.splat(F::BIAS[i]), right), right);
-        field.select(paired, field.add(left, term), left)
+        let term = field.select_public(minus, field.subtract(field.splat(F::BIAS[i]), right), right);
+        field.select_public(paired, field.add(left, term), left)
     })
 }

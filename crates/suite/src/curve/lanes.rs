@@ -136,7 +136,7 @@ fn to_answer(answer: Result<kemlane_x25519::Answer, LowOrderPoint>) -> Result<An
     })
 }
 
-/// These name the lanes, so that they run even on a CPU where the suite would not choose them.
+/// Lone keys name the lanes, and so run on any CPU. Batches go wherever the suite sends them on this one.
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;

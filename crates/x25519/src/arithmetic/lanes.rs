@@ -33,6 +33,11 @@ pub(crate) trait Lanes: Copy {
 
     fn has_bit(self, x: Self::Vector, bit: usize) -> Self::Mask;
     fn select(self, mask: Self::Mask, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
+    /// [`Self::select`] under a mask that is no secret, which the compiler may then put on memory.
+    #[inline(always)]
+    fn select_public(self, mask: Self::Mask, yes: Self::Vector, no: Self::Vector) -> Self::Vector {
+        self.select(mask, yes, no)
+    }
     /// `x[index]` in each lane, for indices below `COUNT`.
     fn permute(self, x: Self::Vector, index: Self::Vector) -> Self::Vector;
     /// `row[index]` in each lane, for indices below 8. It reads the whole row.
