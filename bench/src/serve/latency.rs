@@ -13,7 +13,7 @@ use crate::report::Layout;
 const LOADS: [f64; 3] = [0.1, 0.5, 0.9];
 /// Long enough for a queue to build at 90%, and within the usual limit of 1024 descriptors.
 const TURN: usize = 500;
-const CALIBRATION_BURSTS: usize = 16;
+const CALIBRATION_BURSTS: usize = 4;
 
 pub const LAYOUT: Layout = Layout {
     operations: &["10% load", "50% load", "90% load"],
@@ -34,11 +34,11 @@ pub fn measure(rig: &Rig, connections: usize) -> Result<Vec<Measurement>> {
     for algorithms in [Algorithms::Hybrid, Algorithms::PostQuantum] {
         let [singly, batching] = PROGRAMS.map(|it| rig.start(it, algorithms, Checks::NoSignatures));
         let servers = [singly?, batching?];
-        let cost = busy_cost(&servers[0])?;
         for (operation, load) in LAYOUT.operations.iter().zip(LOADS) {
             let (mut latencies, mut order) = ([Vec::new(), Vec::new()], [0, 1]);
             for _ in 0..connections.div_ceil(TURN) {
-                let times = arrivals(cost.div_f64(load));
+                // Anew for each turn, since a shared machine's speed drifts.
+                let times = arrivals(busy_cost(&servers[0])?.div_f64(load));
                 for which in order {
                     latencies[which].extend(servers[which].client.visit(&times)?);
                 }
