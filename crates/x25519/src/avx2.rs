@@ -23,11 +23,27 @@ fn pin(mut x: __m256i) -> __m256i {
     x
 }
 
+/// In assembly, since LLVM turns the intrinsic into masked stores.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn blend(mask: __m256i, yes: __m256i, no: __m256i) -> __m256i {
+    let chosen;
+    // SAFETY: it touches only these registers.
+    unsafe {
+        asm!(
+            "vblendvpd {}, {}, {}, {}",
+            lateout(ymm_reg) chosen, in(ymm_reg) no, in(ymm_reg) yes, in(ymm_reg) mask,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    chosen
+}
+
 impl Lanes for Avx2 {
     const COUNT: usize = 4;
     type Vector = __m256i;
     /// The sign bits.
-    type Mask = __m256d;
+    type Mask = __m256i;
 
     #[inline(always)]
     fn vectorised<T>(self, f: impl FnOnce() -> T) -> T {
@@ -86,16 +102,13 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn has_bit(self, x: __m256i, bit: usize) -> __m256d {
-        proved!(_mm256_castsi256_pd(self.pin(self.shift_left(x, 63 - bit))))
+    fn has_bit(self, x: __m256i, bit: usize) -> __m256i {
+        self.shift_left(x, 63 - bit)
     }
 
     #[inline(always)]
-    fn select(self, mask: __m256d, yes: __m256i, no: __m256i) -> __m256i {
-        proved!({
-            let (yes, no) = (_mm256_castsi256_pd(yes), _mm256_castsi256_pd(no));
-            _mm256_castpd_si256(_mm256_blendv_pd(no, yes, mask))
-        })
+    fn select(self, mask: __m256i, yes: __m256i, no: __m256i) -> __m256i {
+        proved!(blend(mask, yes, no))
     }
 
     /// Takes the indices modulo 4.
@@ -111,8 +124,7 @@ impl Lanes for Avx2 {
     fn look_up(self, row: &[u64; 8], index: __m256i) -> __m256i {
         let low = self.permute(self.load(row), index);
         let high = self.permute(proved!(_mm256_loadu_si256(row[4..].as_ptr().cast())), index);
-        let is_high = proved!(_mm256_castsi256_pd(self.shift_left(index, 61)));
-        self.select(is_high, high, low)
+        self.select(self.has_bit(index, 2), high, low)
     }
 
     #[inline(always)]

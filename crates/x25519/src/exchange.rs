@@ -96,8 +96,9 @@ pub(crate) fn in_lanes<F: Field<N>, const N: usize>(
     parts: &[Part],
     outputs: &mut [Output],
 ) {
-    let most = GROUPS * F::COUNT;
-    for (inputs, outputs) in inputs.chunks(most).zip(outputs.chunks_mut(most)) {
+    for start in (0..inputs.len().div_ceil(GROUPS * F::COUNT)).map(|i| i * GROUPS * F::COUNT) {
+        let inputs = &inputs[start..inputs.len().min(start + GROUPS * F::COUNT)];
+        let outputs = &mut outputs[start..][..inputs.len()];
         wiping_stack::<LANES_STACK, _>(|| sharing_an_inversion(field, inputs, parts, outputs));
     }
 }
@@ -116,25 +117,28 @@ fn sharing_an_inversion<F: Field<N>, const N: usize>(
                 numerator: zero,
                 denominator: zero,
             }; 2 * GROUPS];
-            let fractions = &mut fractions[..parts.len() * inputs.len().div_ceil(F::COUNT)];
-            let groups = inputs.chunks(F::COUNT);
-            for (group, fractions) in groups.zip(fractions.chunks_mut(parts.len())) {
+            // By index, since iterators over chunks leave divisions in the machine code.
+            let groups = inputs.len().div_ceil(F::COUNT);
+            for group in 0..groups {
                 // Spare lanes repeat the last exchange.
-                let input = |lane: usize| group[lane.min(group.len() - 1)];
+                let input = |lane: usize| inputs[(group * F::COUNT + lane).min(inputs.len() - 1)];
                 let scalars = from_fn(|lane| Scalar::new(input(lane).0));
                 let points = from_fn(|lane| Residue::from_bytes(input(lane).1));
-                for (part, fraction) in parts.iter().zip(fractions) {
-                    *fraction = match part {
+                for (i, part) in parts.iter().enumerate() {
+                    fractions[i * groups + group] = match part {
                         Part::PublicKey => base::in_lanes(field, &scalars),
                         Part::SharedSecret => ladder::in_lanes(field, &scalars, &points),
                     };
                 }
             }
-            divide(field, fractions, F::COUNT);
-            let groups = outputs[..inputs.len()].chunks_mut(F::COUNT);
-            for (group, fractions) in groups.zip(fractions.chunks(parts.len())) {
-                for (&part, fraction) in parts.iter().zip(fractions) {
-                    for (output, u) in group.iter_mut().zip(field.residues(&fraction.numerator)) {
+            divide(field, &mut fractions[..parts.len() * groups], F::COUNT);
+            for group in 0..groups {
+                for (i, &part) in parts.iter().enumerate() {
+                    let results = field.residues(&fractions[i * groups + group].numerator);
+                    for (output, u) in outputs[group * F::COUNT..]
+                        .iter_mut()
+                        .zip(&results[..F::COUNT])
+                    {
                         output[part as usize] = u.to_bytes();
                     }
                 }

@@ -15,16 +15,16 @@ pub(crate) struct Factor<L: Lanes, const N: usize>(pub(crate) [L::Vector; N]);
 #[derive(Clone, Copy)]
 pub(crate) struct Product<L: Lanes, const N: usize>(pub(crate) [L::Vector; N]);
 
-/// The bits between limb `i` of `count` and the next.
-pub(crate) const fn width(count: usize, i: usize) -> usize {
-    (255 * (i + 1)).div_ceil(count) - (255 * i).div_ceil(count)
+/// The bits between limb `i` of `N` and the next.
+pub(crate) const fn width<const N: usize>(i: usize) -> usize {
+    (255 * (i + 1)).div_ceil(N) - (255 * i).div_ceil(N)
 }
 
 /// The limbs of p, each multiplied by `by`.
 pub(crate) const fn p_times<const N: usize>(by: u64) -> [u64; N] {
     let (mut limbs, mut i) = ([0; N], 0);
     while i < N {
-        limbs[i] = by * ((1 << width(N, i)) - if i == 0 { 19 } else { 1 });
+        limbs[i] = by * ((1 << width::<N>(i)) - if i == 0 { 19 } else { 1 });
         i += 1;
     }
     limbs

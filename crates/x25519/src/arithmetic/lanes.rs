@@ -32,6 +32,7 @@ pub(crate) trait Lanes: Copy {
     fn shift_right(self, x: Self::Vector, bits: usize) -> Self::Vector;
 
     fn has_bit(self, x: Self::Vector, bit: usize) -> Self::Mask;
+    /// The mask may be secret, so it must never govern a load or a store.
     fn select(self, mask: Self::Mask, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
     /// [`Self::select`] under a mask that is no secret, which the compiler may then put on memory.
     #[inline(always)]

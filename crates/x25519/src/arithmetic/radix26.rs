@@ -9,8 +9,13 @@
 
 use core::hint::black_box;
 
-use super::field::{Factor, Field, Product, p_times, width};
+use super::field::{Factor, Field, Product, p_times};
 use super::lanes::{Multiply32, unrolled, vectors};
+
+#[inline(always)]
+const fn bits(limb: usize) -> usize {
+    26 - (limb & 1)
+}
 
 /// What the last carries can add to a limb.
 const SLACK: u64 = 1 << 18;
@@ -18,7 +23,7 @@ const SLACK: u64 = 1 << 18;
 const fn limbs_up_to(multiple: u64) -> [u64; 10] {
     let (mut limbs, mut i) = ([0; 10], 0);
     while i < 10 {
-        limbs[i] = (multiple << width(10, i)) + SLACK;
+        limbs[i] = (multiple << bits(i)) + SLACK;
         i += 1;
     }
     limbs
@@ -127,7 +132,7 @@ impl<L: Multiply32> Field<10> for L {
             accumulate(self, &mut columns[i], self.pin(a.0[i]), by);
         });
         self.claim_factor(vectors!(self, for i in 0..10 => {
-            let kept = self.low_bits(columns[i], width(10, i));
+            let kept = self.low_bits(columns[i], bits(i));
             self.add(kept, overflow(self, &columns, (i + 9) % 10))
         }))
     }
@@ -159,7 +164,7 @@ fn accumulate<L: Multiply32>(lanes: L, sum: &mut L::Vector, x: L::Vector, y: L::
 /// What column `i` passes to the next.
 #[inline(always)]
 fn overflow<L: Multiply32>(lanes: L, columns: &[L::Vector; 10], i: usize) -> L::Vector {
-    let excess = lanes.shift_right(columns[i], width(10, i));
+    let excess = lanes.shift_right(columns[i], bits(i));
     match i {
         9 => lanes.times_19(excess),
         _ => excess,
@@ -172,7 +177,7 @@ fn carry<L: Multiply32>(lanes: L, mut columns: [L::Vector; 10]) -> Product<L, 10
     unrolled!(for i in [0, 4, 1, 5, 2, 6, 3, 7, 4, 8, 9, 0] {
         let next = (i + 1) % 10;
         columns[next] = lanes.add(columns[next], overflow(lanes, &columns, i));
-        columns[i] = lanes.low_bits(columns[i], width(10, i));
+        columns[i] = lanes.low_bits(columns[i], bits(i));
     });
     lanes.claim_product(columns)
 }

@@ -35,9 +35,9 @@ impl Number {
         })
     }
 
-    fn of_limbs(limbs: &[u64]) -> Self {
-        (0..limbs.len()).rfold(Self(0, 0), |sum, i| {
-            let shifted = (0..width(limbs.len(), i)).fold(sum, |sum, _| sum.plus(sum));
+    fn of_limbs<const N: usize>(limbs: &[u64; N]) -> Self {
+        (0..N).rfold(Self(0, 0), |sum, i| {
+            let shifted = (0..width::<N>(i)).fold(sum, |sum, _| sum.plus(sum));
             shifted.plus(Self(0, limbs[i].into()))
         })
     }
