@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use kemlane_suite::Group;
 
-use crate::group::lone_ml_kem;
+use crate::group::{borrowed_kem, lone_ml_kem};
 use crate::key::Algorithm;
 use crate::ml_dsa::{self, Set};
 use crate::value::Value::{self, Integer, Text};
@@ -47,6 +47,8 @@ pub(crate) struct Entry {
     pub(crate) algorithm: &'static dyn Algorithm,
     /// With colons between them. Where OpenSSL has the algorithm too, they are the same as its own.
     pub(crate) names: &'static CStr,
+    /// The KEM that these keys use, if none is listed under their own name.
+    pub(crate) borrowed_kem: Option<&'static CStr>,
     /// What libssl needs to know (provider-base(7), "Capabilities"), whatever its version.
     capability: Vec<(&'static CStr, Value<'static>)>,
     /// A group's name in TLS, after a question mark.
@@ -70,6 +72,7 @@ impl Entry {
             kind: Kind::Group,
             algorithm: group,
             names: keep(&names),
+            borrowed_kem: borrowed_kem(group),
             capability: vec![
                 (c"tls-group-name", Text(keep(group.name()))),
                 (c"tls-group-alg", Text(keep(name))),
@@ -93,6 +96,7 @@ impl Entry {
             kind: Kind::Signature,
             algorithm: set,
             names: keep(&names),
+            borrowed_kem: None,
             capability: vec![
                 (c"tls-sigalg-iana-name", Text(keep(scheme.name))),
                 (c"tls-sigalg-name", Text(keep(name))),

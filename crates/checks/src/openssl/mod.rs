@@ -11,6 +11,7 @@ mod installation;
 mod lifecycle;
 mod module;
 mod node;
+mod speed;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -89,6 +90,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         checks.add(openssl, "async jobs", lifecycle::async_jobs);
         checks.add(openssl, "reusable keys", groups::reusable_keys);
         checks.add(openssl, "single-use keys", groups::single_use_keys);
+        checks.add(openssl, "`openssl speed`", speed::check);
         checks.add(openssl, "commands on RSA and EC keys", commands::classical);
         if openssl.has_ml_kem() {
             checks.add(openssl, "ML-DSA certificates in each role", |openssl| {

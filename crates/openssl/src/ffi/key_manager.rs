@@ -1,6 +1,6 @@
 //! The key manager, one for all algorithms (provider-keymgmt(7)).
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::null;
 
 use zeroize::Zeroizing;
@@ -16,12 +16,12 @@ use crate::value::Value;
 
 pub(super) type KeyObject = Object<Key>;
 
-/// OpenSSL tells a constructor nothing of the algorithm, so each entry has its own two.
+/// OpenSSL tells a constructor nothing of the algorithm, so each entry has its own.
 pub(super) fn table(entry: usize) -> &'static [Dispatch] {
     macro_rules! tables {
         ($($entry:literal)*) => { [$(table_for::<$entry>(),)*] };
     }
-    static TABLES: [[Dispatch; 20]; 48] = tables!(
+    static TABLES: [[Dispatch; 21]; 48] = tables!(
         0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23
         24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47
     );
@@ -29,7 +29,7 @@ pub(super) fn table(entry: usize) -> &'static [Dispatch] {
     &TABLES[entry]
 }
 
-const fn table_for<const ENTRY: usize>() -> [Dispatch; 20] {
+const fn table_for<const ENTRY: usize>() -> [Dispatch; 21] {
     dispatch![
         1 => new::<ENTRY>,
         2 => gen_init::<ENTRY>,
@@ -42,6 +42,7 @@ const fn table_for<const ENTRY: usize>() -> [Dispatch; 20] {
         12 => gettable_params,
         13 => set_params,
         14 => settable_params,
+        20 => operation_name::<ENTRY>,
         21 => has,
         22 => validate,
         23 => matches,
@@ -62,6 +63,11 @@ fn select(bits: c_int) -> Selection {
 
 extern "C" fn new<const ENTRY: usize>(provider: Option<&Provider>) -> Option<Box<KeyObject>> {
     provider?.beget(|| Ok(Key::empty(ENTRIES[ENTRY].algorithm)))
+}
+
+/// With none, OpenSSL looks for an operation under the key's own name.
+extern "C" fn operation_name<const ENTRY: usize>(_operation: c_int) -> *const c_char {
+    ENTRIES[ENTRY].borrowed_kem.map_or(null(), CStr::as_ptr)
 }
 
 struct Generation {

@@ -12,7 +12,7 @@ use kemlane_suite::key_pool;
 use super::host::{Core, Host, Provider, with};
 use super::params::{self, Asked, Callback, Param};
 use super::{Dispatch, dispatch, kem, key_manager, old_libssl, signature};
-use crate::catalogue::{ENTRIES, Kind};
+use crate::catalogue::{ENTRIES, Entry, Kind};
 use crate::error::{Reason, Result};
 use crate::trace::{self, Trace};
 use crate::value::Value;
@@ -152,15 +152,21 @@ struct Operations {
 }
 
 static OPERATIONS: LazyLock<Operations> = LazyLock::new(|| Operations {
-    group_keys: list(&[Kind::Group], key_manager::table),
-    all_keys: list(&[Kind::Group, Kind::Signature], key_manager::table),
-    kems: list(&[Kind::Group], |_| &kem::TABLE),
-    signatures: list(&[Kind::Signature], |_| &signature::TABLE),
+    group_keys: list(|it| it.kind == Kind::Group, key_manager::table),
+    all_keys: list(|_| true, key_manager::table),
+    kems: list(
+        |it| it.kind == Kind::Group && it.borrowed_kem.is_none(),
+        |_| &kem::TABLE,
+    ),
+    signatures: list(|it| it.kind == Kind::Signature, |_| &signature::TABLE),
 });
 
-fn list(kinds: &[Kind], functions: fn(usize) -> &'static [Dispatch]) -> Vec<Implementation> {
+fn list(
+    wanted: fn(&Entry) -> bool,
+    functions: fn(usize) -> &'static [Dispatch],
+) -> Vec<Implementation> {
     let entries = ENTRIES.iter().enumerate();
-    let entries = entries.filter(|(_, entry)| kinds.contains(&entry.kind));
+    let entries = entries.filter(|(_, entry)| wanted(entry));
     let entries = entries.map(|(index, entry)| (entry.names.as_ptr(), functions(index).as_ptr()));
     let implementation = |(names, functions)| Implementation {
         names,

@@ -26,6 +26,14 @@ pub(crate) fn lone_ml_kem(group: &Group) -> Option<&'static Kem> {
     Kem::of_group(group).filter(|kem| !kem.is_experimental() && !group.is_hybrid())
 }
 
+/// The name under which a single-use group's keys find our KEM, which is the same for all groups.
+///
+/// Whoever lists OpenSSL's KEMs takes each for one whose keys decapsulate at will, as `openssl
+/// speed` does. So these groups are kinds of key alone, and borrow a name that OpenSSL lacks.
+pub(crate) fn borrowed_kem(group: &Group) -> Option<&'static CStr> {
+    group.is_single_use().then_some(c"x25519_mlkem512")
+}
+
 /// OpenSSL reports the number in ML-KEM's name. No other KEM has one, so it gets its strength.
 fn bits(group: &Group, strength: u16) -> u16 {
     strength * if group.is_on_ml_kem() { 4 } else { 1 }
