@@ -129,7 +129,7 @@ fn enter(harness: &mut Harness, libssl: &Libssl, groups: &[&'static Group]) -> R
         })?;
         let only = (mode != "default-groups").then_some(group.name());
         for provider in Provider::ALL {
-            if provider == Provider::Stock && !group.is_standard() {
+            if provider == Provider::Stock && !group.is_in_stock_openssl() {
                 continue;
             }
             let settings = |side: Side| side.settings(libssl.library(provider), only, &identity);

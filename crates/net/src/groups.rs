@@ -156,7 +156,7 @@ mod tests {
 
     #[test]
     fn requiring_post_quantum_excludes_classical_groups() {
-        assert_eq!(Groups::new(&[], true).unwrap().iter().count(), 6);
+        assert_eq!(Groups::new(&[], true).unwrap().iter().count(), 8);
         assert!(Groups::new(&rows("MLKEM768 X25519"), true).is_err());
     }
 }

@@ -75,7 +75,7 @@ pub(crate) fn understands(version: Version, list: &str) -> bool {
 
 /// Whether OpenSSL lacks the group without the module, even from 3.5.
 pub(crate) fn is_ours_alone(name: &str) -> bool {
-    Group::by_name(name).is_ok_and(|group| group.is_post_quantum() && !group.is_standard())
+    Group::by_name(name).is_ok_and(|group| group.is_post_quantum() && !group.is_in_stock_openssl())
 }
 
 /// Marks the groups that `may_be_missing`. From 3.4, an unknown one with no mark stops all TLS.

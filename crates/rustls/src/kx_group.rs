@@ -16,6 +16,12 @@ pub static SECP256R1MLKEM768: &dyn SupportedKxGroup = &KxGroup(&Group::SECP256R1
 /// The hybrid of P-384 and ML-KEM-1024.
 pub static SECP384R1MLKEM1024: &dyn SupportedKxGroup = &KxGroup(&Group::SECP384R1MLKEM1024);
 
+/// The hybrid of ML-KEM-512 and X25519, for a smaller hello.
+pub static MLKEM512X25519: &dyn SupportedKxGroup = &KxGroup(&Group::MLKEM512X25519);
+
+/// The hybrid of P-256 and ML-KEM-512.
+pub static SECP256R1MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::SECP256R1MLKEM512);
+
 /// ML-KEM-512 alone.
 pub static MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::MLKEM512);
 

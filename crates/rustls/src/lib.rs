@@ -58,8 +58,9 @@ pub fn provider() -> CryptoProvider {
 
 /// The groups of [`provider`]: the hybrids, and classical groups for peers that have none.
 ///
-/// ML-KEM alone is left out. A rustls server takes the first post-quantum group in the
-/// client's list, so any client could make it give up the curve's protection.
+/// ML-KEM alone is left out, and so are ML-KEM-512's hybrids. A rustls server takes the first
+/// post-quantum group in the client's list, so any client could make it give up the curve's
+/// protection, or settle for a lower security category.
 pub static DEFAULT_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::X25519MLKEM768,
     kx_group::SECP256R1MLKEM768,
@@ -71,7 +72,7 @@ pub static DEFAULT_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::SECP384R1,
 ];
 
-/// Every standard group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone.
+/// Every standard group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone and ML-KEM-512's hybrids.
 pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::X25519MLKEM768,
     kx_group::SECP256R1MLKEM768,
@@ -81,6 +82,8 @@ pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::SECP384R1,
     kx_group::MLKEM768,
     kx_group::MLKEM1024,
+    kx_group::MLKEM512X25519,
+    kx_group::SECP256R1MLKEM512,
     kx_group::MLKEM512,
 ];
 

@@ -22,6 +22,8 @@ pub struct Group {
 pub(crate) enum Standing {
     /// In IANA's registry.
     Standard,
+    /// In the registry too, but since OpenSSL 3.5, which lacks it.
+    Recent,
     /// Standard parts, under a code point that one project chose.
     Unofficial,
     Experimental,
@@ -87,6 +89,12 @@ impl Group {
 
     /// Whether the group is in IANA's registry. Kemlane uses no other unless it is named.
     pub fn is_standard(&self) -> bool {
+        matches!(self.standing, Standing::Standard | Standing::Recent)
+    }
+
+    /// Whether every OpenSSL from 3.5 has the group without Kemlane.
+    #[doc(hidden)]
+    pub fn is_in_stock_openssl(&self) -> bool {
         self.standing == Standing::Standard
     }
 

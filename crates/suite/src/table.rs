@@ -6,7 +6,7 @@ use kemlane_mlkem::{MlKem512, MlKem768, MlKem1024};
 use crate::curve::Curve::X448;
 use crate::curve::Curve::{P256, P384, P521, X25519};
 use crate::group::Parts::{CurveAlone, CurveThenKem, KemAlone, KemThenCurve};
-use crate::group::Standing::{Experimental, Standard, Unofficial};
+use crate::group::Standing::{Experimental, Recent, Standard, Unofficial};
 #[cfg(feature = "legacy-kems")]
 use crate::legacy::{self, FireSaber, LightSaber, Ntru509, Ntru677, Ntru821, Saber};
 use crate::{Group, Kem, Scheme, mlkem, single_use};
@@ -51,7 +51,7 @@ impl Kem {
 }
 
 /// Code points and the order of parts follow draft-ietf-tls-ecdhe-mlkem,
-/// draft-ietf-tls-mlkem and RFC 8446.
+/// draft-rosomakho-tls-ecdhe-mlkem512, draft-ietf-tls-mlkem and RFC 8446.
 #[rustfmt::skip]
 impl Group {
     /// The hybrid that browsers use. Despite its name, ML-KEM comes first on the wire.
@@ -63,6 +63,12 @@ impl Group {
     /// The hybrid of P-384 and ML-KEM-1024.
     pub const SECP384R1MLKEM1024: Self =
         Self::new(Standard, "SecP384r1MLKEM1024", 0x11ED, CurveThenKem(P384, &Kem::ML_KEM_1024));
+    /// The hybrid of ML-KEM-512 and X25519, for a smaller hello.
+    pub const MLKEM512X25519: Self =
+        Self::new(Recent, "MLKEM512X25519", 0x11EA, KemThenCurve(&Kem::ML_KEM_512, X25519));
+    /// The hybrid of P-256 and ML-KEM-512.
+    pub const SECP256R1MLKEM512: Self =
+        Self::new(Recent, "SecP256r1MLKEM512", 0x11E9, CurveThenKem(P256, &Kem::ML_KEM_512));
     /// ML-KEM-512 alone.
     pub const MLKEM512: Self = Self::new(Standard, "MLKEM512", 0x0200, KemAlone(&Kem::ML_KEM_512));
     /// ML-KEM-768 alone.
@@ -80,10 +86,10 @@ impl Group {
 /// oqs-provider's hybrids, with its names, code points and order of parts.
 #[rustfmt::skip]
 impl Group {
-    /// oqs-provider's hybrid of P-256 and ML-KEM-512.
+    /// oqs-provider's code point for [`Self::SECP256R1MLKEM512`].
     pub const P256_MLKEM512: Self =
         Self::new(Unofficial, "p256_mlkem512", 0x2F4B, CurveThenKem(P256, &Kem::ML_KEM_512));
-    /// oqs-provider's hybrid of X25519 and ML-KEM-512.
+    /// oqs-provider's code point for [`Self::MLKEM512X25519`].
     pub const X25519_MLKEM512: Self =
         Self::new(Unofficial, "x25519_mlkem512", 0x2FB6, KemThenCurve(&Kem::ML_KEM_512, X25519));
     /// oqs-provider's hybrid of P-384 and ML-KEM-768.
@@ -123,6 +129,7 @@ impl Group {
     pub const fn all() -> &'static [Self] {
         const { &[
             Self::X25519MLKEM768, Self::SECP256R1MLKEM768, Self::SECP384R1MLKEM1024,
+            Self::MLKEM512X25519, Self::SECP256R1MLKEM512,
             Self::MLKEM512, Self::MLKEM768, Self::MLKEM1024,
             Self::X25519, Self::SECP256R1, Self::SECP384R1,
             Self::P256_MLKEM512, Self::X25519_MLKEM512, Self::P384_MLKEM768,

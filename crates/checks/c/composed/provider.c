@@ -25,6 +25,8 @@ static const struct group {
     unsigned code_point;
     const struct part *parts[2];
 } GROUPS[] = {
+    {"SecP256r1MLKEM512", 0x11E9, {&P_256, &ML_KEM_512}},
+    {"MLKEM512X25519", 0x11EA, {&ML_KEM_512, &CURVE_25519}},
     {"p256_mlkem512", 0x2F4B, {&P_256, &ML_KEM_512}},
     {"x25519_mlkem512", 0x2FB6, {&ML_KEM_512, &CURVE_25519}},
     {"p384_mlkem768", 0x2F4C, {&P_384, &ML_KEM_768}},

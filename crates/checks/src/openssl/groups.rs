@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use self::Curve::{P256, P384, P521, X448, X25519};
-use self::Origin::{Iana, Oqs, SingleUse};
+use self::Origin::{Composed, SingleUse, Stock};
 use super::installation::Installation;
 use crate::process;
 
@@ -18,12 +18,12 @@ pub(super) struct Group {
 
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
-    Iana(u16),
-    Oqs(u16),
+    /// OpenSSL 3.5 has it.
+    Stock(u16),
+    /// The peer builds it from OpenSSL's primitives, in `crates/checks/c/composed`.
+    Composed(u16),
     /// The twin is a group whose keys may be reused.
-    SingleUse {
-        twin: &'static str,
-    },
+    SingleUse { twin: &'static str },
 }
 
 #[derive(Clone, Copy)]
@@ -62,18 +62,20 @@ const fn group(name: &'static str, origin: Origin, level: usize, curve: Option<C
 }
 
 #[rustfmt::skip]
-pub(super) const GROUPS: [Group; 18] = [
-    group("X25519MLKEM768", Iana(0x11EC), 768, Some(X25519)),
-    group("SecP256r1MLKEM768", Iana(0x11EB), 768, Some(P256)),
-    group("SecP384r1MLKEM1024", Iana(0x11ED), 1024, Some(P384)),
-    group("MLKEM512", Iana(0x0200), 512, None),
-    group("MLKEM768", Iana(0x0201), 768, None),
-    group("MLKEM1024", Iana(0x0202), 1024, None),
-    group("p256_mlkem512", Oqs(0x2F4B), 512, Some(P256)),
-    group("x25519_mlkem512", Oqs(0x2FB6), 512, Some(X25519)),
-    group("p384_mlkem768", Oqs(0x2F4C), 768, Some(P384)),
-    group("x448_mlkem768", Oqs(0x2FB7), 768, Some(X448)),
-    group("p521_mlkem1024", Oqs(0x2F4D), 1024, Some(P521)),
+pub(super) const GROUPS: [Group; 20] = [
+    group("X25519MLKEM768", Stock(0x11EC), 768, Some(X25519)),
+    group("SecP256r1MLKEM768", Stock(0x11EB), 768, Some(P256)),
+    group("SecP384r1MLKEM1024", Stock(0x11ED), 1024, Some(P384)),
+    group("MLKEM512", Stock(0x0200), 512, None),
+    group("MLKEM768", Stock(0x0201), 768, None),
+    group("MLKEM1024", Stock(0x0202), 1024, None),
+    group("SecP256r1MLKEM512", Composed(0x11E9), 512, Some(P256)),
+    group("MLKEM512X25519", Composed(0x11EA), 512, Some(X25519)),
+    group("p256_mlkem512", Composed(0x2F4B), 512, Some(P256)),
+    group("x25519_mlkem512", Composed(0x2FB6), 512, Some(X25519)),
+    group("p384_mlkem768", Composed(0x2F4C), 768, Some(P384)),
+    group("x448_mlkem768", Composed(0x2FB7), 768, Some(X448)),
+    group("p521_mlkem1024", Composed(0x2F4D), 1024, Some(P521)),
     group("MLKEM512TRH", SingleUse { twin: "MLKEM512" }, 512, None),
     group("MLKEM768TRH", SingleUse { twin: "MLKEM768" }, 768, None),
     group("MLKEM1024TRH", SingleUse { twin: "MLKEM1024" }, 1024, None),
@@ -108,10 +110,10 @@ pub(super) fn reusable_keys(openssl: &Installation) -> Result<String> {
     let run = |check, name| process::run(openssl.checks().args([check, name])).context(name);
     let mut against_stock = Vec::new();
     for Group { name, origin, .. } in GROUPS {
-        if let Iana(_) | Oqs(_) = origin {
+        if let Stock(_) | Composed(_) = origin {
             run("reusable-key", name)?;
         }
-        if matches!(origin, Iana(_)) && openssl.has_ml_kem() {
+        if matches!(origin, Stock(_)) && openssl.has_ml_kem() {
             against_stock.push(name);
         }
     }

@@ -35,8 +35,8 @@ pub(super) fn every_group(openssl: &Installation, peer: Peer) -> Result<String> 
         };
         match (peer, group.origin) {
             (Peer::Rustls(kemlane), _) => against_rustls(&client, &server, kemlane, name),
-            (Peer::OpenSsl(peer), Origin::Iana(_)) => against(peer, Setup::Stock),
-            (Peer::OpenSsl(peer), Origin::Oqs(_)) => against(peer, Setup::Composed),
+            (Peer::OpenSsl(peer), Origin::Stock(_)) => against(peer, Setup::Stock),
+            (Peer::OpenSsl(peer), Origin::Composed(_)) => against(peer, Setup::Composed),
             // Nobody else has these.
             (Peer::OpenSsl(_), Origin::SingleUse { .. }) => continue,
         }

@@ -45,7 +45,7 @@ fn code_points(listing: &str) -> Result<()> {
     );
     for group in GROUPS {
         let allowed = match group.origin {
-            Origin::Iana(code_point) | Origin::Oqs(code_point) => code_point..=code_point,
+            Origin::Stock(code_point) | Origin::Composed(code_point) => code_point..=code_point,
             Origin::SingleUse { .. } => 0xFE00..=0xFEFF, // RFC 8446's range for private use.
         };
         ensure!(

@@ -39,6 +39,8 @@ fn the_hello_is_retried_only_to_reach_a_post_quantum_group() {
         ("X25519 X25519MLKEM768", "X25519MLKEM768", true),
         ("X25519 SecP384r1MLKEM1024", "SecP384r1MLKEM1024", true),
         ("X25519 MLKEM512 MLKEM768", "MLKEM768", true),
+        ("X25519 MLKEM512 MLKEM512X25519", "MLKEM512X25519", true),
+        ("X25519 MLKEM512X25519 MLKEM768", "MLKEM768", true),
         ("MLKEM512 X25519MLKEM768", "MLKEM512", false),
         ("X25519 secp384r1", "X25519", false),
         ("secp384r1 X25519", "secp384r1", false),

@@ -221,6 +221,8 @@ fn from_3_5_a_group_that_only_we_have_becomes_optional() {
     let base = "Groups = *p256_mlkem512 : MLKEM768 / hqc1:?*hqc3:X25519\nCurves = X448";
     let marked = "?*p256_mlkem512 : MLKEM768 / ?hqc1:?*hqc3:X25519";
     assert_eq!(lists(base, &goal(NEW)), [marked, "X448"]);
+    let recent = lists("Groups = MLKEM512X25519:MLKEM512", &goal(NEW));
+    assert_eq!(recent, ["?MLKEM512X25519:MLKEM512"]);
 }
 
 #[test]

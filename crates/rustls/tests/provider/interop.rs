@@ -55,6 +55,8 @@ fn every_row_of_the_table_is_a_group_with_its_code_point() {
         (kx_group::X25519MLKEM768, NamedGroup::X25519MLKEM768),
         (kx_group::SECP256R1MLKEM768, NamedGroup::secp256r1MLKEM768),
         (kx_group::SECP384R1MLKEM1024, NamedGroup::secp384r1MLKEM1024),
+        (kx_group::MLKEM512X25519, NamedGroup::from(0x11EA)),
+        (kx_group::SECP256R1MLKEM512, NamedGroup::from(0x11E9)),
         (kx_group::MLKEM512, NamedGroup::MLKEM512),
         (kx_group::MLKEM768, NamedGroup::MLKEM768),
         (kx_group::MLKEM1024, NamedGroup::MLKEM1024),
@@ -118,8 +120,14 @@ fn a_retry_reaches_the_other_hybrids() {
 }
 
 #[test]
-fn ml_kem_alone_is_off_by_default() {
-    for group in [kx_group::MLKEM512, kx_group::MLKEM768, kx_group::MLKEM1024] {
+fn ml_kem_alone_and_the_small_hybrids_are_off_by_default() {
+    for group in [
+        kx_group::MLKEM512,
+        kx_group::MLKEM768,
+        kx_group::MLKEM1024,
+        kx_group::MLKEM512X25519,
+        kx_group::SECP256R1MLKEM512,
+    ] {
         let refusal = Pair::new(ours(&[group]), provider())
             .handshake()
             .unwrap_err();

@@ -1,6 +1,7 @@
 //! The table against the specifications, and every row at work.
 
 mod batch;
+mod composed;
 mod foreign;
 mod host;
 #[cfg(target_os = "linux")]
@@ -16,6 +17,8 @@ fn groups_have_the_specified_code_points_and_sizes() {
         ("X25519MLKEM768", 0x11EC, 1216, 1120, 64),
         ("SecP256r1MLKEM768", 0x11EB, 1249, 1153, 64),
         ("SecP384r1MLKEM1024", 0x11ED, 1665, 1665, 80),
+        ("MLKEM512X25519", 0x11EA, 832, 800, 64),
+        ("SecP256r1MLKEM512", 0x11E9, 865, 833, 64),
         ("MLKEM512", 0x0200, 800, 768, 32),
         ("MLKEM768", 0x0201, 1184, 1088, 32),
         ("MLKEM1024", 0x0202, 1568, 1568, 32),
@@ -108,7 +111,8 @@ fn only_a_hybrid_has_a_classical_part() {
         assert_eq!(secret.expose_secret(), server_secret.expose_secret());
         parts.push(classical.name());
     }
-    assert_eq!(parts, ["X25519", "secp256r1", "secp384r1"]);
+    let curves = ["X25519", "secp256r1", "secp384r1", "X25519", "secp256r1"];
+    assert_eq!(parts, curves);
 }
 
 #[test]
