@@ -1,4 +1,4 @@
-//! Elliptic-curve Diffie-Hellman, on AWS-LC. X448 is RustCrypto's, and X25519 is ours where that wins.
+//! Elliptic-curve Diffie-Hellman, on AWS-LC. X448 is `crrl`'s, and X25519 is ours where that wins.
 
 mod lanes;
 
@@ -143,13 +143,10 @@ impl Curve {
             #[cfg(not(feature = "x448"))]
             None => None,
             #[cfg(feature = "x448")]
-            None => <[u8; X448_LEN]>::try_from(scalar).ok().map(|scalar| {
-                let private = Box::new(x448::StaticSecret::from(scalar));
-                CurveKey {
-                    curve: self,
-                    share: x448::PublicKey::from(&*private).as_bytes().into(),
-                    private: Private::X448(private),
-                }
+            None => scalar.as_array().map(|scalar| CurveKey {
+                curve: self,
+                share: crrl::x448::x448_base(scalar).into(),
+                private: Private::X448(Secret::new(scalar.into())),
             }),
         };
         key.ok_or(Cause::InvalidScalar(self.name()))
@@ -192,12 +189,12 @@ pub(crate) struct CurveKey {
     share: Vec<u8>,
 }
 
-/// Each library wipes its keys.
+/// Each kind wipes itself.
 enum Private {
     Lanes(Lanes, kemlane_x25519::PrivateKey),
     AwsLc(PrivateKey),
     #[cfg(feature = "x448")]
-    X448(Box<x448::StaticSecret>),
+    X448(Secret),
 }
 
 impl CurveKey {
@@ -210,7 +207,7 @@ impl CurveKey {
         let scalar = match &self.private {
             Private::Lanes(_, private) => Ok(private.expose_secret().into()),
             #[cfg(feature = "x448")]
-            Private::X448(private) => Ok(private.as_bytes().into()),
+            Private::X448(private) => Ok(private.expose_secret().into()),
             Private::AwsLc(private) if self.curve.is_montgomery() => private
                 .as_be_bytes()
                 .map(|scalar: Curve25519SeedBin| scalar.as_ref().into()),
@@ -230,9 +227,12 @@ impl CurveKey {
                 agreement::agree(private, peer, (), |secret| Ok(Secret::new(secret.into()))).ok()
             }),
             #[cfg(feature = "x448")]
-            Private::X448(private) => x448::PublicKey::from_bytes_unchecked(peer_share)
-                .map(|peer| Secret::new(private.diffie_hellman(&peer).as_bytes().into()))
-                .filter(|secret| secret.expose_secret().iter().fold(0, |or, byte| or | byte) != 0),
+            Private::X448(private) => (peer_share
+                .as_array()
+                .zip(private.expose_secret().as_array()))
+            .map(|(peer, scalar)| Zeroizing::new(crrl::x448::x448(peer, scalar)))
+            .map(|secret| Secret::new(secret.to_vec()))
+            .filter(|secret| secret.expose_secret().iter().fold(0, |or, byte| or | byte) != 0),
         };
         secret.ok_or(Cause::InvalidPoint(self.curve.name()))
     }

@@ -217,6 +217,26 @@ fn the_modulus_check_stops_exactly_at_q() {
     }
 }
 
+/// The values are OpenSSL's. The scalar needs clamping at both ends, and the point is above p.
+#[test]
+fn x448_gives_the_known_key_and_secret() {
+    let hex = |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+    let ml_kem = ReusableKey::generate(&Group::MLKEM768).unwrap();
+    let private = [ml_kem.to_bytes().expose_secret(), &[0x7F; 56]].concat();
+    let key = ReusableKey::from_bytes(&Group::X448_MLKEM768, &private).unwrap();
+    assert_eq!(
+        hex(&key.share()[1184..]),
+        "c2e4081c9050316930921bfefd328828048d67d344a38f6e0514d638\
+         0dc653279cbd23d1b99bf94823d21340cf9605f7af33dbce7c98f3df"
+    );
+    let secret = key.finish(&[0xFF; 1088 + 56]).unwrap();
+    assert_eq!(
+        hex(&secret.expose_secret()[32..]),
+        "e5d8bd281d97abc3774fbf3d4a98358a1b7dea46fd1dfbf24f6cf1ff\
+         8b0aa5316dd9d680e1c6d983139e110c2652eb60fe4bf9034df51e45"
+    );
+}
+
 /// 0, 1 and p - 1 have small order, and p and p + 1 are other spellings of the first two.
 #[test]
 fn x448_points_of_small_order_are_refused() {

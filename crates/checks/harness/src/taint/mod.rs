@@ -7,6 +7,7 @@ mod experimental;
 mod mldsa;
 mod mlkem;
 mod x25519;
+mod x448;
 
 use std::hint::black_box;
 
@@ -66,7 +67,7 @@ fn batch_sizes() -> &'static [usize] {
 
 /// Runs them all. Memcheck must report nothing.
 pub fn every_operation() -> Result<()> {
-    for Operation { name, run } in operations() {
+    for Operation { name, run } in operations().into_iter().chain([x448::operation()]) {
         run(&mut SecretRng::new(0)).with_context(|| name.clone())?;
         println!("{name}: every output is marked as secret");
     }
