@@ -20,6 +20,10 @@ impl Zero for i16 {
     const ZERO: Self = 0;
 }
 
+impl Zero for u32 {
+    const ZERO: Self = 0;
+}
+
 impl Zero for u64 {
     const ZERO: Self = 0;
 }

@@ -1,5 +1,7 @@
 //! Why an operation was refused.
 
+use kemlane_signing::Refusal;
+
 use crate::BackendError;
 use crate::fips204::Set;
 
@@ -60,6 +62,16 @@ pub enum Error {
     /// `KEMLANE_BACKEND` cannot be honoured.
     #[error(transparent)]
     Backend(#[from] BackendError),
+}
+
+#[doc(hidden)]
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::ContextLength { actual } => Self::ContextLength { actual },
+            Refusal::DigestLength { expected, actual } => Self::DigestLength { expected, actual },
+        }
+    }
 }
 
 impl Error {

@@ -12,7 +12,7 @@ const CONSISTENT: &str = "a seed's key is consistent";
 
 /// M′ itself, as algorithms 7 and 8 take it. Nothing keeps it apart from other contexts' messages.
 pub fn encoded(m_prime: &[u8]) -> Message<'_> {
-    Message::of(None, None, m_prime)
+    Message::of(kemlane_signing::Encoded::raw(m_prime))
 }
 
 /// [`MuHasher::new`] for the pieces of M′.

@@ -63,8 +63,9 @@ mod signature_traits;
 
 pub use error::Error;
 pub use kemlane_cpu::{Backend, BackendError};
+pub use kemlane_signing::PreHash;
 #[cfg(feature = "alloc")]
 pub use keys::{SigningKey, VerifyingKey};
-pub use message::{Message, MuHasher, PreHash};
+pub use message::{Message, MuHasher};
 pub use params::{MlDsa44, MlDsa65, MlDsa87, ParameterSet, Signature};
 pub use secret::{ExpandedKey, Seed};

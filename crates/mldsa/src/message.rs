@@ -5,6 +5,7 @@ use core::fmt;
 use kemlane_keccak::Function::Shake256;
 use kemlane_keccak::Sponge;
 use kemlane_keccak::lanes::Lane;
+use kemlane_signing::{Encoded, PreHash};
 
 use crate::{Backend, Error};
 
@@ -26,25 +27,20 @@ pub struct Message<'a>(Form<'a>);
 
 #[derive(Clone, Copy, Debug)]
 enum Form<'a> {
-    /// M′ is the context's prefix, then the hash's OID if there is one, then the body.
-    Parts {
-        context: Option<&'a [u8]>,
-        hash: Option<PreHash>,
-        body: &'a [u8],
-    },
+    Encoded(Encoded<'a>),
     Mu(&'a [u8; 64]),
 }
 
 impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Message<'a> {
     fn from(message: &'a T) -> Self {
-        Self::of(Some(&[]), None, message.as_ref())
+        Self::of(Encoded::plain(message.as_ref()))
     }
 }
 
 impl<'a> Message<'a> {
     /// A message bound to a context of up to 255 bytes (algorithm 2), which the verifier must name too.
     pub fn with_context(message: &'a [u8], context: &'a [u8]) -> Result<Self, Error> {
-        Ok(Self::of(Some(checked(context)?), None, message))
+        Ok(Self::of(Encoded::new(None, message, context)?))
     }
 
     /// HashML-DSA (algorithm 4), given the message's digest.
@@ -52,11 +48,7 @@ impl<'a> Message<'a> {
     /// Its signatures differ from ML-DSA's, and rest on the hash's resistance to collisions: to keep
     /// a set's strength, use a digest of 32, 48 or 64 bytes. [`MuHasher`] streams a message without that.
     pub fn pre_hashed(hash: PreHash, digest: &'a [u8], context: &'a [u8]) -> Result<Self, Error> {
-        let (expected, actual) = (hash.digest_len(), digest.len());
-        if expected != actual {
-            return Err(Error::DigestLength { expected, actual });
-        }
-        Ok(Self::of(Some(checked(context)?), Some(hash), digest))
+        Ok(Self::of(Encoded::new(Some(hash), digest, context)?))
     }
 
     /// A message that was hashed elsewhere, as by [`MuHasher`] ("external μ").
@@ -66,44 +58,25 @@ impl<'a> Message<'a> {
         Self(Form::Mu(mu))
     }
 
-    /// With no context, `body` is M′.
-    pub(crate) fn of(context: Option<&'a [u8]>, hash: Option<PreHash>, body: &'a [u8]) -> Self {
-        Self(Form::Parts {
-            context,
-            hash,
-            body,
-        })
+    pub(crate) fn of(encoded: Encoded<'a>) -> Self {
+        Self(Form::Encoded(encoded))
     }
 
     #[inline(always)]
     pub(crate) fn mu(&self) -> Option<&'a [u8; 64]> {
         match self.0 {
             Form::Mu(mu) => Some(mu),
-            Form::Parts { .. } => None,
+            Form::Encoded(_) => None,
         }
     }
 
     /// Calls `read` with the parts of `tr ‖ M′`.
     #[inline(always)]
     fn parts<T>(&self, tr: &[u8], read: impl FnOnce(&[&[u8]]) -> T) -> T {
-        let Form::Parts {
-            context,
-            hash,
-            body,
-        } = self.0
-        else {
-            return read(&[]);
-        };
-        let prefix = context.map(|context| [hash.is_some().into(), context.len() as u8]);
-        let oid = hash.map(PreHash::oid);
-        let prefix = prefix.as_slice().as_flattened();
-        read(&[
-            tr,
-            prefix,
-            context.unwrap_or_default(),
-            oid.as_slice().as_flattened(),
-            body,
-        ])
+        match self.0 {
+            Form::Encoded(encoded) => encoded.parts(tr, read),
+            Form::Mu(_) => read(&[]),
+        }
     }
 
     /// Absorbs a block of `tr ‖ M′`, whose hash is μ.
@@ -117,50 +90,6 @@ impl<'a> Message<'a> {
     pub(crate) fn ends_in(&self, block: usize) -> bool {
         let len: usize = self.parts(&[], |parts| parts.iter().map(|part| part.len()).sum());
         (block + 1) * Shake256.rate() > 64 + len
-    }
-}
-
-fn checked(context: &[u8]) -> Result<&[u8], Error> {
-    match context.len() {
-        ..=255 => Ok(context),
-        actual => Err(Error::ContextLength { actual }),
-    }
-}
-
-/// The hash function that made a pre-hashed message's digest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "FIPS 180-4 and FIPS 202 name them")]
-pub enum PreHash {
-    // Each is the last arc of its OID.
-    Sha256 = 1,
-    Sha384,
-    Sha512,
-    Sha224,
-    Sha512_224,
-    Sha512_256,
-    Sha3_224,
-    Sha3_256,
-    Sha3_384,
-    Sha3_512,
-    Shake128,
-    Shake256,
-}
-
-impl PreHash {
-    /// The bytes in a digest. SHAKE128 gives 32, and SHAKE256 64.
-    pub fn digest_len(self) -> usize {
-        match self {
-            Self::Sha224 | Self::Sha512_224 | Self::Sha3_224 => 28,
-            Self::Sha256 | Self::Sha512_256 | Self::Sha3_256 | Self::Shake128 => 32,
-            Self::Sha384 | Self::Sha3_384 => 48,
-            Self::Sha512 | Self::Sha3_512 | Self::Shake256 => 64,
-        }
-    }
-
-    /// Under 2.16.840.1.101.3.4.2, in DER.
-    fn oid(self) -> [u8; 11] {
-        [6, 9, 0x60, 0x86, 0x48, 1, 0x65, 3, 4, 2, self as u8]
     }
 }
 
@@ -187,7 +116,10 @@ impl MuHasher {
         context: Option<&[u8]>,
     ) -> Result<Self, Error> {
         let mut hasher = Self(Sponge::new(backend, Shake256));
-        let start = Message::of(context.map(checked).transpose()?, None, &[]);
+        let start = match context {
+            Some(context) => Encoded::new(None, &[], context)?,
+            None => Encoded::raw(&[]),
+        };
         start.parts(tr, |parts| {
             parts.iter().for_each(|part| hasher.update(part))
         });

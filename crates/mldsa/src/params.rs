@@ -1,17 +1,11 @@
 //! The three parameter sets, their signatures, and the operations on a key that is used once.
 
 use core::fmt::{self, Debug};
-use core::ops::Deref;
 
-use kemlane_cpu::{Stored, Zero};
+use kemlane_signing::Bytes;
 
 use crate::fips204::{self, Claim, Set, Source};
 use crate::{Backend, Error, ExpandedKey, Message, Seed};
-
-/// A byte array.
-pub trait Bytes: Zero + AsRef<[u8]> + AsMut<[u8]> + Debug + Eq + Send + Sync {}
-
-impl<const N: usize> Bytes for [u8; N] {}
 
 #[doc(hidden)]
 pub trait Sealed {
@@ -102,62 +96,4 @@ impl Debug for Claim<'_> {
     }
 }
 
-/// A signature's bytes. With `alloc` they are on the heap, which keeps copies off a small stack.
-pub struct Signature<P: ParameterSet>(pub(crate) Stored<P::SignatureBytes>);
-
-impl<P: ParameterSet> Signature<P> {
-    pub(crate) fn empty() -> Self {
-        Self(Stored::new(|| Zero::ZERO))
-    }
-
-    /// The bytes, as an array.
-    pub fn as_bytes(&self) -> &P::SignatureBytes {
-        &self.0
-    }
-}
-
-impl<P: ParameterSet> Clone for Signature<P> {
-    fn clone(&self) -> Self {
-        Self(Stored::copy_of(&self.0, || Zero::ZERO))
-    }
-}
-
-impl<P: ParameterSet> PartialEq for Signature<P> {
-    fn eq(&self, other: &Self) -> bool {
-        self[..] == other[..]
-    }
-}
-
-impl<P: ParameterSet> Eq for Signature<P> {}
-
-impl<P: ParameterSet> Deref for Signature<P> {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        self.0.as_ref()
-    }
-}
-
-impl<P: ParameterSet> AsRef<[u8]> for Signature<P> {
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
-}
-
-/// It checks only the length. Verification checks the rest.
-impl<P: ParameterSet> TryFrom<&[u8]> for Signature<P> {
-    type Error = Error;
-
-    fn try_from(bytes: &[u8]) -> Result<Self, Error> {
-        Error::check_signature(P::SET, bytes)?;
-        let mut signature = Self::empty();
-        signature.0.as_mut().copy_from_slice(bytes);
-        Ok(signature)
-    }
-}
-
-impl<P: ParameterSet> Debug for Signature<P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Signature<{}>({:02x?}…)", P::NAME, &self[..8])
-    }
-}
+kemlane_signing::signature_type!();

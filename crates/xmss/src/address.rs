@@ -1,5 +1,7 @@
 //! Where in the trees a hash is, which makes its key and masks unique (RFC 8391 §2.5).
 
+use kemlane_hashtree::Address;
+
 use crate::sets::Set;
 
 /// One leaf of one tree.
@@ -9,14 +11,6 @@ pub(crate) struct Position {
     pub(crate) tree: u64,
     pub(crate) leaf: u32,
 }
-
-/// ADRS as four little-endian words, with `keyAndMask` zero.
-pub(crate) type Address = [u64; 4];
-
-/// One, in the last word's hash address. That stays below 256, so no carry leaves its byte.
-pub(crate) const NEXT_STEP: u64 = 1 << 24;
-/// One, in the last word's `keyAndMask`.
-pub(crate) const NEXT_MASK: u64 = 1 << 56;
 
 /// The three types of address.
 #[derive(Clone, Copy)]
@@ -39,24 +33,23 @@ impl Position {
     }
 
     /// `later` leaves to the right.
+    #[cfg(any(feature = "std", feature = "hazmat"))]
     pub(crate) fn plus(self, later: usize) -> Self {
         let leaf = self.leaf + later as u32;
         Self { leaf, ..self }
     }
 
-    /// `major` and `minor` are a chain and a step, or the children's height and the parent's index.
-    pub(crate) fn address(self, kind: Kind, major: u32, minor: u32) -> Address {
-        let leaf = match kind {
-            Kind::Chain | Kind::LTree => self.leaf,
-            Kind::Tree => 0,
-        };
-        let word =
-            |first: u32, second: u32| (u64::from(first) << 32 | u64::from(second)).swap_bytes();
-        [
-            word(self.layer, (self.tree >> 32) as u32),
-            word(self.tree as u32, kind as u32),
-            word(leaf, major),
-            word(minor, 0),
-        ]
+    /// Its last fields are a chain and a step, or the children's height and the parent's index.
+    pub(crate) fn address(self, kind: Kind) -> Address {
+        Address {
+            layer: self.layer,
+            tree: self.tree,
+            kind: kind as u8,
+            leaf: match kind {
+                Kind::Chain | Kind::LTree => self.leaf,
+                Kind::Tree => 0,
+            },
+            ..Address::default()
+        }
     }
 }

@@ -99,28 +99,12 @@ impl ParameterSet {
     pub fn keygen_hashes(self) -> u64 {
         let set = self.0;
         // One makes the chain's secret, three make each step, and four make a node above it.
-        let per_chain = 1 + 3 * u64::from(set.last_digit()) + 4;
-        set.keygen_leaves() * set.chains() as u64 * per_chain
+        let per_chain = 1 + 3 * u64::from(set.wots.last_digit()) + 4;
+        set.keygen_leaves() * set.wots.chains() as u64 * per_chain
     }
 }
 
 impl Set {
-    /// w − 1.
-    pub(crate) fn last_digit(&self) -> u8 {
-        u8::MAX >> (8 - self.log_w)
-    }
-
-    /// `len_1` of RFC 8391 §3.1.1.
-    pub(crate) fn message_digits(&self) -> usize {
-        8 * self.n / self.log_w as usize
-    }
-
-    /// `len`: a chain for each digit of the message and of its checksum.
-    pub(crate) fn chains(&self) -> usize {
-        let largest_checksum = self.message_digits() * usize::from(self.last_digit());
-        self.message_digits() + (largest_checksum.ilog2() / self.log_w) as usize + 1
-    }
-
     pub(crate) fn tree_height(&self) -> u32 {
         self.height / self.layers
     }
@@ -138,7 +122,7 @@ impl Set {
     }
 
     pub(crate) fn wots_len(&self) -> usize {
-        self.chains() * self.n
+        self.wots.chains() * self.n
     }
 
     /// A one-time signature and its authentication path.

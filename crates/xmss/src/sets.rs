@@ -1,5 +1,7 @@
 //! The table of parameter sets.
 
+use kemlane_hashtree::Winternitz;
+
 use crate::params::Family::{self, Xmss, XmssMt};
 
 /// With `n`, this fixes every keyed hash function.
@@ -21,8 +23,7 @@ pub(crate) struct Set {
     pub(crate) function: HashFunction,
     /// The bytes in a hash value.
     pub(crate) n: usize,
-    /// The bits in a Winternitz digit.
-    pub(crate) log_w: u32,
+    pub(crate) wots: Winternitz,
     /// Of all the layers together.
     pub(crate) height: u32,
     pub(crate) layers: u32,
@@ -47,7 +48,7 @@ const fn set(
         id,
         function,
         n: bits / 8,
-        log_w,
+        wots: Winternitz::new(bits / 8, log_w),
         height,
         layers,
         kept_height: (height / layers).saturating_sub(LOG_LONGEST_ROW),

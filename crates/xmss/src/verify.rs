@@ -1,7 +1,9 @@
 //! Verification (RFC 8391 algorithms 13, 14 and 17).
 
+use kemlane_hashtree::{Climb, Part};
+
 use crate::address::{Kind, Position};
-use crate::hash::{Hasher, Node, Task};
+use crate::hash::{Hasher, Node};
 use crate::params::{ID_LEN, MAX_CHAINS, MAX_N};
 use crate::{Backend, Error, Family, ParameterSet, wots};
 
@@ -65,24 +67,18 @@ fn root_from_signature(hasher: &Hasher<'_>, at: Position, digest: &[u8], signatu
     let (one_time, path) = signature.split_at(set.wots_len());
     let values = &mut [0; MAX_CHAINS * MAX_N][..one_time.len()];
     values.copy_from_slice(one_time);
-    wots::walk_chains(hasher, at, digest, values, |digit| {
-        (digit, set.last_digit())
-    });
+    wots::walk_chains(hasher, at, digest, values, Part::Verifier);
     wots::compress(hasher, at, values);
 
-    for (height, sibling) in (0..).zip(path.chunks(n)) {
-        let is_right_child = at.leaf >> height & 1 == 1;
-        values.copy_within(..n, n);
-        values[if is_right_child { 0 } else { n }..][..n].copy_from_slice(sibling);
-        hasher.run(Task::Parents {
-            at,
-            kind: Kind::Tree,
-            height,
-            first: at.leaf >> (height + 1),
-            nodes: &mut values[..2 * n],
-        });
-    }
     let mut root = [0; MAX_N];
     root[..n].copy_from_slice(&values[..n]);
+    hasher.run(Climb {
+        at: at.address(Kind::Tree),
+        height: set.tree_height() as usize,
+        leaves: &[at.leaf],
+        paths: path,
+        stride: 0,
+        nodes: &mut root[..n],
+    });
     root
 }

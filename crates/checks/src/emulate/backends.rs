@@ -13,8 +13,8 @@ use crate::bochs::{self, LIMIT};
 use crate::harness::Build;
 use crate::process::{self, Process};
 
-/// Each crate under `crates/`, and its tests. The first are its unit tests.
-const TESTS: [(&str, &[&str]); 5] = [
+/// Each crate under `crates/`, and its tests.  Unit tests have the crate's name.
+const TESTS: [(&str, &[&str]); 8] = [
     ("cpu", &["kemlane_cpu"]),
     ("keccak", &["kemlane_keccak", "hashes"]),
     (
@@ -29,6 +29,9 @@ const TESTS: [(&str, &[&str]); 5] = [
     ),
     ("mldsa", &["kemlane_mldsa", "api", "differential", "stack"]),
     ("x25519", &["kemlane_x25519", "stack"]),
+    ("sha2", &["kemlane_sha2"]),
+    ("hashtree", &["messages"]),
+    ("slhdsa", &["stack"]),
 ];
 
 /// QEMU runs one program, and cannot follow this test into the next.

@@ -1,9 +1,9 @@
 //! What each test program needs.
 
-use std::convert::Infallible;
+mod replay;
 
 use kemlane_mldsa::Backend;
-use rand_core::{TryCryptoRng, TryRng, utils};
+pub(crate) use replay::Replay;
 
 /// `cargo xtask emulate` sets this. An emulator is slow, so it gets fewer cases.
 pub(crate) fn emulated() -> bool {
@@ -37,31 +37,3 @@ macro_rules! for_every_set {
     };
 }
 pub(crate) use for_every_set;
-
-/// Gives these bytes over and over, so that a test knows what was drawn.
-pub(crate) struct Replay<'a>(std::iter::Cycle<std::slice::Iter<'a, u8>>);
-
-impl<'a> Replay<'a> {
-    pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes.iter().cycle())
-    }
-}
-
-impl TryCryptoRng for Replay<'_> {}
-
-impl TryRng for Replay<'_> {
-    type Error = Infallible;
-
-    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), Infallible> {
-        out.fill_with(|| *self.0.next().unwrap());
-        Ok(())
-    }
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        utils::next_word_via_fill(self)
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        utils::next_word_via_fill(self)
-    }
-}

@@ -1,4 +1,4 @@
-//! Measures an operation's stack, and searches what it leaves behind. ML-DSA's test links to this file.
+//! Measures an operation's stack, and searches what it leaves behind. Other crates' tests link to this file.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};

@@ -43,12 +43,14 @@ impl Hasher<'_> {
 }
 
 impl Domain {
+    #[inline(always)]
     pub(super) fn padded(self) -> [u8; MAX_N] {
         to_bytes(self as u64)
     }
 }
 
 /// toByte(value, 64).
+#[inline(always)]
 fn to_bytes(value: u64) -> [u8; MAX_N] {
     let mut bytes = [0; MAX_N];
     bytes[MAX_N - 8..].copy_from_slice(&value.to_be_bytes());

@@ -1,19 +1,16 @@
 //! The keyed hash functions of RFC 8391 §5.1 and SP 800-208 §5.
 //!
-//! Nearly all hashes have fixed shapes, and come many at a time. Those are [`Task`]s, written once
-//! over vectors of words: SHAKE has as many lanes as the backend, and SHA-2 has one.
+//! Nearly all hashes have fixed shapes, and come many at a time. Those are `kemlane_hashtree`'s tasks.
 
+mod keyed;
 mod message;
-mod sha2_lane;
-mod shake_lanes;
-mod tasks;
 
-use sha2::{Sha256, Sha512};
+use kemlane_hashtree::{Function, Scheme, Sha256, Sha512, Shake128, Shake256, Task};
 
 use crate::Backend;
 use crate::params::MAX_N;
 use crate::sets::{HashFunction, Set};
-pub(crate) use tasks::{Task, Walk};
+use keyed::Keyed;
 
 /// A hash value in its first `n` bytes.
 pub(crate) type Node = [u8; MAX_N];
@@ -25,30 +22,12 @@ enum Domain {
     H = 1,
     Message = 2,
     Prf = 3,
-    #[cfg(any(feature = "std", feature = "hazmat"))]
     PrfKeygen = 4,
 }
 
 /// The bytes that the [`Domain`] takes. SP 800-208 gives truncated hashes four.
 const fn domain_len(n: usize) -> usize {
     if n < 32 { 4 } else { n }
-}
-
-/// `W` little-endian words in each of `N` lanes.
-type Words<const N: usize, const W: usize> = [[u64; N]; W];
-
-/// A hash function with `W` words of output, in `N` lanes. Only those set in `busy` have a result.
-trait LaneHash<const N: usize, const W: usize> {
-    /// Hashes `domain ‖ key ‖ first ‖ second`.
-    fn hash<const A: usize, const B: usize>(
-        &mut self,
-        busy: u32,
-        domain: Domain,
-        input: (&Words<N, W>, &Words<N, A>, &Words<N, B>),
-    ) -> Words<N, W>;
-
-    /// PRF(SEED, ADRS).
-    fn prf(&mut self, busy: u32, address: &Words<N, 4>) -> Words<N, W>;
 }
 
 /// The hash functions of one key.
@@ -60,27 +39,23 @@ pub(crate) struct Hasher<'a> {
 }
 
 impl Hasher<'_> {
-    /// Never inlined, so that whatever it leaves on the stack lies below the caller's frame.
+    /// Whatever it leaves on the stack lies below the caller's frame.
     #[inline(never)]
-    pub(crate) fn run(&self, task: Task<'_>) {
-        // The constants are the words in a value, and those in a SHAKE block.
+    pub(crate) fn run(&self, task: impl Task) {
         match (self.set.function, self.set.n) {
-            (HashFunction::Sha256, 24) => sha2_lane::run::<Sha256, 3>(self, task),
-            (HashFunction::Sha256, 32) => sha2_lane::run::<Sha256, 4>(self, task),
-            (HashFunction::Sha512, 64) => sha2_lane::run::<Sha512, 8>(self, task),
-            (HashFunction::Shake128, 16) => shake_lanes::run::<2, 21>(self, task),
-            (HashFunction::Shake128, 32) => shake_lanes::run::<4, 21>(self, task),
-            (HashFunction::Shake256, 24) => shake_lanes::run::<3, 17>(self, task),
-            (HashFunction::Shake256, 32) => shake_lanes::run::<4, 17>(self, task),
-            (HashFunction::Shake256, 64) => shake_lanes::run::<8, 17>(self, task),
+            (HashFunction::Sha256, 24) => self.run_as::<Sha256, 24>(task),
+            (HashFunction::Sha256, 32) => self.run_as::<Sha256, 32>(task),
+            (HashFunction::Sha512, 64) => self.run_as::<Sha512, 64>(task),
+            (HashFunction::Shake128, 16) => self.run_as::<Shake128, 16>(task),
+            (HashFunction::Shake128, 32) => self.run_as::<Shake128, 32>(task),
+            (HashFunction::Shake256, 24) => self.run_as::<Shake256, 24>(task),
+            (HashFunction::Shake256, 32) => self.run_as::<Shake256, 32>(task),
+            (HashFunction::Shake256, 64) => self.run_as::<Shake256, 64>(task),
             _ => unreachable!("no parameter set has this hash"),
         }
     }
-}
 
-/// The same value in every lane.
-#[inline(always)]
-fn broadcast<const N: usize, const W: usize>(value: &[u8]) -> Words<N, W> {
-    let words = value.as_chunks().0;
-    core::array::from_fn(|i| [u64::from_le_bytes(words[i]); N])
+    fn run_as<F: Function, const LEN: usize>(&self, task: impl Task) {
+        Keyed::<F, LEN>::new(self.public_seed).run(self.backend, task);
+    }
 }

@@ -2,13 +2,15 @@
 
 use alloc::{vec, vec::Vec};
 
+use kemlane_hashtree::{Grow, Parents, Part, Reveal};
+
 use super::{cores, wipe_stack};
 use crate::address::{Kind, Position};
-use crate::hash::{Hasher, Task, Walk};
+use crate::hash::Hasher;
 use crate::wots;
 
 /// The chains of this many leaves fill the lanes of every backend exactly.
-const LEAVES_AT_ONCE: usize = 8;
+const LEAVES_AT_ONCE: usize = 16;
 
 /// What it takes to compute any node of any tree.
 pub(super) struct Forest<'a> {
@@ -51,8 +53,8 @@ impl Forest<'_> {
     pub(super) fn sign(&self, at: Position, row: &[u8], digest: &[u8], signature: &mut [u8]) {
         let (set, n) = (self.hasher.set, self.hasher.set.n);
         let (values, path) = signature.split_at_mut(set.wots_len());
-        self.secrets(at, values);
-        wots::walk_chains(&self.hasher, at, digest, values, |digit| (0, digit));
+        self.chains(at, 0, values);
+        wots::walk_chains(&self.hasher, at, digest, values, Part::Signer);
         wipe_stack();
 
         // Below the kept row, the path runs through leaves that must be made again.
@@ -72,28 +74,18 @@ impl Forest<'_> {
 
     /// Replaces nodes at `height` by their parents. `first` is the leftmost leaf under them.
     fn halve(&self, first: Position, height: u32, nodes: &mut Vec<u8>) {
-        self.hasher.run(Task::Parents {
-            at: first,
-            kind: Kind::Tree,
-            height,
-            first: first.leaf >> (height + 1),
-            nodes,
-        });
+        let at = (first.address(Kind::Tree)).at(height, first.leaf >> (height + 1));
+        self.hasher.run(Parents { at, nodes });
         nodes.truncate(nodes.len() / 2);
     }
 
     /// `count` leaves, which is a power of two.
     fn leaves(&self, first: Position, count: usize) -> Vec<u8> {
         let (set, at_once) = (self.hasher.set, count.min(LEAVES_AT_ONCE));
-        let (from, to) = (0, set.last_digit());
-        let chains = 0..(at_once * set.chains()) as u16;
-        let walks = &Vec::from_iter(chains.map(|chain| Walk { chain, from, to }));
-        // The ends of the chains are public, and overwrite the secrets.
         let values = &mut vec![0; at_once * set.wots_len()];
         let mut leaves = Vec::with_capacity(count * set.n);
         for at in (0..count).step_by(at_once).map(|i| first.plus(i)) {
-            self.secrets(at, values);
-            self.hasher.run(Task::Chains { at, walks, values });
+            self.chains(at, set.wots.last_digit(), values);
             for (i, public_key) in values.chunks_mut(set.wots_len()).enumerate() {
                 wots::compress(&self.hasher, at.plus(i), public_key);
                 leaves.extend_from_slice(&public_key[..set.n]);
@@ -103,12 +95,16 @@ impl Forest<'_> {
         leaves
     }
 
-    fn secrets(&self, at: Position, values: &mut [u8]) {
-        let secret_seed = self.secret_seed;
-        self.hasher.run(Task::Secrets {
-            at,
-            secret_seed,
+    /// The values `steps` along the chains of leaf `at`, and of those after it.
+    fn chains(&self, at: Position, steps: u8, values: &mut [u8]) {
+        self.hasher.run(Grow {
+            addresses: at
+                .address(Kind::Chain)
+                .chains(self.hasher.set.wots.chains()),
+            secret_seed: self.secret_seed,
+            steps,
             values,
+            reveal: Reveal::default(),
         });
     }
 }

@@ -1,0 +1,64 @@
+//! SLH-DSA (FIPS 205), on the fastest instructions that the CPU has.
+//!
+//! ```
+//! use getrandom::SysRng; // The crate `getrandom`, with its feature `sys_rng`.
+//! use kemlane_slhdsa::{ParameterSet, SigningKey, SlhDsaSha2_128f};
+//!
+//! let key = SigningKey::<SlhDsaSha2_128f>::generate(&mut SysRng)?;
+//! let public = key.verifying_key().as_bytes();
+//!
+//! let signature = key.sign(b"message", &mut SysRng)?;
+//!
+//! SlhDsaSha2_128f::verify(public, b"message", &signature)?;
+//! # Ok::<(), kemlane_slhdsa::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | verify | [`ParameterSet::verify`] or [`VerifyingKey`], which need no heap |
+//! | sign | `SigningKey`, which keeps the top tree |
+//! | add a context, or sign a digest | [`Message`] |
+//! | store a private key | `SigningKey::expose_secret` and `SigningKey::from_bytes` |
+//!
+//! An `f` set signs about twenty times as fast as its `s` set, whose signatures are half as long and
+//! quicker to verify. The time of an operation depends only on what its signature makes public.
+//!
+//! A release build needs at most 28 KiB of stack per operation, and wipes what signing leaves there.
+//! Signing also takes up to 550 KiB of the heap.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | `KEMLANE_BACKEND`, which forces a [`Backend`]; implies `alloc` |
+//! | `alloc` | `SigningKey` |
+//! | `hazmat` | the caller's own randomness and backend, for known-answer tests |
+//! | `signature` | the RustCrypto `signature` traits |
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod error;
+mod fips205;
+#[cfg(feature = "hazmat")]
+pub mod hazmat;
+mod message;
+mod params;
+#[cfg(feature = "signature")]
+mod signature_traits;
+#[cfg(feature = "alloc")]
+mod signing_key;
+mod verifying_key;
+
+pub use error::Error;
+pub use kemlane_cpu::{Backend, BackendError};
+pub use kemlane_signing::PreHash;
+pub use message::Message;
+pub use params::{
+    ParameterSet, Signature, SlhDsaSha2_128f, SlhDsaSha2_128s, SlhDsaSha2_192f, SlhDsaSha2_192s,
+    SlhDsaSha2_256f, SlhDsaSha2_256s, SlhDsaShake128f, SlhDsaShake128s, SlhDsaShake192f,
+    SlhDsaShake192s, SlhDsaShake256f, SlhDsaShake256s,
+};
+#[cfg(feature = "alloc")]
+pub use signing_key::SigningKey;
+pub use verifying_key::VerifyingKey;

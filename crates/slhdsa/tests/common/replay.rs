@@ -1,0 +1,1 @@
+../../../mldsa/tests/common/replay.rs
