@@ -7,7 +7,17 @@ use kemlane_cpu::Zero;
 use crate::Column;
 use crate::function::{Function, Lanes, Word};
 
-/// The public start of many messages. If it is a whole block, that is hashed only once.
+/// A loop over a column's words. The compiler would not unroll it, and then could not fold the counters.
+macro_rules! each_word {
+    (|$i:ident| $body:expr) => {
+        each_word!($i, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($i:ident, $body:expr, $($value:literal)*) => {{
+        $(let $i: usize = $value; $body;)*
+    }};
+}
+
+/// The public start of many messages, of up to sixteen words. If it is a whole block, that is hashed only once.
 pub struct Prefix<F: Function> {
     bytes: [u8; 128],
     after: Option<[F::Word; 8]>,
@@ -32,7 +42,9 @@ pub struct Message<'a, F: Function, L, const N: usize> {
     len: usize,
     /// The words that this block has been given.
     used: usize,
-    /// The bytes after those, and then zeros.
+    /// How many bytes follow those.
+    offset: usize,
+    /// Those bytes, and then zeros.
     pending: [F::Word; N],
 }
 
@@ -52,7 +64,9 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
             return Self::at(lanes, busy, len);
         }
         let mut message = Self::new(lanes, busy);
-        message.repeat(&prefix.bytes[..len]);
+        let (head, tail) = prefix.bytes[..len].split_at(len.min(8 * F::WORD));
+        message.repeat(head);
+        message.repeat(tail);
         message
     }
 
@@ -63,59 +77,62 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
             busy,
             len,
             used: 0,
+            offset: 0,
             pending: Zero::ZERO,
         }
     }
 
-    /// Appends the same bytes to every message.
+    /// Appends the same bytes, of up to eight words, to every message.
     #[inline(always)]
     pub fn repeat(&mut self, bytes: &[u8]) {
-        for i in 0..bytes.len().div_ceil(F::WORD) {
+        let mut column = Column::ZERO;
+        each_word!(|i| if i * F::WORD < bytes.len() {
             let piece = &bytes[i * F::WORD..bytes.len().min((i + 1) * F::WORD)];
-            self.push([Word::read(piece, F::BIG_ENDIAN); N], piece.len());
-        }
+            column.0[i] = [Word::read(piece, F::BIG_ENDIAN); N];
+        });
+        self.append(&column, bytes.len());
     }
 
     /// Appends each lane's first `len` bytes. The rest of their last word must be zero.
     #[inline(always)]
     pub fn append(&mut self, column: &Column<F, N>, len: usize) {
-        for i in 0..len.div_ceil(F::WORD) {
-            self.push(column.0[i], F::WORD.min(len - i * F::WORD));
+        assert!(len <= 8 * F::WORD);
+        let mut words = [[F::Word::ZERO; N]; 9];
+        words[0] = self.pending;
+        each_word!(|i| if i * F::WORD < len {
+            for lane in 0..N {
+                words[i][lane] = words[i][lane] | F::later(column.0[i][lane], self.offset);
+                if self.offset > 0 {
+                    words[i + 1][lane] = F::earlier(column.0[i][lane], F::WORD - self.offset);
+                }
+            }
+        });
+        let (whole, room) = (
+            (self.offset + len) / F::WORD,
+            F::BLOCK / F::WORD - self.used,
+        );
+        each_word!(|i| if i < whole && i < room {
+            self.lanes.put(self.used + i, words[i]);
+        });
+        self.used += whole;
+        if whole >= room {
+            self.lanes.next_block(self.busy);
+            each_word!(|i| if i < whole && i >= room {
+                self.lanes.put(i - room, words[i]);
+            });
+            self.used = whole - room;
         }
+        (self.len, self.offset) = (self.len + len, (self.offset + len) % F::WORD);
+        self.pending = words[whole];
     }
 
     /// Writes the first `len` bytes of each hash, which are whole words.
     #[inline(always)]
     pub fn finish(self, out: &mut Column<F, N>, len: usize) {
-        let suffix = Word::read(&[F::SUFFIX], F::BIG_ENDIAN);
-        self.lanes.put(self.used, self.joined([suffix; N]));
+        let suffix = F::later(Word::read(&[F::SUFFIX], F::BIG_ENDIAN), self.offset);
+        let last = from_fn(|lane| self.pending[lane] | suffix);
+        self.lanes.put(self.used, last);
         let hash = self.lanes.finish(self.busy, self.used + 1, self.len);
         out.0[..len / F::WORD].copy_from_slice(&hash[..len / F::WORD]);
-    }
-
-    #[inline(always)]
-    fn push(&mut self, words: [F::Word; N], len: usize) {
-        let room = F::WORD - self.len % F::WORD;
-        self.pending = self.joined(words);
-        self.len += len;
-        if len < room {
-            return;
-        }
-        self.lanes.put(self.used, self.pending);
-        self.pending = match len > room {
-            true => from_fn(|lane| F::earlier(words[lane], room)),
-            false => Zero::ZERO,
-        };
-        self.used += 1;
-        if self.used == F::BLOCK / F::WORD {
-            self.lanes.next_block(self.busy);
-            self.used = 0;
-        }
-    }
-
-    /// The pending bytes, and as much of `words` as fits after them.
-    #[inline(always)]
-    fn joined(&self, words: [F::Word; N]) -> [F::Word; N] {
-        from_fn(|lane| self.pending[lane] | F::later(words[lane], self.len % F::WORD))
     }
 }

@@ -18,12 +18,12 @@ impl<F: Function> Work<F> for Compare<F> {
         let bytes: Vec<u8> = (0..400u32).map(|i| (i * i + 7 * i + 1) as u8).collect();
         let (mut own, mut hashes) = (Column::ZERO, Column::ZERO);
         (0..N).for_each(|lane| own.load(lane, &bytes[lane..][..24]));
-        for prefix_len in [0, 28, 64, 128] {
+        for prefix_len in [0, 28, 64, 16 * F::WORD] {
             let start = &bytes[200..][..prefix_len];
             let prefix = Prefix::new(prefix_len, &[(0, start)]);
             for common in (0..=F::BLOCK + 8).map(|len| &bytes[..len]) {
                 let mut message = Message::after(lanes, (1 << N) - 1, &prefix, prefix_len);
-                message.repeat(common);
+                common.chunks(29).for_each(|part| message.repeat(part));
                 message.append(&own, 24);
                 message.finish(&mut hashes, 32);
                 for lane in [0, N - 1] {

@@ -6,7 +6,7 @@
 //! | Backend | SHA-256 | SHA-512 |
 //! |---|---|---|
 //! | `avx512` | 16 lanes | 8 lanes |
-//! | `avx2` | 8 lanes, in interleaved pairs where the CPU has the SHA extensions | 4 lanes |
+//! | `avx2` | 8 lanes, interleaved by fours where the CPU has the SHA extensions | 4 lanes |
 //! | others, and a lone hash | the `sha2` crate | the `sha2` crate |
 #![no_std]
 

@@ -39,7 +39,6 @@ macro_rules! sixteen {
         $(let $t: usize = $value; $body;)*
     }};
 }
-pub(super) use sixteen;
 
 /// # Safety
 /// The CPU must have `V`'s instructions.
