@@ -10,11 +10,14 @@ use anyhow::{Context, Result};
 use crate::workspace::{self, Artifacts};
 
 /// The crates whose code touches secrets.
-pub(crate) const SECRET_CRATES: [&str; 8] = [
+pub(crate) const SECRET_CRATES: [&str; 11] = [
     "kemlane-cpu",
     "kemlane-keccak",
     "kemlane-mlkem",
     "kemlane-mldsa",
+    "kemlane-sha2",
+    "kemlane-hashtree",
+    "kemlane-slhdsa",
     "kemlane-x25519",
     "kemlane-harness",
     "subtle",

@@ -13,18 +13,31 @@ const NAMES: [&str; 5] = ["portable", "avx2", "avx512", "neon", "cortex-m4"];
 pub struct Backend(AnyToken);
 
 /// Why the backend that was asked for cannot be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BackendError {
     /// No backend has that name.
-    #[error("KEMLANE_BACKEND names no backend; unset it, or use one of: {Available}")]
     Unknown,
     /// The named backend needs instructions that are missing here.
-    #[error(
-        "KEMLANE_BACKEND asks for {0}, which this CPU cannot run; unset it, or use one of: {Available}"
-    )]
     Unsupported(&'static str),
 }
+
+impl fmt::Display for BackendError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown => write!(
+                f,
+                "KEMLANE_BACKEND names no backend; unset it, or use one of: {Available}"
+            ),
+            Self::Unsupported(name) => write!(
+                f,
+                "KEMLANE_BACKEND asks for {name}, which this CPU cannot run; unset it, or use one of: {Available}"
+            ),
+        }
+    }
+}
+
+impl core::error::Error for BackendError {}
 
 impl Backend {
     /// The backend that `KEMLANE_BACKEND` names, or the fastest if it is unset or empty.

@@ -100,11 +100,10 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
         let mut words = [[F::Word::ZERO; N]; 9];
         words[0] = self.pending;
         each_word!(|i| if i * F::WORD < len {
-            for lane in 0..N {
-                words[i][lane] = words[i][lane] | F::later(column.0[i][lane], self.offset);
-                if self.offset > 0 {
-                    words[i + 1][lane] = F::earlier(column.0[i][lane], F::WORD - self.offset);
-                }
+            let (input, offset) = (&column.0[i], self.offset);
+            words[i] = from_fn(|lane| words[i][lane] | F::later(input[lane], offset));
+            if offset > 0 {
+                words[i + 1] = from_fn(|lane| F::earlier(input[lane], F::WORD - offset));
             }
         });
         let (whole, room) = (

@@ -1,16 +1,17 @@
 //! Why an operation was refused.
 
+use core::fmt;
+
 use kemlane_signing::Refusal;
 
 use crate::BackendError;
 use crate::fips205::Set;
 
 /// Why an operation was refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// A public key has the wrong length.
-    #[error("the verifying key has {actual} bytes, but this parameter set needs {expected}")]
     VerifyingKeyLength {
         /// The length of a key of this parameter set.
         expected: usize,
@@ -18,7 +19,6 @@ pub enum Error {
         actual: usize,
     },
     /// A private key has the wrong length.
-    #[error("the signing key has {actual} bytes, but this parameter set needs {expected}")]
     SigningKeyLength {
         /// The length of a private key of this parameter set.
         expected: usize,
@@ -26,7 +26,6 @@ pub enum Error {
         actual: usize,
     },
     /// A key's seed, or a signature's randomness, has the wrong length.
-    #[error("the seed has {actual} bytes, but this parameter set needs {expected}")]
     SeedLength {
         /// The length that this parameter set takes.
         expected: usize,
@@ -34,7 +33,6 @@ pub enum Error {
         actual: usize,
     },
     /// FIPS 205, algorithm 20, line 1.
-    #[error("the signature has {actual} bytes, but this parameter set needs {expected}")]
     SignatureLength {
         /// The length of a signature of this parameter set.
         expected: usize,
@@ -42,7 +40,6 @@ pub enum Error {
         actual: usize,
     },
     /// A pre-hashed message is not a digest of the function named.
-    #[error("the digest has {actual} bytes, but its hash function gives {expected}")]
     DigestLength {
         /// The length of that function's digests.
         expected: usize,
@@ -50,23 +47,64 @@ pub enum Error {
         actual: usize,
     },
     /// FIPS 205, algorithm 22, line 1.
-    #[error("the context has {actual} bytes, but may have at most 255")]
     ContextLength {
         /// The length given.
         actual: usize,
     },
     /// In a private key, PK.root does not follow from the seeds.
-    #[error("the signing key is damaged: its private half does not match its public half")]
     InconsistentKey,
     /// The key did not make this signature on this message.
-    #[error("the signature is not valid")]
     InvalidSignature,
     /// The caller's generator returned an error.
-    #[error("the random number generator failed")]
     Randomness,
     /// `KEMLANE_BACKEND` cannot be honoured.
-    #[error(transparent)]
-    Backend(#[from] BackendError),
+    Backend(BackendError),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::VerifyingKeyLength { expected, actual } => write!(
+                f,
+                "the verifying key has {actual} bytes, but this parameter set needs {expected}"
+            ),
+            Self::SigningKeyLength { expected, actual } => write!(
+                f,
+                "the signing key has {actual} bytes, but this parameter set needs {expected}"
+            ),
+            Self::SeedLength { expected, actual } => write!(
+                f,
+                "the seed has {actual} bytes, but this parameter set needs {expected}"
+            ),
+            Self::SignatureLength { expected, actual } => write!(
+                f,
+                "the signature has {actual} bytes, but this parameter set needs {expected}"
+            ),
+            Self::DigestLength { expected, actual } => write!(
+                f,
+                "the digest has {actual} bytes, but its hash function gives {expected}"
+            ),
+            Self::ContextLength { actual } => write!(
+                f,
+                "the context has {actual} bytes, but may have at most 255"
+            ),
+            Self::InconsistentKey => write!(
+                f,
+                "the signing key is damaged: its private half does not match its public half"
+            ),
+            Self::InvalidSignature => write!(f, "the signature is not valid"),
+            Self::Randomness => write!(f, "the random number generator failed"),
+            Self::Backend(error) => fmt::Display::fmt(error, f),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+impl From<BackendError> for Error {
+    fn from(error: BackendError) -> Self {
+        Self::Backend(error)
+    }
 }
 
 #[doc(hidden)]

@@ -1,5 +1,7 @@
 //! Keys, secrets, and what callers do with them.
 
+use core::fmt;
+
 use core::slice;
 
 use kemlane_cpu::{Backend, Held, Secret, declassify};
@@ -26,10 +28,17 @@ pub struct Answer {
 }
 
 /// The peer's key would give the all-zero secret, whatever ours is (RFC 7748, 6.1).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the peer's X25519 public key is a point of low order, which gives no secret")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LowOrderPoint;
+
+impl fmt::Display for LowOrderPoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the peer's X25519 public key is a point of low order, which gives no secret")
+    }
+}
+
+impl core::error::Error for LowOrderPoint {}
 
 impl PrivateKey {
     /// Draws a new key.

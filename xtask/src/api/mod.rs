@@ -11,13 +11,14 @@ use serde::Deserialize;
 
 use crate::{process, workspace};
 
-const PROMISED: [&str; 10] = [
-    "crypto", "hsm", "mldsa", "mlkem", "net", "pki", "rustls", "suite", "tls", "xmss",
+const PROMISED: [&str; 11] = [
+    "crypto", "hsm", "mldsa", "mlkem", "net", "pki", "rustls", "slhdsa", "suite", "tls", "xmss",
 ];
 /// The types of internal crates that a promised crate re-exports.
-const RE_EXPORTED: [(&str, &[&str]); 2] = [
+const RE_EXPORTED: [(&str, &[&str]); 3] = [
     ("cpu", &["Backend", "BackendError"]),
     ("device", &["Kind", "Refusal"]),
+    ("signing", &["PreHash"]),
 ];
 const UNSTABLE_FEATURES: [&str; 3] = ["fuzzing", "kernel-tests", "multi-way"];
 

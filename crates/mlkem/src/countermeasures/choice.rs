@@ -80,7 +80,7 @@ impl FromStr for Countermeasure {
 }
 
 /// A name that no [`Countermeasure`] has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct UnknownCountermeasure;
 
@@ -95,3 +95,5 @@ impl fmt::Display for UnknownCountermeasure {
         Ok(())
     }
 }
+
+impl core::error::Error for UnknownCountermeasure {}

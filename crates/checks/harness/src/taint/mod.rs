@@ -6,6 +6,7 @@
 mod experimental;
 mod mldsa;
 mod mlkem;
+mod slhdsa;
 mod x25519;
 mod x448;
 
@@ -47,6 +48,7 @@ pub fn operations() -> Vec<Operation> {
         mldsa::operations::<MlDsa44>,
         mldsa::operations::<MlDsa65>,
         mldsa::operations::<MlDsa87>,
+        slhdsa::operations,
         x25519::operations,
     ];
     sets.iter().flat_map(|set| set()).collect()
