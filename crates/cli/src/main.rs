@@ -73,7 +73,7 @@ enum Command {
     Hsm(hsm::Command),
     /// Learn what a certificate chain costs in bytes, CPU and round trips
     Lab(lab::Args),
-    /// Time ML-KEM and ML-DSA on this CPU
+    /// Time ML-KEM, ML-DSA and SLH-DSA on this CPU
     Speed,
     /// Write the man pages and the shell completions, for a package
     #[command(hide = true)]

@@ -6,10 +6,7 @@ use getrandom::SysRng;
 use kemlane_mldsa::batch::{self, Claim};
 use kemlane_mldsa::{Error, Message, MlDsa44, MlDsa65, MlDsa87, ParameterSet, Seed, SigningKey};
 
-use super::{BATCH, Figures, print_heading, print_row, time};
-
-/// As long as what a TLS 1.3 handshake signs, with SHA-256.
-const MESSAGE: &[u8] = &[0x20; 130];
+use super::{BATCH, Figures, MESSAGE, print_heading, print_row, time};
 
 pub(super) fn print_table() -> anyhow::Result<()> {
     print_heading(["keygen", "sign", "verify"])?;

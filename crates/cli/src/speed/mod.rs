@@ -2,6 +2,7 @@
 
 mod ml_dsa;
 mod ml_kem;
+mod slh_dsa;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -12,6 +13,8 @@ const TIME_PER_FIGURE: Duration = Duration::from_millis(60);
 /// Enough to dwarf reading the clock, and few enough that most samples are not interrupted.
 const OPERATIONS_PER_SAMPLE: usize = 16;
 const BATCH: usize = 32;
+/// As long as what a TLS 1.3 handshake signs, with SHA-256.
+const MESSAGE: &[u8] = &[0x20; 130];
 
 const LEGEND: &str = "
 bytes:  keys come and go as bytes, and are checked on every call.
@@ -19,6 +22,7 @@ parsed: keys stay in memory, with their matrix and hash.
 A batch takes a different key for each operation as bytes, or one parsed key for all.
 Key generation, encapsulation and signing include drawing randomness from the system.
 ML-DSA signs from a seed in the row of bytes, and generates no keys in batches.
+SLH-DSA signs one message at a time, with a key that stays in memory.
 ";
 
 /// Three operations one at a time, and then those that have batches.
@@ -30,6 +34,7 @@ pub(crate) fn run(backend: &str) -> anyhow::Result<()> {
     ))?;
     ml_kem::print_table()?;
     ml_dsa::print_table()?;
+    slh_dsa::print_table()?;
     print(LEGEND)?;
     if cfg!(debug_assertions) {
         print("This is a debug build. For real figures, build with --release.\n")?;
@@ -45,19 +50,31 @@ fn print_heading(operations: [&str; 3]) -> anyhow::Result<()> {
 }
 
 fn print_row(name: &str, mode: &str, figures: Figures) -> anyhow::Result<()> {
-    let figures = figures.map(|figure| match figure {
-        Some(time) => format!("{:>9.2}", time.as_secs_f64() * 1e6),
-        None => format!("{:>9}", "-"),
-    });
-    print(&format!("{name:<13}{mode:<8}{}\n", figures.concat()))
+    print(&format!("{name:<13}{mode:<8}{}\n", cells(&figures, 9)))
+}
+
+fn cells(figures: &[Option<Duration>], width: usize) -> String {
+    let cell = |figure: &Option<Duration>| match figure {
+        Some(time) => format!("{:>width$.2}", time.as_secs_f64() * 1e6),
+        None => format!("{:>width$}", "-"),
+    };
+    figures.iter().map(cell).collect()
 }
 
 /// The median time of one operation, when a call makes `operations` of them.
 fn time<T, E>(
     operations: usize,
+    call: impl FnMut() -> Result<T, E>,
+) -> Result<Option<Duration>, E> {
+    median(OPERATIONS_PER_SAMPLE.div_ceil(operations), operations, call)
+}
+
+/// The same, with so many `calls` to a sample. It takes one sample at least.
+fn median<T, E>(
+    calls: usize,
+    operations: usize,
     mut call: impl FnMut() -> Result<T, E>,
 ) -> Result<Option<Duration>, E> {
-    let calls = OPERATIONS_PER_SAMPLE.div_ceil(operations);
     let mut samples = Vec::new();
     let deadline = Instant::now() + TIME_PER_FIGURE;
     while samples.is_empty() || Instant::now() < deadline {

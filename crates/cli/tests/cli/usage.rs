@@ -90,13 +90,15 @@ fn speed_times_every_level_on_the_chosen_backend() {
             "ML-DSA-44",
             "ML-DSA-65",
             "ML-DSA-87",
+            "SLH-DSA-SHA2-128f",
+            "SLH-DSA-SHAKE-256s",
             "parsed",
             "in batches of 32",
         ],
     );
-    for (family, count) in [("ML-KEM-", 36), ("ML-DSA-", 30)] {
+    for (family, labels, count) in [("ML-KEM-", 2, 36), ("ML-DSA-", 2, 30), ("SLH-DSA-S", 1, 36)] {
         let rows = table.lines().filter(|line| line.starts_with(family));
-        let figures = rows.flat_map(|row| row.split_whitespace().skip(2));
+        let figures = rows.flat_map(|row| row.split_whitespace().skip(labels));
         let times = figures.filter(|&it| it != "-" && it.parse::<f64>().unwrap() > 0.0);
         assert_eq!(times.count(), count, "{table}");
     }
