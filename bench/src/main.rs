@@ -12,6 +12,7 @@ mod programs;
 mod report;
 mod serve;
 mod sign;
+mod slh_dsa;
 mod tls;
 mod x25519;
 mod xmss;
@@ -55,11 +56,16 @@ struct Options {
     sizes: kem::sizes::Options,
     #[command(flatten, next_help_heading = "Suite sign")]
     sign: sign::Options,
+    #[command(flatten, next_help_heading = "Suite slh-dsa")]
+    slh_dsa: slh_dsa::Options,
     #[command(flatten, next_help_heading = "Suites tls and openssl")]
     tls: tls::Options,
     #[command(flatten, next_help_heading = "Suites tls and openssl")]
     parts: tls::Parts,
-    #[command(flatten, next_help_heading = "Suites openssl and openssl-servers")]
+    #[command(
+        flatten,
+        next_help_heading = "Suites openssl, openssl-servers and slh-dsa"
+    )]
     openssl: openssl::Options,
     #[command(flatten, next_help_heading = "Suite openssl-servers")]
     servers: openssl::servers::Options,
@@ -81,6 +87,8 @@ enum Suite {
     BatchSizes,
     /// ML-DSA key generation, signing and verification
     Sign,
+    /// SLH-DSA key generation, signing and verification
+    SlhDsa,
     /// X25519 keys and agreement, alone and in batches
     X25519,
     /// Handshakes and bulk transfer in memory: rustls on each provider, and our own engine
@@ -129,6 +137,7 @@ fn measure(options: &Options) -> Result<Vec<Measurement>> {
         Suite::Kem => kem::measure(&options.kem, options.rounds),
         Suite::BatchSizes => kem::sizes::measure(&options.sizes, options.rounds),
         Suite::Sign => sign::measure(&options.sign, options.rounds),
+        Suite::SlhDsa => slh_dsa::measure(&options.slh_dsa, &options.openssl, options.rounds),
         Suite::X25519 => x25519::measure(options.rounds),
         Suite::Tls => tls::measure(&options.tls, &options.parts, options.rounds),
         Suite::Openssl => openssl::measure(
@@ -185,6 +194,7 @@ fn report(options: &Options) -> Result<()> {
         Suite::Kem => &kem::LAYOUT,
         Suite::BatchSizes => &kem::sizes::LAYOUT,
         Suite::Sign => &sign::LAYOUT,
+        Suite::SlhDsa => &slh_dsa::LAYOUT,
         Suite::X25519 => &x25519::LAYOUT,
         Suite::Tls => &tls::LAYOUT,
         Suite::Openssl => &openssl::LAYOUT,
@@ -194,7 +204,11 @@ fn report(options: &Options) -> Result<()> {
         Suite::Hsm => &hsm::LAYOUT,
     };
     println!("{}, backend {backend}, {build} build", report::cpu_model());
-    if let Suite::Openssl | Suite::OpensslServers = options.suite {
+    let has_openssl = match options.suite {
+        Suite::SlhDsa => options.slh_dsa.has_openssl(),
+        suite => matches!(suite, Suite::Openssl | Suite::OpensslServers),
+    };
+    if has_openssl {
         println!("{}", options.openssl.version()?);
     }
     if options.suite == Suite::Serve {

@@ -1,6 +1,6 @@
 //! The OpenSSL to measure, and a folder for its certificates and configurations.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -32,12 +32,23 @@ impl Options {
         (prefix.canonicalize()).with_context(|| format!("cannot find {}", prefix.display()))
     }
 
+    pub fn libssl(&self) -> Result<PathBuf> {
+        libssl_in(&self.prefix()?)
+    }
+
     /// Such as `OpenSSL 3.5.9`.
     pub fn version(&self) -> Result<String> {
         let banner = run(Command::new(self.prefix()?.join("bin/openssl")).arg("version"))?;
         let words: Vec<_> = banner.stdout.split(' ').take(2).collect();
         Ok(words.join(" "))
     }
+}
+
+fn libssl_in(prefix: &Path) -> Result<PathBuf> {
+    let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
+    let files = ["lib64", "lib", &multiarch].map(|dir| prefix.join(dir).join("libssl.so"));
+    (files.into_iter().find(|file| file.exists()))
+        .with_context(|| format!("{} has no libssl.so", prefix.display()))
 }
 
 /// The files of a certificate under a root of the same kind.
@@ -82,10 +93,7 @@ impl Installation {
     }
 
     pub fn libssl(&self) -> Result<PathBuf> {
-        let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
-        let files = ["lib64", "lib", &multiarch].map(|dir| self.prefix.join(dir).join("libssl.so"));
-        (files.into_iter().find(|file| file.exists()))
-            .with_context(|| format!("{} has no libssl.so", self.prefix.display()))
+        libssl_in(&self.prefix)
     }
 
     pub fn openssl(&self, arguments: &str) -> Command {

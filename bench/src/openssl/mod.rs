@@ -3,7 +3,7 @@
 mod endpoint;
 mod first;
 mod installation;
-mod libssl;
+pub mod libssl;
 pub mod servers;
 mod stack;
 

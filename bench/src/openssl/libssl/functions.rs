@@ -46,6 +46,18 @@ functions! {
     BIO_s_mem() -> Object;
     BIO_write(Object, *const u8, c_int) -> c_int;
     ERR_print_errors_fp(*mut libc::FILE);
+    EVP_DigestSign(Object, *mut u8, *mut usize, *const u8, usize) -> c_int;
+    EVP_DigestSignInit(Object, Object, Object, Object, Object) -> c_int;
+    EVP_DigestVerify(Object, *const u8, usize, *const u8, usize) -> c_int;
+    EVP_DigestVerifyInit(Object, Object, Object, Object, Object) -> c_int;
+    EVP_MD_CTX_free(Object);
+    EVP_MD_CTX_new() -> Object;
+    EVP_PKEY_CTX_free(Object);
+    EVP_PKEY_CTX_new_from_name(Object, Text, Text) -> Object;
+    EVP_PKEY_free(Object);
+    EVP_PKEY_generate(Object, *mut Object) -> c_int;
+    EVP_PKEY_get_raw_public_key(Object, *mut u8, *mut usize) -> c_int;
+    EVP_PKEY_keygen_init(Object) -> c_int;
     OPENSSL_init_ssl(u64, Object) -> c_int;
     OSSL_LIB_CTX_load_config(Object, Text) -> c_int;
     OSSL_LIB_CTX_new() -> Object;

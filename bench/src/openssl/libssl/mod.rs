@@ -1,5 +1,5 @@
-//! As much of libssl as a handshake in memory needs. It is loaded at run time, so that one build
-//! measures any installation.
+//! As much of OpenSSL as a handshake in memory and a signature need. It is loaded at run time, so
+//! that one build measures any installation.
 #![allow(unsafe_code)]
 
 mod functions;
@@ -12,6 +12,7 @@ use std::ptr::{null, null_mut};
 use anyhow::{Result, ensure};
 
 use self::functions::{FUNCTIONS, Functions, Object, Parameter};
+pub use self::key_pair::KeyPair;
 
 const OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
 const OSSL_PARAM_UNSIGNED_INTEGER: c_uint = 2;
@@ -30,6 +31,9 @@ macro_rules! call {
         (FUNCTIONS.get().expect("libssl is loaded first").$name)($($argument),*)
     };
 }
+
+// After the macro, which it uses.
+mod key_pair;
 
 /// Loads `libssl.so`, without the system's configuration.
 pub fn load(file: &Path) -> Result<()> {
