@@ -10,8 +10,10 @@ use kemlane_mlkem::Backend;
 use crate::process::Process;
 use crate::workspace;
 
-/// A little more than `run-in-bochs` gives itself.
+/// For a run that CI makes.
 pub(crate) const LIMIT: Duration = Duration::from_secs(1300);
+/// `run-in-bochs` stops itself this much earlier, and then shows what the guest printed.
+const MARGIN: Duration = Duration::from_secs(100);
 
 /// Whether this CPU has the backend, and so needs no emulator.
 pub(crate) fn is_native(backend: &str) -> bool {
@@ -19,7 +21,8 @@ pub(crate) fn is_native(backend: &str) -> bool {
 }
 
 /// Runs the script `run` in a copy of `folder`, whose programs must be static.
-pub(crate) fn start(folder: &Path) -> Result<Process> {
+pub(crate) fn start(folder: &Path, limit: Duration) -> Result<Process> {
     let mut bochs = Command::new(workspace::root().join("crates/checks/run-in-bochs"));
-    Process::start(bochs.arg(folder))
+    let seconds = (limit - MARGIN).as_secs().to_string();
+    Process::start(bochs.arg(folder).arg(seconds))
 }

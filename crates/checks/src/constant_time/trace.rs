@@ -50,7 +50,7 @@ done
     let start = Instant::now();
     let run = match is_native {
         true => Process::start(&mut process::command(&folder, "sh", "run")),
-        false => bochs::start(folder.path()),
+        false => bochs::start(folder.path(), bochs::LIMIT),
     };
     let output = run?.within(bochs::LIMIT).succeed()?;
     println!("Traced avx512 {place}, in {:.0?}.", start.elapsed());

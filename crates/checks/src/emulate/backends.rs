@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
@@ -40,6 +41,9 @@ const RESTARTS_ITSELF: &str = "the_environment_forces_a_backend_or_fails";
 /// The model and the peer would take minutes. The vectors cover these sets.
 const TOO_SLOW: &str = "--skip ml_dsa_65 --skip ml_dsa_87";
 
+/// For a run with every SLH-DSA case, which is some 50 million hashes.
+const LONG_LIMIT: Duration = Duration::from_secs(4 * 3600);
+
 /// QEMU's name for a CPU, and whether it has the SHA-3 instructions. Each permutes in its own way.
 const ARM_CPUS: [(&str, bool); 3] = [
     ("max,sve=off,pauth=off", true),
@@ -47,23 +51,24 @@ const ARM_CPUS: [(&str, bool); 3] = [
     ("cortex-a72", false),
 ];
 
-pub(super) fn avx512(vectors: &Path, always_emulate: bool) -> Result<()> {
-    let suite = Suite::build("x86_64", "avx512", vectors)?;
+pub(super) fn avx512(vectors: &Path, always_emulate: bool, all_slh_dsa: bool) -> Result<()> {
+    let is_native = bochs::is_native("avx512") && !always_emulate;
+    let suite = Suite::build("x86_64", "avx512", vectors, all_slh_dsa || is_native)?;
     timed("avx512 fails on a CPU without it", || {
         let (status, output) = suite.start(&["qemu-x86_64", "-cpu", "Haswell"])?.finish()?;
         ensure!(!status.success(), "it passed: {output}");
         output.require("avx512, which this CPU cannot run")
     })?;
-    if bochs::is_native("avx512") && !always_emulate {
+    if is_native {
         return timed("avx512, natively", || suite.passes(suite.start(&[])?));
     }
     timed("avx512, in Bochs", || {
-        suite.passes(bochs::start(suite.folder.path())?)
+        suite.passes(bochs::start(suite.folder.path(), suite.limit)?)
     })
 }
 
-pub(super) fn neon(vectors: &Path) -> Result<()> {
-    let suite = Suite::build("aarch64", "neon", vectors)?;
+pub(super) fn neon(vectors: &Path, all_slh_dsa: bool) -> Result<()> {
+    let suite = Suite::build("aarch64", "neon", vectors, all_slh_dsa)?;
     if bochs::is_native("neon") {
         timed("neon, natively", || suite.passes(suite.start(&[])?))?;
     }
@@ -84,10 +89,16 @@ struct Suite {
     folder: TempDir,
     backend: &'static str,
     tests: Vec<String>,
+    limit: Duration,
 }
 
 impl Suite {
-    fn build(arch: &'static str, backend: &'static str, vectors: &Path) -> Result<Self> {
+    fn build(
+        arch: &'static str,
+        backend: &'static str,
+        vectors: &Path,
+        all_slh_dsa: bool,
+    ) -> Result<Self> {
         let packages = TESTS.map(|(name, _)| format!("--package=kemlane-{name}"));
         let packages = packages.each_ref().map(String::as_str);
         let build = Build {
@@ -107,14 +118,19 @@ impl Suite {
                 tests.push(file);
             }
         }
-        for data in ["acvp", "lamps"] {
+        for data in ["acvp", "hackathon", "lamps"] {
             symlink(vectors.join(data), inside(data))?;
         }
+        let (extent, limit) = match all_slh_dsa {
+            true => ("all", LONG_LIMIT),
+            false => ("sample", LIMIT),
+        };
         // The tests take whichever backends they find. The harness goes first, since it insists.
         let script = format!(
             r#"set -e
 export KEMLANE_BACKEND={backend} KEMLANE_TEST_EMULATED=1
 "$@" ./harness vectors .
+"$@" ./harness slh-dsa . {extent}
 for test in {}; do
     case $test in mldsa-differential) slow="{TOO_SLOW}" ;; *) slow= ;; esac
     "$@" ./$test --show-output --skip {RESTARTS_ITSELF} $slow
@@ -127,6 +143,7 @@ done
             folder,
             backend,
             tests,
+            limit,
         })
     }
 
@@ -137,7 +154,7 @@ done
     }
 
     fn passes(&self, run: Process) -> Result<()> {
-        let output = run.within(LIMIT).succeed()?;
+        let output = run.within(self.limit).succeed()?;
         output.require(&format!("backend {}\n", self.backend))?;
         // The stack test names each backend that it measures.
         output.require(&format!("ML-KEM-1024 {} ", self.backend))?;

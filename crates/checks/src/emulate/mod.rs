@@ -17,6 +17,9 @@ pub struct Options {
     /// Run AVX-512 in Bochs even if this CPU has it
     #[arg(long)]
     bochs: bool,
+    /// Emulate every SLH-DSA case, not a sample. In Bochs that takes about an hour
+    #[arg(long)]
+    all_slh_dsa: bool,
     #[command(flatten)]
     data: Data,
 }
@@ -34,10 +37,10 @@ enum Check {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let wanted = |check| options.check.is_none_or(|only| only == check);
     if wanted(Check::Avx512) {
-        backends::avx512(&options.data.folder()?, options.bochs)?;
+        backends::avx512(&options.data.folder()?, options.bochs, options.all_slh_dsa)?;
     }
     if wanted(Check::Neon) {
-        backends::neon(&options.data.folder()?)?;
+        backends::neon(&options.data.folder()?, options.all_slh_dsa)?;
     }
     if wanted(Check::Dispatch) {
         dispatch::check()?;

@@ -67,15 +67,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
 /// A process keeps its backend for life, so each gets processes of its own.
 fn check_every_backend(dir: &Path) -> Result<()> {
-    let mut library = Command::new(harness::native("dev")?);
+    let harness = harness::native("dev")?;
+    let [mut library, mut slh_dsa] = [&harness; 2].map(Command::new);
     library.arg("vectors").arg(dir);
+    slh_dsa.arg("slh-dsa").arg(dir).arg("all");
     let mut key_files = Command::new(std::env::current_exe()?);
     key_files
         .args(["vectors", "--key-files"])
         .arg(workspace::release_binary()?)
         .env("KEMLANE_VECTORS", dir);
     for backend in Backend::available() {
-        for check in [&mut library, &mut key_files] {
+        for check in [&mut library, &mut slh_dsa, &mut key_files] {
             process::show(check.env("KEMLANE_BACKEND", backend.name()))?;
         }
     }

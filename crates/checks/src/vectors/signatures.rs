@@ -1,7 +1,7 @@
 //! ML-DSA, SLH-DSA and Falcon, through the suite's rows as far as their interface reaches.
 //!
-//! The rows sign with fresh randomness and an empty context. The harness runs ML-DSA's other cases
-//! on the library, and `cargo xtask openssl` through the provider.
+//! The rows sign with fresh randomness and an empty context. The harness runs every case of ML-DSA
+//! and SLH-DSA on the libraries, and `cargo xtask openssl` runs ML-DSA's through the provider.
 
 use std::fs;
 use std::path::Path;

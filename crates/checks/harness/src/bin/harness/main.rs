@@ -2,6 +2,7 @@
 
 mod acvp;
 mod lamps;
+mod slhdsa;
 mod timing;
 
 use std::env;
@@ -10,6 +11,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use kemlane_harness::taint;
 use kemlane_mlkem::Backend;
+
+use self::slhdsa::Extent;
 
 fn main() -> Result<()> {
     let backend = Backend::selected()?;
@@ -20,9 +23,14 @@ fn main() -> Result<()> {
             acvp::check(&Path::new(dir).join("acvp"), backend)?;
             lamps::check(&Path::new(dir).join("lamps/ml-dsa"))
         }
+        ["slh-dsa", dir, "all"] => slhdsa::check(Path::new(dir), Extent::All),
+        ["slh-dsa", dir, "sample"] => slhdsa::check(Path::new(dir), Extent::Sample),
         ["taint"] => taint::every_operation(),
         ["leak", kind] => taint::leak(kind, &mut taint::SecretRng::new(0)),
         ["timing", level, samples] => timing::check(level, samples.parse()?, backend),
-        _ => bail!("usage: harness vectors DIR | taint | leak KIND | timing LEVEL SAMPLES"),
+        _ => bail!(
+            "usage: harness vectors DIR | slh-dsa DIR all|sample | taint | leak KIND | \
+             timing LEVEL SAMPLES"
+        ),
     }
 }

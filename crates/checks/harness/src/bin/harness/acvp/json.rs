@@ -9,30 +9,30 @@ use serde::de::DeserializeOwned;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct VectorSet<C> {
-    pub(super) algorithm: String,
-    pub(super) mode: Option<String>,
-    pub(super) test_groups: Vec<TestGroup<C>>,
+pub(crate) struct VectorSet<C> {
+    pub(crate) algorithm: String,
+    pub(crate) mode: Option<String>,
+    pub(crate) test_groups: Vec<TestGroup<C>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct TestGroup<C> {
-    pub(super) tg_id: u32,
+pub(crate) struct TestGroup<C> {
+    pub(crate) tg_id: u32,
     /// A file of answers has none.
     #[serde(default)]
-    pub(super) test_type: String,
-    pub(super) parameter_set: Option<String>,
-    pub(super) function: Option<String>,
-    pub(super) signature_interface: Option<String>,
-    pub(super) pre_hash: Option<String>,
+    pub(crate) test_type: String,
+    pub(crate) parameter_set: Option<String>,
+    pub(crate) function: Option<String>,
+    pub(crate) signature_interface: Option<String>,
+    pub(crate) pre_hash: Option<String>,
     #[serde(default)]
-    pub(super) external_mu: bool,
-    pub(super) tests: Vec<C>,
+    pub(crate) external_mu: bool,
+    pub(crate) tests: Vec<C>,
 }
 
 /// Reads every vector set whose folder's name starts with `prefix`. There must be one.
-pub(super) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<VectorSet<C>>> {
+pub(crate) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<VectorSet<C>>> {
     let mut folders = Vec::new();
     for entry in fs::read_dir(dir).with_context(|| format!("cannot list {}", dir.display()))? {
         let entry = entry?;
@@ -52,7 +52,7 @@ pub(super) fn read<C: DeserializeOwned>(dir: &Path, prefix: &str) -> Result<Vec<
     files.map(|file| read_file(&file)).collect()
 }
 
-pub(super) fn read_file<C: DeserializeOwned>(file: &Path) -> Result<VectorSet<C>> {
+pub(crate) fn read_file<C: DeserializeOwned>(file: &Path) -> Result<VectorSet<C>> {
     read_set(file).with_context(|| format!("cannot use {}", file.display()))
 }
 

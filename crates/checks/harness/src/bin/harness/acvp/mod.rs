@@ -3,7 +3,7 @@
 mod batches;
 mod countermeasures;
 mod hashes;
-mod json;
+pub(crate) mod json;
 mod mldsa;
 mod mlkem;
 
