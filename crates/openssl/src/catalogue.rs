@@ -3,11 +3,11 @@
 use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
-use kemlane_suite::Group;
+use kemlane_suite::{Family, Group, Signature};
 
 use crate::group::{borrowed_kem, lone_ml_kem};
 use crate::key::Algorithm;
-use crate::ml_dsa::{self, Set};
+use crate::signature::{SIGNERS, Signer};
 use crate::value::Value::{self, Integer, Text};
 
 pub(crate) const TLS_1_3: i64 = 0x0304;
@@ -16,12 +16,12 @@ const NO_MAXIMUM: i64 = 0;
 const UNUSABLE: i64 = -1;
 
 /// An upper bound on the length of [`ENTRIES`].
-pub(crate) const MAX_ENTRIES: usize = Group::all().len() + ml_dsa::SETS.len();
+pub(crate) const MAX_ENTRIES: usize = Group::all().len() + Signature::all().len();
 
 /// Built once and never freed: OpenSSL keeps pointers to the names, and the module stays mapped.
 pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let groups = Group::all().iter().filter_map(Entry::for_group);
-    let signatures = ml_dsa::SETS.iter().filter_map(Entry::for_signature);
+    let signatures = SIGNERS.iter().filter_map(Entry::for_signature);
     groups.chain(signatures).collect()
 });
 
@@ -35,24 +35,44 @@ pub(crate) enum Kind {
     Signature,
 }
 
-impl Kind {
-    /// ML-DSA keys need OpenSSL's own encoders and decoders, which came with 3.5.
-    pub(crate) fn is_offered_on(self, openssl: Version) -> bool {
-        self == Self::Group || openssl >= Version(3, 5, 0)
-    }
+/// What decides which entries one load of the provider offers.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    pub(crate) openssl: Version,
+    /// `experimental = 1` in the provider's section of the configuration.
+    pub(crate) is_experimental: bool,
 }
 
 pub(crate) struct Entry {
     pub(crate) kind: Kind,
     pub(crate) algorithm: &'static dyn Algorithm,
     /// With colons between them. Where OpenSSL has the algorithm too, they are the same as its own.
-    pub(crate) names: &'static CStr,
+    names: &'static CStr,
     /// The KEM that these keys use, if none is listed under their own name.
     pub(crate) borrowed_kem: Option<&'static CStr>,
     /// What libssl needs to know (provider-base(7), "Capabilities"), whatever its version.
     capability: Vec<(&'static CStr, Value<'static>)>,
     /// A group's name in TLS, after a question mark.
     optional_name: Option<&'static CStr>,
+    pub(crate) signature: Option<SignatureEntry>,
+}
+
+pub(crate) struct SignatureEntry {
+    pub(crate) signer: &'static Signer,
+    pub(crate) oid: &'static CStr,
+    pub(crate) title: &'static CStr,
+    /// For an OpenSSL that lacks the algorithm. Before 3.5, a list of schemes takes this name
+    /// alone, so it is the scheme's.
+    pub(crate) short_name: &'static CStr,
+    /// The entry's names with that one, under which libcrypto looks for a certificate's key.
+    all_names: &'static CStr,
+}
+
+impl SignatureEntry {
+    /// Whether OpenSSL has the algorithm too, and with it the object identifier and the key files.
+    pub(crate) fn stands_in(&self, terms: Terms) -> bool {
+        !self.signer.row.is_experimental() && terms.openssl >= Version(3, 5, 0)
+    }
 }
 
 impl Entry {
@@ -81,35 +101,79 @@ impl Entry {
                 (c"tls-group-is-kem", Integer(1)),
             ],
             optional_name: Some(keep(&format!("?{group}"))),
+            signature: None,
         })
     }
 
-    fn for_signature(set: &'static Set) -> Option<Self> {
-        let (name, oid, scheme) = (set.row.name(), ml_dsa::oid(set.row)?, set.row.scheme()?);
-        let names = format!(
-            "{name}:{}:{oid}:id-{}",
-            name.replace('-', ""),
-            name.to_lowercase()
-        );
-        let bits = set.row.security_bits()?;
-        Some(Self {
-            kind: Kind::Signature,
-            algorithm: set,
-            names: keep(&names),
-            borrowed_kem: None,
-            capability: vec![
+    fn for_signature(signer: &'static Signer) -> Option<Self> {
+        let (row, title, oid) = (signer.row, signer.title(), signer.oid()?);
+        let id = format!("id-{}", title.to_lowercase());
+        let names = match signer.family {
+            Family::MlDsa(_) => format!("{title}:{}:{oid}:{id}", title.replace('-', "")),
+            Family::SlhDsa { .. } => format!("{title}:{id}:{oid}"),
+            Family::Falcon { .. } => format!("{title}:{row}:{oid}"),
+            Family::Xmss(_) => format!("{title}:{oid}"),
+        };
+        let short_name = row.scheme().map_or(title, |scheme| scheme.name);
+        let is_known = (names.split(':')).any(|name| name.eq_ignore_ascii_case(short_name));
+        let (oid, own_names) = (keep(&oid.to_string()), keep(&names));
+        let capability = row.scheme().zip(row.security_bits()).map(|(scheme, bits)| {
+            vec![
                 (c"tls-sigalg-iana-name", Text(keep(scheme.name))),
-                (c"tls-sigalg-name", Text(keep(name))),
-                (c"tls-sigalg-oid", Text(keep(&oid))),
+                (c"tls-sigalg-oid", Text(oid)),
                 (c"tls-sigalg-code-point", Value::count(scheme.code_point)),
                 (c"tls-sigalg-sec-bits", Value::count(bits)),
-            ],
+            ]
+        });
+        Some(Self {
+            kind: Kind::Signature,
+            algorithm: signer,
+            names: own_names,
+            borrowed_kem: None,
+            capability: capability.unwrap_or_default(),
             optional_name: None,
+            signature: Some(SignatureEntry {
+                signer,
+                oid,
+                title: keep(title),
+                short_name: keep(short_name),
+                all_names: match is_known {
+                    true => own_names,
+                    false => keep(&format!("{names}:{short_name}")),
+                },
+            }),
         })
+    }
+
+    /// libssl takes a provider's signatures from 3.2.
+    pub(crate) fn is_offered(&self, terms: Terms) -> bool {
+        self.signature.as_ref().is_none_or(|it| {
+            terms.openssl >= Version(3, 2, 0)
+                && (terms.is_experimental || !it.signer.row.is_experimental())
+        })
+    }
+
+    /// libssl puts every scheme that it is told of into each hello.
+    pub(crate) fn is_offered_in_tls(&self, terms: Terms) -> bool {
+        self.is_offered(terms)
+            && (self.signature.as_ref()).is_none_or(|it| match it.signer.family {
+                Family::MlDsa(_) => true,
+                _ => terms.is_experimental && it.signer.row.scheme().is_some(),
+            })
+    }
+
+    /// The signature algorithm, if it is offered and OpenSSL knows nothing of it.
+    pub(crate) fn newcomer(&self, terms: Terms) -> Option<&SignatureEntry> {
+        (self.signature.as_ref()).filter(|it| self.is_offered(terms) && !it.stands_in(terms))
+    }
+
+    pub(crate) fn names(&self, terms: Terms) -> &'static CStr {
+        self.newcomer(terms).map_or(self.names, |it| it.all_names)
     }
 
     /// libssl may take ours in place of its own, so the protocol versions are the same as there.
-    pub(crate) fn capability(&self, openssl: Version) -> Vec<(&'static CStr, Value<'static>)> {
+    pub(crate) fn capability(&self, terms: Terms) -> Vec<(&'static CStr, Value<'static>)> {
+        let openssl = terms.openssl;
         let (min_dtls, max_dtls) = match openssl >= Version(4, 1, 0) {
             true => (DTLS_1_3, NO_MAXIMUM),
             false => (UNUSABLE, UNUSABLE),
@@ -126,11 +190,72 @@ impl Entry {
             let skipped = usize::from(openssl >= Version(3, 3, 0));
             (c"tls-group-name-internal", Text(&name[skipped..]))
         });
-        [&self.capability[..], internal_name.as_slice(), &versions].concat()
+        let object_name = self.signature.as_ref().map(|it| match it.stands_in(terms) {
+            true => (c"tls-sigalg-name", Text(it.title)),
+            false => (c"tls-sigalg-name", Text(it.short_name)),
+        });
+        let name = internal_name.or(object_name);
+        [&self.capability[..], name.as_slice(), &versions].concat()
     }
 }
 
 fn keep(name: &str) -> &'static CStr {
     let name = CString::new(name).expect("the tables' names have no NUL");
     Box::leak(name.into_boxed_c_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn terms(minor: u32, is_experimental: bool) -> Terms {
+        Terms {
+            openssl: Version(3, minor, 0),
+            is_experimental,
+        }
+    }
+
+    #[test]
+    fn the_version_and_the_setting_decide_which_signatures_are_offered() {
+        // How many are offered, how many of those in TLS, and how many with key files.
+        for (terms, expected) in [
+            (terms(1, true), [0, 0, 0]),
+            (terms(2, false), [15, 3, 15]),
+            (terms(4, true), [19, 17, 19]),
+            (terms(5, false), [15, 3, 0]),
+            (terms(5, true), [19, 17, 4]),
+        ] {
+            let signatures = || ENTRIES.iter().filter(|it| it.kind == Kind::Signature);
+            let counts = [
+                signatures().filter(|it| it.is_offered(terms)).count(),
+                signatures()
+                    .filter(|it| it.is_offered_in_tls(terms))
+                    .count(),
+                signatures().filter_map(|it| it.newcomer(terms)).count(),
+            ];
+            assert_eq!(counts, expected);
+        }
+    }
+
+    #[test]
+    fn signatures_have_the_names_of_openssl_and_oqs_provider() {
+        let names = |row, terms| {
+            let entry = ENTRIES.iter().find(|it| it.algorithm.name() == row);
+            entry.unwrap().names(terms).to_str().unwrap()
+        };
+        let ml_dsa = "ML-DSA-44:MLDSA44:2.16.840.1.101.3.4.3.17:id-ml-dsa-44";
+        let slh_dsa = "SLH-DSA-SHA2-128s:id-slh-dsa-sha2-128s:2.16.840.1.101.3.4.3.20";
+        let (old, new) = (terms(2, true), terms(5, true));
+        assert_eq!([old, new].map(|it| names("ML-DSA-44", it)), [ml_dsa; 2]);
+        assert_eq!(names("SLH-DSA-SHA2-128s", new), slh_dsa);
+        assert_eq!(
+            names("SLH-DSA-SHA2-128s", old),
+            format!("{slh_dsa}:slhdsa_sha2_128s")
+        );
+        assert_eq!(
+            names("Falcon-512", new),
+            "falcon512:Falcon-512:1.3.9999.3.11"
+        );
+        assert_eq!(names("XMSSMT", new), "XMSSMT:1.3.6.1.5.5.7.6.35");
+    }
 }

@@ -59,6 +59,13 @@ impl From<kemlane_mldsa::Error> for Error {
     }
 }
 
+/// Only our own encodings are made with it.
+impl From<der::Error> for Error {
+    fn from(error: der::Error) -> Self {
+        Reason::Internal.because(error)
+    }
+}
+
 impl From<getrandom::Error> for Error {
     fn from(error: getrandom::Error) -> Self {
         Reason::Internal.because(format_args!(

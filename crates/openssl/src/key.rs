@@ -29,6 +29,16 @@ pub(crate) trait Material: Any + Send + Sync {
     fn has_private(&self) -> bool;
     /// Checks whatever importing did not.
     fn check_pair(&self) -> Result<()>;
+
+    /// A parameter that may differ between keys of one kind.
+    fn attribute(&self, _name: &CStr) -> Option<Value<'static>> {
+        None
+    }
+
+    /// Whether these bytes are a form of its private key.
+    fn has_as_private(&self, given: &[u8]) -> bool {
+        given.ct_eq(self.parts().private.unwrap_or_default()).into()
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,6 +81,11 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    pub(crate) const PAIR: Self = Self {
+        private: true,
+        public: true,
+    };
+
     /// Only the parameters, of which our keys have none.
     pub(crate) fn is_empty(self) -> bool {
         !self.private && !self.public
@@ -100,9 +115,10 @@ impl Key {
         let material = self.run(|| self.algorithm.import(given))?;
         for ((name, given), (_, own)) in given.named().into_iter().zip(material.parts().named()) {
             let own = own.unwrap_or_default();
-            let is_same = |given: &[u8]| match name == c"pub" {
-                true => given == own,
-                false => given.ct_eq(own).into(),
+            let is_same = |given: &[u8]| match name.to_bytes() {
+                b"pub" => given == own,
+                b"priv" => material.has_as_private(given),
+                _ => given.ct_eq(own).into(),
             };
             if !given.is_none_or(is_same) {
                 return Err(Reason::Input.because(format_args!(
@@ -175,7 +191,10 @@ impl Key {
             b"seed" => self.parts().seed,
             b"priv" => self.parts().private,
             b"pub" | b"encoded-pub-key" => self.parts().public,
-            _ => return self.algorithm.attribute(name),
+            _ => {
+                let own = self.material.get().and_then(|it| it.attribute(name));
+                return own.or_else(|| self.algorithm.attribute(name));
+            }
         };
         part.map(Value::Bytes)
     }

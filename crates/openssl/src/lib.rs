@@ -9,7 +9,7 @@ mod error;
 mod ffi;
 mod group;
 mod key;
-mod ml_dsa;
+mod signature;
 mod stack;
 mod trace;
 mod value;

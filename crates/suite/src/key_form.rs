@@ -40,4 +40,13 @@ impl<'a> KeyForm<'a> {
     pub fn encode_seed(seed: &[u8]) -> der::Result<Secret> {
         AnyRef::new(SEED, seed)?.to_der().map(Secret::new)
     }
+
+    pub(crate) fn encode(self) -> der::Result<Secret> {
+        let octets = |bytes| AnyRef::new(Tag::OctetString, bytes);
+        match self {
+            Self::Seed(seed) => Self::encode_seed(seed),
+            Self::Expanded(key) => octets(key)?.to_der().map(Secret::new),
+            Self::Both(seed, key) => [octets(seed)?, octets(key)?].to_der().map(Secret::new),
+        }
+    }
 }

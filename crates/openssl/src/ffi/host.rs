@@ -1,25 +1,42 @@
 //! The OpenSSL that loaded us, and the boundary that no panic crosses.
 
-use std::ffi::{CString, c_char, c_int, c_void};
-use std::mem::transmute;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::transmute_copy;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null;
 use std::sync::Arc;
 
 use super::Dispatch;
+use super::bio::Bios;
+use super::objects::Objects;
+use super::operations::Operations;
 use super::params::{self, Param};
-use crate::catalogue::Version;
+use crate::catalogue::{Terms, Version};
 use crate::error::{Error, Reason, Result};
 use crate::trace::Trace;
 
-type Handle = *const c_void;
+pub(super) type Handle = *const c_void;
 type GetParams = unsafe extern "C" fn(Handle, *mut Param) -> c_int;
 type NewError = unsafe extern "C" fn(Handle);
 type SetErrorPlace = unsafe extern "C" fn(Handle, *const c_char, c_int, *const c_char);
 /// The last argument is a `va_list`, which is passed as a pointer on the usual 64-bit ABIs.
 type SetError = unsafe extern "C" fn(Handle, u32, *const c_char, *mut [usize; 4]);
 
-/// The functions of libcrypto's that we call.
+/// One of the core's functions.
+///
+/// # Safety
+/// The table must be terminated, and `F` must be the type that `core_dispatch.h` gives this number.
+pub(super) unsafe fn find<F: Copy>(table: *const Dispatch, id: c_int) -> Option<F> {
+    const { assert!(size_of::<F>() == size_of::<*const c_void>()) };
+    // SAFETY: nothing is read past the entry that ends the table.
+    let entries = (0..).map(|index| unsafe { *table.add(index) });
+    let mut entries = entries.take_while(|entry| entry.id != 0);
+    let function = entries.find(|entry| entry.id == id)?.function;
+    // SAFETY: the caller's promise.
+    (!function.is_null()).then(|| unsafe { transmute_copy(&function) })
+}
+
+/// The functions of libcrypto's that give settings and take errors.
 #[derive(Clone, Copy)]
 pub(super) struct Core {
     handle: Handle,
@@ -38,32 +55,26 @@ impl Core {
     /// # Safety
     /// The arguments must be those of `OSSL_provider_init`.
     pub(super) unsafe fn new(handle: Handle, table: *const Dispatch) -> Option<Self> {
-        let find = |id| {
-            // SAFETY: nothing is read past the entry that ends the table.
-            let entries = (0..).map(|index| unsafe { *table.add(index) });
-            let mut entries = entries.take_while(|entry| entry.id != 0);
-            Some(entries.find(|entry| entry.id == id)?.function)
-        };
         // SAFETY: `core_dispatch.h` gives these numbers these types.
         unsafe {
             Some(Self {
                 handle,
-                get_params: transmute::<*const c_void, Option<GetParams>>(find(2)?)?,
-                new_error: transmute::<*const c_void, Option<NewError>>(find(5)?)?,
-                set_error_place: transmute::<*const c_void, Option<SetErrorPlace>>(find(6)?)?,
-                set_error: transmute::<*const c_void, Option<SetError>>(find(7)?)?,
+                get_params: find(table, 2)?,
+                new_error: find(table, 5)?,
+                set_error_place: find(table, 6)?,
+                set_error: find(table, 7)?,
             })
         }
     }
 
+    /// One of the core's own parameters, or a line of our section of the configuration.
+    pub(super) fn setting(self, name: &'static CStr) -> Option<String> {
+        // SAFETY: the core answers with a pointer to a string that lives as long as the provider.
+        unsafe { params::ask_for_text(name, |list| (self.get_params)(self.handle, list)) }
+    }
+
     /// OpenSSL's version, whole and as numbers.
     pub(super) fn version(self) -> Result<(String, Version)> {
-        // SAFETY: the core answers this parameter with a pointer to a static string.
-        let text = unsafe {
-            params::ask_for_text(c"openssl-version", |list| {
-                (self.get_params)(self.handle, list)
-            })
-        };
         let parse = |text: String| {
             let mut numbers = text
                 .split(['.', '-', '+'])
@@ -72,7 +83,9 @@ impl Core {
             Some((text, version))
         };
         let unknown = || Reason::Internal.because("OpenSSL did not give its version");
-        text.and_then(parse).ok_or_else(unknown)
+        self.setting(c"openssl-version")
+            .and_then(parse)
+            .ok_or_else(unknown)
     }
 
     /// Runs the body of an entry point. An error or a panic goes to OpenSSL's error queue.
@@ -98,7 +111,10 @@ impl Core {
 /// One load of the provider, into one library context.
 pub(super) struct Host {
     pub(super) core: Core,
-    pub(super) openssl: Version,
+    pub(super) terms: Terms,
+    pub(super) operations: Operations,
+    pub(super) objects: Objects,
+    pub(super) bios: Bios,
     pub(super) trace: Trace,
 }
 
@@ -143,7 +159,6 @@ pub(super) fn with_mut<T>(
 #[cfg(test)]
 mod tests {
     use std::cell::RefCell;
-    use std::ffi::CStr;
 
     use super::*;
     use crate::ffi::dispatch;

@@ -7,8 +7,8 @@ use zeroize::Zeroizing;
 
 use super::host::{Object, Provider, with, with_mut};
 use super::params::{self, Asked, Callback, Given, Param};
-use super::{Dispatch, dispatch, free};
-use crate::catalogue::{ENTRIES, MAX_ENTRIES};
+use super::{Dispatch, ENTRY_TABLES, decoder, dispatch, for_each_entry, free};
+use crate::catalogue::ENTRIES;
 use crate::error::{Reason, Result};
 use crate::key::{Algorithm, Key, Parts, Request, Selection};
 use crate::trace::Event;
@@ -16,20 +16,12 @@ use crate::value::Value;
 
 pub(super) type KeyObject = Object<Key>;
 
-/// OpenSSL tells a constructor nothing of the algorithm, so each entry has its own.
 pub(super) fn table(entry: usize) -> &'static [Dispatch] {
-    macro_rules! tables {
-        ($($entry:literal)*) => { [$(table_for::<$entry>(),)*] };
-    }
-    static TABLES: [[Dispatch; 21]; 48] = tables!(
-        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23
-        24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47
-    );
-    const { assert!(MAX_ENTRIES <= TABLES.len()) };
+    static TABLES: [[Dispatch; 22]; ENTRY_TABLES] = for_each_entry!(table_for);
     &TABLES[entry]
 }
 
-const fn table_for<const ENTRY: usize>() -> [Dispatch; 21] {
+const fn table_for<const ENTRY: usize>() -> [Dispatch; 22] {
     dispatch![
         1 => new::<ENTRY>,
         2 => gen_init::<ENTRY>,
@@ -37,6 +29,7 @@ const fn table_for<const ENTRY: usize>() -> [Dispatch; 21] {
         5 => gen_settable_params,
         6 => generate,
         7 => free::<Object<Generation>>,
+        8 => decoder::load,
         10 => free::<KeyObject>,
         11 => get_params,
         12 => gettable_params,
@@ -54,7 +47,7 @@ const fn table_for<const ENTRY: usize>() -> [Dispatch; 21] {
     ]
 }
 
-fn select(bits: c_int) -> Selection {
+pub(super) fn select(bits: c_int) -> Selection {
     Selection {
         private: bits & 1 != 0,
         public: bits & 2 != 0,
@@ -214,7 +207,7 @@ extern "C" fn import(key: Option<&KeyObject>, selection: c_int, params: Given) -
     })
 }
 
-unsafe extern "C" fn export(
+pub(super) unsafe extern "C" fn export(
     key: Option<&KeyObject>,
     selection: c_int,
     callback: Option<Callback>,

@@ -164,6 +164,11 @@ impl<'a> Given<'a> {
         self.find(name).map(Param::as_flag).transpose()
     }
 
+    /// Whether it is there with a text. A null one takes back an earlier setting.
+    pub(super) fn has_text(self, name: &CStr) -> Option<bool> {
+        self.find(name).map(|param| !param.data.is_null())
+    }
+
     fn find(self, name: &CStr) -> Option<&'a Param> {
         // SAFETY: the list outlives the call that it came with.
         let mut params = walk(self.0.cast_mut()).map(|param| unsafe { &*param });

@@ -3,20 +3,23 @@
 use std::env;
 use std::ffi::{CStr, OsString, c_char, c_int, c_uint, c_void};
 use std::ptr::null;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock};
 
 use kemlane_mlkem::Backend;
 use kemlane_suite::key_pool;
 
-use super::host::{Core, Host, Provider, with};
+use super::bio::Bios;
+use super::host::{Core, Handle, Host, Provider, with};
+use super::objects::Objects;
+use super::operations::{Implementation, Operations};
 use super::params::{self, Asked, Callback, Param};
-use super::{Dispatch, dispatch, kem, key_manager, old_libssl, signature};
-use crate::catalogue::{ENTRIES, Entry, Kind};
+use super::{Dispatch, dispatch, old_libssl};
+use crate::catalogue::{ENTRIES, Kind, Terms};
 use crate::error::{Reason, Result};
 use crate::trace::{self, Trace};
 use crate::value::Value;
-use crate::{ml_dsa, stack};
+use crate::{signature, stack};
 
 const VERSION: &CStr =
     match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
@@ -40,14 +43,22 @@ static LOADS: AtomicUsize = AtomicUsize::new(0);
 /// The module's entry point.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn OSSL_provider_init(
-    handle: *const c_void,
+    handle: Handle,
     core_table: *const Dispatch,
     table: *mut *const Dispatch,
     provider: *mut *mut Provider,
 ) -> c_int {
     // SAFETY: these are the arguments that it asks for.
-    let core = unsafe { Core::new(handle, core_table) };
-    let Some(host) = core.and_then(|core| core.guard(|| load(core))) else {
+    let (Some(core), Some(objects), Some(bios)) = (unsafe {
+        (
+            Core::new(handle, core_table),
+            Objects::new(handle, core_table),
+            Bios::new(core_table),
+        )
+    }) else {
+        return 0;
+    };
+    let Some(host) = core.guard(|| load(core, objects, bios)) else {
         return 0;
     };
     LOADS.fetch_add(1, SeqCst);
@@ -62,12 +73,15 @@ unsafe extern "C" fn OSSL_provider_init(
 
 /// Reads the environment now, since nginx clears it for its workers. Builds the tables now too,
 /// since a forked child could inherit their lock held.
-fn load(core: Core) -> Result<Host> {
+fn load(core: Core, objects: Objects, bios: Bios) -> Result<Host> {
     let (version, openssl) = core.version()?;
     let backend =
         Backend::select_for_handshakes().map_err(|error| Reason::Setting.because(error))?;
     key_pool::status(); // It reads KEMLANE_KEY_POOL.
-    LazyLock::force(&OPERATIONS);
+    let terms = Terms {
+        openssl,
+        is_experimental: is_on(core.setting(c"experimental").as_deref())?,
+    };
     let trace =
         trace_path().map_or_else(|| Ok(Trace::default()), |path| Trace::open(path.as_ref()))?;
     trace.write(format_args!(
@@ -76,9 +90,22 @@ fn load(core: Core) -> Result<Host> {
     ));
     Ok(Host {
         core,
-        openssl,
+        terms,
+        operations: Operations::new(terms),
+        objects,
+        bios,
         trace,
     })
+}
+
+fn is_on(experimental: Option<&str>) -> Result<bool> {
+    match experimental {
+        None | Some("0") => Ok(false),
+        Some("1") => Ok(true),
+        Some(other) => Err(Reason::Setting.because(format_args!(
+            "experimental is {other:?} in the provider's section, but must be 0 or 1"
+        ))),
+    }
 }
 
 /// Whoever starts a privileged program must not choose a file for it to write.
@@ -96,7 +123,7 @@ fn trace_path() -> Option<OsString> {
 extern "C" fn teardown(provider: Option<Box<Provider>>) {
     if provider.is_some() && LOADS.fetch_sub(1, SeqCst) == 1 {
         key_pool::release();
-        ml_dsa::forget_keys();
+        signature::forget_keys();
         stack::release();
     }
 }
@@ -130,77 +157,19 @@ extern "C" fn get_params(provider: Option<&Provider>, params: Asked) -> c_int {
     })
 }
 
-/// `OSSL_ALGORITHM`. A list ends with one that has no names.
-#[repr(C)]
-struct Implementation {
-    names: *const c_char,
-    properties: *const c_char,
-    functions: *const Dispatch,
-    description: *const c_char,
-}
-
-// SAFETY: it points to static data that never changes.
-unsafe impl Send for Implementation {}
-// SAFETY: likewise.
-unsafe impl Sync for Implementation {}
-
-struct Operations {
-    group_keys: Vec<Implementation>,
-    all_keys: Vec<Implementation>,
-    kems: Vec<Implementation>,
-    signatures: Vec<Implementation>,
-}
-
-static OPERATIONS: LazyLock<Operations> = LazyLock::new(|| Operations {
-    group_keys: list(|it| it.kind == Kind::Group, key_manager::table),
-    all_keys: list(|_| true, key_manager::table),
-    kems: list(
-        |it| it.kind == Kind::Group && it.borrowed_kem.is_none(),
-        |_| &kem::TABLE,
-    ),
-    signatures: list(|it| it.kind == Kind::Signature, |_| &signature::TABLE),
-});
-
-fn list(
-    wanted: fn(&Entry) -> bool,
-    functions: fn(usize) -> &'static [Dispatch],
-) -> Vec<Implementation> {
-    let entries = ENTRIES.iter().enumerate();
-    let entries = entries.filter(|(_, entry)| wanted(entry));
-    let entries = entries.map(|(index, entry)| (entry.names.as_ptr(), functions(index).as_ptr()));
-    let implementation = |(names, functions)| Implementation {
-        names,
-        properties: c"provider=kemlane".as_ptr(),
-        functions,
-        description: null(),
-    };
-    entries
-        .chain([(null(), null())])
-        .map(implementation)
-        .collect()
-}
-
 unsafe extern "C" fn query_operation(
     provider: Option<&Provider>,
     operation: c_int,
     no_store: *mut c_int,
 ) -> *const Implementation {
-    const KEY_MANAGER: c_int = 10;
-    const SIGNATURE: c_int = 12;
-    const KEM: c_int = 14;
     if !no_store.is_null() {
         // SAFETY: OpenSSL passes room for the flag.
         unsafe { no_store.write(0) };
     }
-    let signs =
-        provider.is_some_and(|provider| Kind::Signature.is_offered_on(provider.host.openssl));
-    match (operation, signs) {
-        (KEY_MANAGER, false) => OPERATIONS.group_keys.as_ptr(),
-        (KEY_MANAGER, true) => OPERATIONS.all_keys.as_ptr(),
-        (KEM, _) => OPERATIONS.kems.as_ptr(),
-        (SIGNATURE, true) => OPERATIONS.signatures.as_ptr(),
-        _ => null(),
-    }
+    provider.map_or(null(), |Provider { host, .. }| {
+        host.objects.register(host.terms);
+        host.operations.list(operation)
+    })
 }
 
 /// `OSSL_ITEM`. A list ends with number zero.
@@ -236,16 +205,16 @@ unsafe extern "C" fn capabilities(
             _ => return Ok(false),
         };
         let caller = callback.map_or(null(), |callback| callback as _);
-        if kind == Kind::Group && !old_libssl::make_safe(host.openssl, caller) {
+        if kind == Kind::Group && !old_libssl::make_safe(host.terms.openssl, caller) {
             let reason = "this libssl would use them in TLS 1.2, and cannot be stopped";
             (host.trace).write(format_args!("event=no-groups reason={reason:?}"));
             return Ok(true);
         }
         let entries = ENTRIES.iter().filter(|entry| entry.kind == kind);
-        let mut entries = entries.filter(|_| kind.is_offered_on(host.openssl));
+        let mut entries = entries.filter(|entry| entry.is_offered_in_tls(host.terms));
         // SAFETY: the argument came with the callback.
         Ok(entries.all(|entry| unsafe {
-            params::send(&entry.capability(host.openssl), callback, argument)
+            params::send(&entry.capability(host.terms), callback, argument)
         }))
     })
 }

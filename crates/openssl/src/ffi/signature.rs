@@ -1,39 +1,72 @@
-//! Signing and verifying, for every ML-DSA set (provider-signature(7)).
+//! Signing and verifying, for every algorithm (provider-signature(7)).
 
 use std::ffi::{c_char, c_int, c_void};
 
+use kemlane_suite::Family;
 use zeroize::Zeroizing;
 
 use super::host::{Host, Object, Provider, with, with_mut};
 use super::key_manager::KeyObject;
 use super::params::{Asked, Given, Param};
 use super::{Dispatch, buffer, dispatch, free};
+use crate::catalogue::{SignatureEntry, Terms};
 use crate::error::{Reason, Result};
-use crate::ml_dsa::{Operation, Options};
+use crate::signature::{Operation, Options};
 use crate::trace::Event;
 use crate::value::Value;
 
-pub(super) static TABLE: [Dispatch; 20] = dispatch![
-    1 => new,
-    3 => sign,
-    5 => verify,
-    8 => digest_init,
-    11 => sign,
-    12 => digest_init,
-    15 => verify,
-    16 => free::<Context>,
-    17 => dup,
-    18 => get_params,
-    19 => gettable_params,
-    20 => set_params,
-    21 => settable_params,
-    27 => init,
-    28 => update,
-    29 => sign_final,
-    30 => init,
-    31 => update,
-    32 => verify_final,
-];
+macro_rules! table {
+    ($($more:tt)*) => {
+        dispatch![
+            1 => new,
+            3 => sign,
+            5 => verify,
+            8 => digest_init,
+            11 => sign,
+            12 => digest_init,
+            15 => verify,
+            16 => free::<Context>,
+            17 => dup,
+            18 => get_params,
+            19 => gettable_params,
+            20 => set_params,
+            27 => init,
+            30 => init,
+            $($more)*
+        ]
+    };
+}
+
+/// Programs choose their calls by what an algorithm has, so a stand-in has just what OpenSSL's has.
+pub(super) fn table(entry: &SignatureEntry, terms: Terms) -> &'static [Dispatch] {
+    static SLH_DSA: [Dispatch; 16] = table![21 => settable_params::<2>,];
+    static ML_DSA: [Dispatch; 20] = table![
+        21 => settable_params::<0>,
+        28 => update,
+        29 => sign_final,
+        31 => update,
+        32 => verify_final,
+    ];
+    // The commands before 3.5 know only these older calls, and so does oqs-provider.
+    static NEWCOMER: [Dispatch; 26] = table![
+        2 => init,
+        4 => init,
+        9 => update,
+        10 => sign_final,
+        13 => update,
+        14 => digest_verify_final,
+        21 => settable_params::<0>,
+        28 => update,
+        29 => sign_final,
+        31 => update,
+        32 => verify_final,
+    ];
+    match (entry.stands_in(terms), entry.signer.family) {
+        (false, _) => &NEWCOMER,
+        (true, Family::MlDsa(_)) => &ML_DSA,
+        (true, _) => &SLH_DSA,
+    }
+}
 
 type Context = Object<Operation>;
 
@@ -57,22 +90,22 @@ extern "C" fn digest_init(
     params: Given,
 ) -> c_int {
     with_mut(context, |operation, _| {
-        if digest.is_some_and(|&letter| letter != 0) {
-            return Err(Reason::NotAllowed.because("ML-DSA takes no digest"));
-        }
         operation.start(key.map(|key| &key.inner))?;
-        set(&mut operation.options, params)
+        if digest.is_some_and(|&letter| letter != 0) {
+            let name = operation.algorithm()?;
+            return Err(Reason::NotAllowed.because(format_args!("{name} takes no digest")));
+        }
+        set(operation, params)
     })
 }
 
 extern "C" fn set_params(context: Option<&mut Context>, params: Given) -> c_int {
-    with_mut(context, |operation, _| set(&mut operation.options, params))
+    with_mut(context, |operation, _| set(operation, params))
 }
 
-/// Changes nothing unless all is well.
-fn set(options: &mut Options, params: Given) -> Result<()> {
+fn set(operation: &mut Operation, params: Given) -> Result<()> {
     let bytes = |name| params.bytes(name).map(|bytes| bytes.map(Vec::from));
-    let old = options.clone();
+    let old = operation.options().clone();
     let new = Options {
         context: bytes(c"context-string")?.unwrap_or(old.context),
         test_entropy: bytes(c"test-entropy")?
@@ -87,20 +120,24 @@ fn set(options: &mut Options, params: Given) -> Result<()> {
         is_mu: params.flag(c"mu")?.unwrap_or(old.is_mu),
         signature: bytes(c"signature")?.unwrap_or(old.signature),
     };
-    new.check().map(|()| *options = new)
+    operation.set_options(new)
 }
 
-extern "C" fn settable_params(_: *mut c_void, _: *mut c_void) -> *const Param {
+/// OpenSSL's SLH-DSA lacks the first two.
+extern "C" fn settable_params<const SKIPPED: usize>(
+    _: *mut c_void,
+    _: *mut c_void,
+) -> *const Param {
     static LIST: [Param; 7] = [
+        Param::integer(c"mu"),
+        Param::bytes(c"signature"),
         Param::bytes(c"context-string"),
         Param::bytes(c"test-entropy"),
         Param::integer(c"deterministic"),
         Param::integer(c"message-encoding"),
-        Param::integer(c"mu"),
-        Param::bytes(c"signature"),
         Param::END,
     ];
-    LIST.as_ptr()
+    LIST[SKIPPED..].as_ptr()
 }
 
 extern "C" fn get_params(context: Option<&Context>, params: Asked) -> c_int {
@@ -199,7 +236,20 @@ unsafe extern "C" fn verify(
 
 extern "C" fn verify_final(context: Option<&Context>) -> c_int {
     with(context, |operation, host| {
-        check(operation, host, None, &operation.options.signature)
+        check(operation, host, None, &operation.options().signature)
+    })
+}
+
+unsafe extern "C" fn digest_verify_final(
+    context: Option<&Context>,
+    signature: *const u8,
+    len: usize,
+) -> c_int {
+    with(context, |operation, host| {
+        // SAFETY: the length is the buffer's.
+        check(operation, host, None, unsafe {
+            buffer::input(signature, len)
+        }?)
     })
 }
 

@@ -1,7 +1,7 @@
 //! Room on a stack for the cryptography.
 //!
-//! An OpenSSL async job has 32 KiB with no guard page, shared with libssl, and the KEMs need
-//! more. But a runtime may count on finding a thread on its stack, as Boehm's collector does.
+//! An OpenSSL async job has 32 KiB with no guard page, shared with libssl, and only ML-DSA
+//! fits. But a runtime may count on finding a thread on its stack, as Boehm's collector does.
 //! So work moves to a spare stack only when the caller's is not known to have room.
 
 #[cfg(target_os = "linux")]
@@ -29,6 +29,10 @@ impl Need {
     pub(crate) const ML_KEM: Self = Self::when_optimised(64 * 1024);
     /// HQC overwrites 384 KiB.
     pub(crate) const MOST: Self = Self(512 * 1024);
+    /// Decoding a Falcon private key, as any signature may, overwrites up to 768 KiB.
+    pub(crate) const FALCON_KEY: Self = Self(1024 * 1024);
+    /// The size of a spare stack.
+    const GREATEST: Self = Self::FALCON_KEY;
 
     const fn when_optimised(bytes: usize) -> Self {
         match cfg!(optimised) {
@@ -38,7 +42,8 @@ impl Need {
     }
 }
 
-/// Signals may wait for `work`, so its time must not grow with any input, such as a message.
+/// Signals may wait for `work`, which is long only where it hashes a long message or signs with
+/// SLH-DSA.
 pub(crate) fn run<T>(Need(need): Need, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let room = cfg_select! {
         target_os = "linux" => own::room(),

@@ -29,7 +29,7 @@ pub(super) fn run<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let stack = match free.as_deref_mut().unwrap_or(&mut temporary) {
         Some(stack) => stack,
         // Only the pages that are touched take memory.
-        empty => empty.insert(DefaultStack::new(Need::MOST.0).map_err(|error| {
+        empty => empty.insert(DefaultStack::new(Need::GREATEST.0).map_err(|error| {
             Reason::Internal.because(format_args!("cannot map a stack: {error}"))
         })?),
     };

@@ -1,13 +1,15 @@
 //! The DER around a private key: PKCS#8 (RFC 5958), or the bare forms of RSA and ECDSA.
 
-use der::asn1::{AnyRef, ObjectIdentifier, OctetStringRef};
+use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier, OctetStringRef};
 use der::{Decode, Encode, Tag, TagNumber, Tagged};
 
-use super::Signature;
+use super::{Fault, Signature};
 use crate::Secret;
 
 const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
 const EC: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
+
+const NOT_ITS_OWN: Fault = Fault::Damaged("the public key in it is not its own");
 
 pub(super) struct Envelope<'a> {
     pub(super) whole: &'a [u8],
@@ -17,7 +19,7 @@ pub(super) struct Envelope<'a> {
     /// The contents of PKCS#8's `privateKey`, which is all of a bare key.
     pub(super) private_key: &'a [u8],
     /// The contents of PKCS#8's `publicKey`, led by its count of unused bits.
-    pub(super) public_key: Option<&'a [u8]>,
+    public_key: Option<&'a [u8]>,
 }
 
 impl<'a> Envelope<'a> {
@@ -70,6 +72,16 @@ impl<'a> Envelope<'a> {
         Ok(Signature::all().iter().filter(move |row| fits(&row.key_id)))
     }
 
+    pub(super) fn stated_public_key(&self) -> Result<Option<&'a [u8]>, Fault> {
+        let whole_bytes = |bits: &'a [u8]| bits.strip_prefix(&[0]).ok_or(NOT_ITS_OWN);
+        self.public_key.map(whole_bytes).transpose()
+    }
+
+    pub(super) fn check_public_key(&self, own: &[u8]) -> Result<(), Fault> {
+        let agrees = self.stated_public_key()?.is_none_or(|stated| stated == own);
+        agrees.then_some(()).ok_or(NOT_ITS_OWN)
+    }
+
     pub(super) fn has_unnamed_curve(&self) -> bool {
         self.oid == EC && self.curve().is_none()
     }
@@ -99,4 +111,14 @@ pub(super) fn to_spki(row: &Signature, public_key: &[u8]) -> der::Result<Vec<u8>
     let bits = [&[0], public_key].concat();
     let algorithm = AnyRef::new(Tag::Sequence, &row.key_id)?;
     [algorithm, AnyRef::new(Tag::BitString, &bits)?].to_der()
+}
+
+/// The reverse.
+pub(super) fn from_spki<'a>(row: &Signature, der: &'a [u8]) -> Option<&'a [u8]> {
+    let fields = AnyRef::from_der(der)
+        .ok()?
+        .sequence(|spki| Ok::<_, der::Error>((AnyRef::decode(spki)?, BitStringRef::decode(spki)?)));
+    let (algorithm, key) = fields.ok()?;
+    let is_own = algorithm == AnyRef::new(Tag::Sequence, &row.key_id).ok()?;
+    key.as_bytes().filter(|_| is_own)
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::envelope::{Envelope, to_pkcs8, to_spki};
-use super::{Fault, Key, Method, Signature};
-use crate::error::Cause;
+use super::{Family, Fault, Key, Method, Signature};
+use crate::error::{Cause, check_len};
 use crate::{Error, LeftOut, Scheme, Secret, faults};
 
 /// A stateless private key whose halves are known to match.
@@ -42,18 +42,34 @@ impl SigningKey {
                 Err(LeftOut::by_oid(&oid).map_or(Fault::UnknownAlgorithm(oid), Fault::LeftOut))
             })?,
         };
+        envelope.check_public_key(key.public_key())?;
+        let pkcs8 = match envelope.is_pkcs8 {
+            true => Secret::new(der.into()),
+            false => to_pkcs8(row, der)?,
+        };
+        Self::new(row, pkcs8, key)
+    }
+
+    /// The SLH-DSA key of SK.seed ‖ SK.prf ‖ PK.seed. No other algorithm has it.
+    #[doc(hidden)]
+    pub fn from_seeds(row: &'static Signature, seeds: &[u8]) -> Result<Self, Error> {
+        let Some(Family::SlhDsa { n }) = row.family() else {
+            return Err(Fault::Library.into());
+        };
+        check_len(row.name, "seed", 3 * n, seeds)?;
+        let key = row.adapter.derive(seeds)?;
+        let private = Secret::new([&seeds[..2 * n], key.public_key()].concat());
+        let pkcs8 = to_pkcs8(row, private.expose_secret()).map_err(Fault::from)?;
+        Ok(Self::new(row, pkcs8, key)?)
+    }
+
+    fn new(row: &'static Signature, pkcs8: Secret, key: Box<dyn Key>) -> Result<Self, Fault> {
         let public = key.public_key();
-        if (envelope.public_key).is_some_and(|stated| stated.strip_prefix(&[0]) != Some(public)) {
-            return Err(Fault::Damaged("the public key in it is not its own"));
-        }
         let is_own = |method: &&Method| method.algorithm() == row && method.signs();
         Ok(Self {
             algorithm: Signature::of_public_key(&row.key_id, public).unwrap_or(row),
             methods: Method::all().iter().filter(is_own).collect(),
-            pkcs8: match envelope.is_pkcs8 {
-                true => Secret::new(der.into()),
-                false => to_pkcs8(row, der)?,
-            },
+            pkcs8,
             spki: to_spki(row, public)?,
             key,
         })
@@ -117,7 +133,16 @@ impl SigningKey {
     /// FIPS 205's `slh_sign_internal`, for known-answer tests. No other algorithm has it.
     #[cfg(feature = "hazmat")]
     pub fn sign_internal(&self, encoded: &[u8], hedge: Option<&[u8]>) -> Option<Vec<u8>> {
-        self.key.sign_internal(&[encoded], hedge)
+        self.sign_pieces(&[encoded], hedge).ok()
+    }
+
+    /// The same, on M′ in pieces.
+    #[cfg(feature = "hazmat")]
+    #[doc(hidden)]
+    pub fn sign_pieces(&self, encoded: &[&[u8]], hedge: Option<&[u8]>) -> Result<Vec<u8>, Error> {
+        faults::check("sign", self.algorithm.name)?;
+        let signature = self.key.sign_internal(encoded, hedge);
+        Ok(signature.ok_or(Fault::Library)?)
     }
 }
 

@@ -7,6 +7,7 @@ mod falcon;
 mod key;
 mod method;
 pub mod ml_dsa;
+mod raw;
 mod slh_dsa;
 mod table;
 #[cfg(feature = "xmss")]
@@ -20,6 +21,7 @@ use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificat
 use envelope::Envelope;
 pub use key::SigningKey;
 pub use method::Method;
+pub use raw::{Family, RawKey};
 
 use crate::{LeftOut, Scheme, Secret, UnknownAlgorithm, faults, name};
 
@@ -69,9 +71,26 @@ trait Adapter: Verify {
         false
     }
 
-    #[cfg(feature = "xmss")]
-    fn xmss_family(&self) -> Option<kemlane_xmss::Family> {
+    fn family(&self) -> Option<Family> {
         None
+    }
+
+    /// FIPS 205's `slh_keygen_internal`, on SK.seed ‖ SK.prf ‖ PK.seed, whose length is right.
+    fn derive(&self, _seeds: &[u8]) -> Result<Box<dyn Key>, Fault> {
+        Err(Fault::Library)
+    }
+
+    /// Takes apart the contents of PKCS#8's `privateKey`.
+    fn unwrap<'a>(&self, contents: &'a [u8]) -> Result<RawKey<'a>, Fault> {
+        Ok(RawKey {
+            private: Some(contents),
+            ..RawKey::default()
+        })
+    }
+
+    /// Puts them together.
+    fn wrap(&self, key: RawKey) -> der::Result<Secret> {
+        Ok(Secret::new(key.private.unwrap_or_default().into()))
     }
 }
 
@@ -230,7 +249,15 @@ impl Signature {
     /// FIPS 205's `slh_verify_internal`, for known-answer tests. No other algorithm has it.
     #[cfg(feature = "hazmat")]
     pub fn verify_internal(&self, public_key: &[u8], encoded: &[u8], signature: &[u8]) -> bool {
-        (self.adapter).verify_internal(public_key, &[encoded], signature)
+        self.verify_pieces(public_key, &[encoded], signature)
+    }
+
+    /// The same, on M′ in pieces.
+    #[cfg(feature = "hazmat")]
+    #[doc(hidden)]
+    pub fn verify_pieces(&self, public_key: &[u8], encoded: &[&[u8]], signature: &[u8]) -> bool {
+        let is_valid = self.adapter.verify_internal(public_key, encoded, signature);
+        self.verdict(is_valid).is_ok()
     }
 
     fn verdict(&self, is_valid: bool) -> Result<(), InvalidSignature> {

@@ -7,7 +7,7 @@ use slh_dsa::{ParameterSet, SigningKey, VerifyingKey};
 use zeroize::Zeroizing;
 
 use super::envelope::to_pkcs8;
-use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
+use super::{Adapter, Envelope, Family, Fault, Key, Signature, Verify};
 use crate::Secret;
 
 /// What leads M′ for a whole message and an empty context (FIPS 205, algorithm 22).
@@ -64,6 +64,16 @@ where
                 "its private half does not match its public half",
             ));
         }
+        Ok(Box::new(Pair { private, public }))
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::SlhDsa { n: self.n })
+    }
+
+    fn derive(&self, seeds: &[u8]) -> Result<Box<dyn Key>, Fault> {
+        let private = self.expand(seeds);
+        let public = private.verifying_key().to_bytes().to_vec();
         Ok(Box::new(Pair { private, public }))
     }
 }

@@ -246,7 +246,7 @@ const fn without_null([_, signature_id]: Ids, verifier: &'static dyn Verify) -> 
 
 impl Signature {
     /// Every signature algorithm, the post-quantum ones first.
-    pub fn all() -> &'static [Self] {
+    pub const fn all() -> &'static [Self] {
         ROWS
     }
 }

@@ -4,7 +4,7 @@
 
 use kemlane_xmss::Family;
 
-use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
+use super::{Adapter, Envelope, Fault, Key, RawKey, Signature, Verify};
 use crate::Secret;
 
 impl Verify for Family {
@@ -26,8 +26,12 @@ impl Adapter for Family {
         true
     }
 
-    fn xmss_family(&self) -> Option<Family> {
-        Some(*self)
+    fn family(&self) -> Option<super::Family> {
+        Some(super::Family::Xmss(*self))
+    }
+
+    fn unwrap<'a>(&self, _: &'a [u8]) -> Result<RawKey<'a>, Fault> {
+        Err(Fault::Stateful)
     }
 }
 
@@ -35,6 +39,9 @@ impl Signature {
     /// The family whose parameter sets it verifies, if it is XMSS or XMSS^MT.
     #[doc(hidden)]
     pub fn xmss_family(&self) -> Option<Family> {
-        self.adapter.xmss_family()
+        match self.family()? {
+            super::Family::Xmss(family) => Some(family),
+            _ => None,
+        }
     }
 }

@@ -15,7 +15,7 @@ use kemlane_cpu::wiping_stack;
 use zeroize::Zeroizing;
 
 use super::envelope::to_pkcs8;
-use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
+use super::{Adapter, Envelope, Family, Fault, Key, RawKey, Signature, Verify};
 use crate::Secret;
 
 /// The high half of a private key's first byte (the Falcon specification, 3.11.5).
@@ -31,6 +31,23 @@ const NOT_A_BASIS: Fault = Fault::Damaged("its polynomials are not a Falcon basi
 pub(super) struct Falcon {
     /// The degree's base-2 logarithm.
     pub(super) log_n: u32,
+}
+
+impl Falcon {
+    /// The private key may be bare or in an OCTET STRING, and the public key may follow it.
+    fn split<'a>(&self, bytes: &'a [u8]) -> Result<(&'a [u8], &'a [u8]), Fault> {
+        let bytes = <&OctetStringRef>::from_der(bytes).map_or(bytes, OctetStringRef::as_bytes);
+        if bytes.first() != Some(&(PRIVATE_KEY_HEADER | self.log_n as u8)) {
+            return Err(Fault::ForeignFalconKey);
+        }
+        let halves = bytes.split_at_checked(sign_key_size(self.log_n));
+        halves.ok_or(Fault::Damaged("it has the wrong length"))
+    }
+}
+
+fn join(private: &[u8], public: &[u8]) -> der::Result<Secret> {
+    let pair = Zeroizing::new([private, public].concat());
+    OctetStringRef::new(&pair)?.to_der().map(Secret::new)
 }
 
 impl Verify for Falcon {
@@ -59,20 +76,11 @@ impl Adapter for Falcon {
         wiping_stack::<DECODING_STACK, _>(|| {
             KeyPairGeneratorStandard::default().keygen(self.log_n, coins, private, public);
         });
-        let wrapped = Zeroizing::new(OctetStringRef::new(&pair)?.to_der()?);
-        Ok(to_pkcs8(row, &wrapped)?)
+        Ok(to_pkcs8(row, join(private, public)?.expose_secret())?)
     }
 
-    /// The private key may be bare or in an OCTET STRING, and the public key may follow it.
     fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault> {
-        let bytes = envelope.private_key;
-        let bytes = <&OctetStringRef>::from_der(bytes).map_or(bytes, OctetStringRef::as_bytes);
-        if bytes.first() != Some(&(PRIVATE_KEY_HEADER | self.log_n as u8)) {
-            return Err(Fault::ForeignFalconKey);
-        }
-        let (private, stated) = bytes
-            .split_at_checked(sign_key_size(self.log_n))
-            .ok_or(Fault::Damaged("it has the wrong length"))?;
+        let (private, stated) = self.split(envelope.private_key)?;
         let mut public = vec![0; vrfy_key_size(self.log_n)];
         let key = decode(private)?;
         key.to_verifying_key(&mut public);
@@ -89,6 +97,29 @@ impl Adapter for Falcon {
             public,
             idle: Mutex::new(vec![key]),
         }))
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Falcon {
+            public_len: vrfy_key_size(self.log_n),
+            private_len: sign_key_size(self.log_n),
+        })
+    }
+
+    fn unwrap<'a>(&self, contents: &'a [u8]) -> Result<RawKey<'a>, Fault> {
+        let (private, public) = self.split(contents)?;
+        Ok(RawKey {
+            seed: None,
+            private: Some(private),
+            public: Some(public).filter(|public| !public.is_empty()),
+        })
+    }
+
+    fn wrap(&self, key: RawKey) -> der::Result<Secret> {
+        join(
+            key.private.unwrap_or_default(),
+            key.public.unwrap_or_default(),
+        )
     }
 }
 

@@ -17,7 +17,7 @@ use subtle::ConstantTimeEq;
 use self::cache::{CACHE, Parsed};
 pub use self::set::{PrivateKey, SETS, Set, Signed, forget_keys, verify_batch};
 use super::envelope::to_pkcs8;
-use super::{Adapter, Envelope, Fault, Key, Signature, Verify};
+use super::{Adapter, Envelope, Family, Fault, Key, RawKey, Signature, Verify};
 use crate::batch::for_each_item;
 use crate::{KeyForm, Secret};
 
@@ -122,6 +122,32 @@ impl<P: ParameterSet> Adapter for MlDsa<P> {
 
     fn has_backends(&self) -> bool {
         true
+    }
+
+    fn family(&self) -> Option<Family> {
+        let is_own = |set: &&Set| set.public_len == P::VERIFYING_KEY_LEN;
+        SETS.iter().find(is_own).map(Family::MlDsa)
+    }
+
+    fn unwrap<'a>(&self, contents: &'a [u8]) -> Result<RawKey<'a>, Fault> {
+        let (seed, private) = match KeyForm::decode(contents, SEED_LEN)? {
+            KeyForm::Seed(seed) => (Some(seed), None),
+            KeyForm::Expanded(expanded) => (None, Some(expanded)),
+            KeyForm::Both(seed, expanded) => (Some(seed), Some(expanded)),
+        };
+        Ok(RawKey {
+            seed,
+            private,
+            public: None,
+        })
+    }
+
+    fn wrap(&self, key: RawKey) -> der::Result<Secret> {
+        KeyForm::encode(match (key.seed, key.private) {
+            (Some(seed), Some(expanded)) => KeyForm::Both(seed, expanded),
+            (Some(seed), None) => KeyForm::Seed(seed),
+            (None, expanded) => KeyForm::Expanded(expanded.unwrap_or_default()),
+        })
     }
 }
 
