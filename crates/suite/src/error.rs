@@ -1,9 +1,24 @@
+use std::fmt;
+
 use kemlane_mlkem::Error as MlKemError;
 
 /// Why an operation failed.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct Error(#[from] Cause);
+#[derive(Debug)]
+pub struct Error(Cause);
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self(cause)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl Error {
     /// Whether the fault lies with the bytes passed in, such as a peer's key share.
@@ -33,9 +48,8 @@ impl Error {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub(crate) enum Cause {
-    #[error("the {algorithm} {what} has {actual} bytes, but must have {expected}")]
     Length {
         algorithm: &'static str,
         what: &'static str,
@@ -43,33 +57,83 @@ pub(crate) enum Cause {
         actual: usize,
     },
     #[cfg(any(feature = "hqc", feature = "legacy-kems"))]
-    #[error("the {algorithm} key is malformed: {fault}")]
     InvalidKey {
         algorithm: &'static str,
         fault: &'static str,
     },
-    #[error("the key share does not hold a valid {0} public key")]
     InvalidPoint(&'static str),
-    #[error("the private key does not hold a valid {0} scalar")]
     InvalidScalar(&'static str),
-    #[error("an {0} key decapsulates once, so it cannot be stored or made from a seed")]
     SingleUse(&'static str),
-    #[error("the operating system gave no random bytes: {0}")]
     Randomness(getrandom::Error),
-    #[error("AWS-LC could not generate a key on {0}")]
     CurveKeyGeneration(&'static str),
-    #[error("a single-use key serves only the process that made it, and this is a fork")]
     Forked,
-    #[error(transparent)]
     Signature(crate::signature::Fault),
-    #[error(transparent)]
-    MlKem(#[from] MlKemError),
+    MlKem(MlKemError),
     #[cfg(feature = "hqc")]
-    #[error(transparent)]
-    Hqc(#[from] hqc_kem::Error),
+    Hqc(hqc_kem::Error),
     #[cfg(all(feature = "faults", debug_assertions))]
-    #[error("planted fault: {0}")]
     Planted(String),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Length {
+                algorithm,
+                what,
+                expected,
+                actual,
+            } => write!(
+                f,
+                "the {algorithm} {what} has {actual} bytes, but must have {expected}"
+            ),
+            #[cfg(any(feature = "hqc", feature = "legacy-kems"))]
+            Self::InvalidKey { algorithm, fault } => {
+                write!(f, "the {algorithm} key is malformed: {fault}")
+            }
+            Self::InvalidPoint(name) => {
+                write!(f, "the key share does not hold a valid {name} public key")
+            }
+            Self::InvalidScalar(name) => {
+                write!(f, "the private key does not hold a valid {name} scalar")
+            }
+            Self::SingleUse(name) => write!(
+                f,
+                "an {name} key decapsulates once, so it cannot be stored or made from a seed"
+            ),
+            Self::Randomness(error) => {
+                write!(f, "the operating system gave no random bytes: {error}")
+            }
+            Self::CurveKeyGeneration(name) => {
+                write!(f, "AWS-LC could not generate a key on {name}")
+            }
+            Self::Forked => write!(
+                f,
+                "a single-use key serves only the process that made it, and this is a fork"
+            ),
+            Self::Signature(error) => fmt::Display::fmt(error, f),
+            Self::MlKem(error) => fmt::Display::fmt(error, f),
+            #[cfg(feature = "hqc")]
+            Self::Hqc(error) => fmt::Display::fmt(error, f),
+            #[cfg(all(feature = "faults", debug_assertions))]
+            Self::Planted(name) => write!(f, "planted fault: {name}"),
+        }
+    }
+}
+
+impl std::error::Error for Cause {}
+
+impl From<MlKemError> for Cause {
+    fn from(error: MlKemError) -> Self {
+        Self::MlKem(error)
+    }
+}
+
+#[cfg(feature = "hqc")]
+impl From<hqc_kem::Error> for Cause {
+    fn from(error: hqc_kem::Error) -> Self {
+        Self::Hqc(error)
+    }
 }
 
 pub(crate) fn check_len(

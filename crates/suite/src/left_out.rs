@@ -1,10 +1,11 @@
 //! The rows that features add, so that a build without one can say what it lacks.
 
+use std::fmt;
+
 use crate::name::is_same_name;
 
 /// An algorithm that this build does not have.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("{name} is not in this build; build with `--features {features}`")]
+#[derive(Clone, Copy, Debug)]
 pub struct LeftOut {
     /// The row's name.
     pub name: &'static str,
@@ -13,6 +14,18 @@ pub struct LeftOut {
     /// Its object identifier, if it may go into a certificate.
     pub oid: Option<&'static str>,
 }
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, features, .. } = self;
+        write!(
+            f,
+            "{name} is not in this build; build with `--features {features}`"
+        )
+    }
+}
+
+impl std::error::Error for LeftOut {}
 
 macro_rules! rows {
     ($($first:literal $(+ $second:literal)?: $name:literal, $oid:expr;)+) => {

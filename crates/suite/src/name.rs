@@ -1,14 +1,23 @@
 //! Finding a row by the name that a user typed.
 
+use std::fmt;
+
 use crate::LeftOut;
 
 /// A name that is not in the table, or not for this role. Its message lists those that are.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{fault} choose one of {}", known.join(", "))]
+#[derive(Clone, Debug)]
 pub struct UnknownAlgorithm {
     pub(crate) fault: String,
     known: Vec<&'static str>,
 }
+
+impl fmt::Display for UnknownAlgorithm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} choose one of {}", self.fault, self.known.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownAlgorithm {}
 
 /// Letter case, hyphens and underscores do not count.
 pub fn is_same_name(a: &str, b: &str) -> bool {

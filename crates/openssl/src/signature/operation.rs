@@ -102,9 +102,9 @@ impl Operation {
                 let message = message.map_or_else(|| self.kept(), Ok)?;
                 stack::run(signer.stack(), || match signer.family {
                     Family::SlhDsa { n } => {
-                        let (prefix, hedge) = (self.options.prefix(), self.options.hedge(n)?);
+                        let hedge = self.options.hedge(n)?;
                         let hedge = hedge.as_deref().map(Vec::as_slice);
-                        Ok(key.sign_pieces(&[&prefix, message], hedge)?)
+                        Ok(key.sign_slh_dsa(self.options.for_slh_dsa(message)?, hedge)?)
                     }
                     _ => Ok(key.sign(message)?),
                 })
@@ -122,7 +122,7 @@ impl Operation {
         stack::run(signer.stack_to_verify(), || {
             Ok(match signer.family {
                 Family::SlhDsa { .. } => {
-                    row.verify_pieces(public, &[&self.options.prefix(), message], signature)
+                    row.verify_slh_dsa(public, self.options.for_slh_dsa(message)?, signature)
                 }
                 _ => row.verify_signature(public, message, signature).is_ok(),
             })

@@ -1,5 +1,6 @@
 //! The parameters of OpenSSL's EVP_SIGNATURE-ML-DSA(7) and EVP_SIGNATURE-SLH-DSA(7).
 
+use kemlane_slhdsa::{Message, hazmat};
 use kemlane_suite::Family;
 use zeroize::Zeroizing;
 
@@ -60,11 +61,12 @@ impl Options {
         Ok(Some(fresh))
     }
 
-    /// What leads the message in M′ (FIPS 205, algorithm 22).
-    pub(super) fn prefix(&self) -> Vec<u8> {
+    /// What SLH-DSA signs for `bytes`.
+    pub(super) fn for_slh_dsa<'a>(&'a self, bytes: &'a [u8]) -> Result<Message<'a>> {
         match self.is_encoded {
-            true => Vec::new(),
-            false => [&[0, self.context.len() as u8], &self.context[..]].concat(),
+            true => Ok(hazmat::encoded(bytes)),
+            false => Message::with_context(bytes, &self.context)
+                .map_err(|error| Reason::Parameter.because(error)),
         }
     }
 }

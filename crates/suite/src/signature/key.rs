@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+#[cfg(feature = "hazmat")]
+use kemlane_slhdsa::{Message, hazmat};
+
 use super::envelope::{Envelope, to_pkcs8, to_spki};
 use super::{Family, Fault, Key, Method, Signature};
 use crate::error::{Cause, check_len};
@@ -133,16 +136,15 @@ impl SigningKey {
     /// FIPS 205's `slh_sign_internal`, for known-answer tests. No other algorithm has it.
     #[cfg(feature = "hazmat")]
     pub fn sign_internal(&self, encoded: &[u8], hedge: Option<&[u8]>) -> Option<Vec<u8>> {
-        self.sign_pieces(&[encoded], hedge).ok()
+        self.sign_slh_dsa(hazmat::encoded(encoded), hedge).ok()
     }
 
-    /// The same, on M′ in pieces.
+    /// The same, on any of FIPS 205's kinds of message.
     #[cfg(feature = "hazmat")]
     #[doc(hidden)]
-    pub fn sign_pieces(&self, encoded: &[&[u8]], hedge: Option<&[u8]>) -> Result<Vec<u8>, Error> {
+    pub fn sign_slh_dsa(&self, message: Message, hedge: Option<&[u8]>) -> Result<Vec<u8>, Error> {
         faults::check("sign", self.algorithm.name)?;
-        let signature = self.key.sign_internal(encoded, hedge);
-        Ok(signature.ok_or(Fault::Library)?)
+        Ok(self.key.sign_slh_dsa(message, hedge)?)
     }
 }
 

@@ -16,6 +16,7 @@ mod xmss;
 use std::fmt;
 
 use kemlane_cpu::{Backend, BackendError};
+use kemlane_slhdsa::Message;
 use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
 
 use envelope::Envelope;
@@ -54,8 +55,8 @@ trait Verify: Sync {
     /// The key is the contents of a certificate's BIT STRING, and no other encoding of it will do.
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool;
 
-    /// FIPS 205's internal interface, on M′ in pieces.
-    fn verify_internal(&self, _public_key: &[u8], _encoded: &[&[u8]], _signature: &[u8]) -> bool {
+    /// On any of FIPS 205's kinds of message.
+    fn verify_slh_dsa(&self, _public_key: &[u8], _: Message, _signature: &[u8]) -> bool {
         false
     }
 }
@@ -112,46 +113,96 @@ trait Key: Send + Sync {
         messages.iter().map(|message| self.sign(message)).collect()
     }
 
-    /// FIPS 205's internal interface, on M′ in pieces.
-    fn sign_internal(&self, _encoded: &[&[u8]], _hedge: Option<&[u8]>) -> Option<Vec<u8>> {
-        None
+    /// On any of FIPS 205's kinds of message, with the caller's randomness or with none.
+    #[cfg(feature = "hazmat")]
+    fn sign_slh_dsa(&self, _: Message, _hedge: Option<&[u8]>) -> Result<Vec<u8>, Fault> {
+        Err(Fault::Library)
     }
 }
 
 /// Why a key could not be made, read or used.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub(crate) enum Fault {
-    #[error("the private key is malformed ({0})")]
-    Encoding(#[from] der::Error),
-    #[error("the private key is not for a signature algorithm known here (OID {0})")]
+    Encoding(der::Error),
     UnknownAlgorithm(String),
-    #[error(transparent)]
     LeftOut(LeftOut),
-    #[error("the private key's curve is not P-256, P-384 or P-521, or else the key is damaged")]
     UnknownCurve,
-    #[error("the private key is damaged: {0}")]
     Damaged(&'static str),
-    #[error("the private key is damaged, or of a size not supported ({0})")]
-    Rejected(#[from] aws_lc_rs::error::KeyRejected),
+    Rejected(aws_lc_rs::error::KeyRejected),
     #[cfg(feature = "falcon")]
-    #[error("the Falcon key is not in the Falcon specification's encoding, as oqs-provider's are")]
     ForeignFalconKey,
     #[cfg(feature = "xmss")]
-    #[error(
-        "an XMSS key has state, so it lives in a file of its own format and signs only for a CA"
-    )]
     Stateful,
-    #[error("the operating system gave no random bytes: {0}")]
-    Randomness(#[from] getrandom::Error),
-    #[error(transparent)]
+    Randomness(getrandom::Error),
     MlDsa(kemlane_mldsa::Error),
-    #[error("the signature library failed")]
+    SlhDsa(kemlane_slhdsa::Error),
     Library,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Encoding(error) => write!(f, "the private key is malformed ({error})"),
+            Self::UnknownAlgorithm(name) => write!(
+                f,
+                "the private key is not for a signature algorithm known here (OID {name})"
+            ),
+            Self::LeftOut(error) => fmt::Display::fmt(error, f),
+            Self::UnknownCurve => write!(
+                f,
+                "the private key's curve is not P-256, P-384 or P-521, or else the key is damaged"
+            ),
+            Self::Damaged(name) => write!(f, "the private key is damaged: {name}"),
+            Self::Rejected(error) => write!(
+                f,
+                "the private key is damaged, or of a size not supported ({error})"
+            ),
+            #[cfg(feature = "falcon")]
+            Self::ForeignFalconKey => write!(
+                f,
+                "the Falcon key is not in the Falcon specification's encoding, as oqs-provider's are"
+            ),
+            #[cfg(feature = "xmss")]
+            Self::Stateful => write!(
+                f,
+                "an XMSS key has state, so it lives in a file of its own format and signs only for a CA"
+            ),
+            Self::Randomness(error) => {
+                write!(f, "the operating system gave no random bytes: {error}")
+            }
+            Self::MlDsa(error) => fmt::Display::fmt(error, f),
+            Self::SlhDsa(error) => fmt::Display::fmt(error, f),
+            Self::Library => write!(f, "the signature library failed"),
+        }
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl From<der::Error> for Fault {
+    fn from(error: der::Error) -> Self {
+        Self::Encoding(error)
+    }
+}
+
+impl From<aws_lc_rs::error::KeyRejected> for Fault {
+    fn from(error: aws_lc_rs::error::KeyRejected) -> Self {
+        Self::Rejected(error)
+    }
+}
+
+impl From<getrandom::Error> for Fault {
+    fn from(error: getrandom::Error) -> Self {
+        Self::Randomness(error)
+    }
 }
 
 impl Fault {
     pub(crate) fn is_invalid_input(&self) -> bool {
-        !matches!(self, Self::Randomness(_) | Self::MlDsa(_) | Self::Library)
+        !matches!(
+            self,
+            Self::Randomness(_) | Self::MlDsa(_) | Self::SlhDsa(_) | Self::Library
+        )
     }
 }
 
@@ -219,7 +270,7 @@ impl Signature {
         self.category.map(crate::table::security_bits)
     }
 
-    /// Whether a signature takes tens of milliseconds or more, and so would stall an event loop.
+    /// Whether a signature takes milliseconds or more, and so would stall an event loop.
     #[doc(hidden)]
     pub fn signs_slowly(&self) -> bool {
         self.signs_slowly
@@ -249,14 +300,15 @@ impl Signature {
     /// FIPS 205's `slh_verify_internal`, for known-answer tests. No other algorithm has it.
     #[cfg(feature = "hazmat")]
     pub fn verify_internal(&self, public_key: &[u8], encoded: &[u8], signature: &[u8]) -> bool {
-        self.verify_pieces(public_key, &[encoded], signature)
+        let message = kemlane_slhdsa::hazmat::encoded(encoded);
+        self.verify_slh_dsa(public_key, message, signature)
     }
 
-    /// The same, on M′ in pieces.
+    /// The same, on any of FIPS 205's kinds of message.
     #[cfg(feature = "hazmat")]
     #[doc(hidden)]
-    pub fn verify_pieces(&self, public_key: &[u8], encoded: &[&[u8]], signature: &[u8]) -> bool {
-        let is_valid = self.adapter.verify_internal(public_key, encoded, signature);
+    pub fn verify_slh_dsa(&self, public_key: &[u8], message: Message, signature: &[u8]) -> bool {
+        let is_valid = self.adapter.verify_slh_dsa(public_key, message, signature);
         self.verdict(is_valid).is_ok()
     }
 

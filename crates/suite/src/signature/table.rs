@@ -34,11 +34,8 @@ macro_rules! nist {
 }
 
 macro_rules! slh {
-    ($set:ident, $n:literal) => {
-        &SlhDsa::<slh_dsa::$set> {
-            n: $n,
-            set: PhantomData,
-        }
+    ($set:ident) => {
+        &SlhDsa::<kemlane_slhdsa::$set>(PhantomData)
     };
 }
 
@@ -78,18 +75,18 @@ const ED25519: Signature =
 static ROWS: &[Signature] = &[
     ML_DSA_44, ML_DSA_65, ML_DSA_87,
 
-    slow(post_quantum("SLH-DSA-SHA2-128s", nist!(20), tls(0x0911, "slhdsa_sha2_128s"), 1, 7856, slh!(Sha2_128s, 16))),
-    slow(post_quantum("SLH-DSA-SHA2-128f", nist!(21), tls(0x0912, "slhdsa_sha2_128f"), 1, 17088, slh!(Sha2_128f, 16))),
-    slow(post_quantum("SLH-DSA-SHA2-192s", nist!(22), tls(0x0913, "slhdsa_sha2_192s"), 3, 16224, slh!(Sha2_192s, 24))),
-    slow(post_quantum("SLH-DSA-SHA2-192f", nist!(23), tls(0x0914, "slhdsa_sha2_192f"), 3, 35664, slh!(Sha2_192f, 24))),
-    slow(post_quantum("SLH-DSA-SHA2-256s", nist!(24), tls(0x0915, "slhdsa_sha2_256s"), 5, 29792, slh!(Sha2_256s, 32))),
-    slow(post_quantum("SLH-DSA-SHA2-256f", nist!(25), tls(0x0916, "slhdsa_sha2_256f"), 5, 49856, slh!(Sha2_256f, 32))),
-    slow(post_quantum("SLH-DSA-SHAKE-128s", nist!(26), tls(0x0917, "slhdsa_shake_128s"), 1, 7856, slh!(Shake128s, 16))),
-    slow(post_quantum("SLH-DSA-SHAKE-128f", nist!(27), tls(0x0918, "slhdsa_shake_128f"), 1, 17088, slh!(Shake128f, 16))),
-    slow(post_quantum("SLH-DSA-SHAKE-192s", nist!(28), tls(0x0919, "slhdsa_shake_192s"), 3, 16224, slh!(Shake192s, 24))),
-    slow(post_quantum("SLH-DSA-SHAKE-192f", nist!(29), tls(0x091A, "slhdsa_shake_192f"), 3, 35664, slh!(Shake192f, 24))),
-    slow(post_quantum("SLH-DSA-SHAKE-256s", nist!(30), tls(0x091B, "slhdsa_shake_256s"), 5, 29792, slh!(Shake256s, 32))),
-    slow(post_quantum("SLH-DSA-SHAKE-256f", nist!(31), tls(0x091C, "slhdsa_shake_256f"), 5, 49856, slh!(Shake256f, 32))),
+    slow(post_quantum("SLH-DSA-SHA2-128s", nist!(20), tls(0x0911, "slhdsa_sha2_128s"), 1, 7856, slh!(SlhDsaSha2_128s))),
+    slow(post_quantum("SLH-DSA-SHA2-128f", nist!(21), tls(0x0912, "slhdsa_sha2_128f"), 1, 17088, slh!(SlhDsaSha2_128f))),
+    slow(post_quantum("SLH-DSA-SHA2-192s", nist!(22), tls(0x0913, "slhdsa_sha2_192s"), 3, 16224, slh!(SlhDsaSha2_192s))),
+    slow(post_quantum("SLH-DSA-SHA2-192f", nist!(23), tls(0x0914, "slhdsa_sha2_192f"), 3, 35664, slh!(SlhDsaSha2_192f))),
+    slow(post_quantum("SLH-DSA-SHA2-256s", nist!(24), tls(0x0915, "slhdsa_sha2_256s"), 5, 29792, slh!(SlhDsaSha2_256s))),
+    slow(post_quantum("SLH-DSA-SHA2-256f", nist!(25), tls(0x0916, "slhdsa_sha2_256f"), 5, 49856, slh!(SlhDsaSha2_256f))),
+    slow(post_quantum("SLH-DSA-SHAKE-128s", nist!(26), tls(0x0917, "slhdsa_shake_128s"), 1, 7856, slh!(SlhDsaShake128s))),
+    slow(post_quantum("SLH-DSA-SHAKE-128f", nist!(27), tls(0x0918, "slhdsa_shake_128f"), 1, 17088, slh!(SlhDsaShake128f))),
+    slow(post_quantum("SLH-DSA-SHAKE-192s", nist!(28), tls(0x0919, "slhdsa_shake_192s"), 3, 16224, slh!(SlhDsaShake192s))),
+    slow(post_quantum("SLH-DSA-SHAKE-192f", nist!(29), tls(0x091A, "slhdsa_shake_192f"), 3, 35664, slh!(SlhDsaShake192f))),
+    slow(post_quantum("SLH-DSA-SHAKE-256s", nist!(30), tls(0x091B, "slhdsa_shake_256s"), 5, 29792, slh!(SlhDsaShake256s))),
+    slow(post_quantum("SLH-DSA-SHAKE-256f", nist!(31), tls(0x091C, "slhdsa_shake_256f"), 5, 49856, slh!(SlhDsaShake256f))),
 
     // The identifiers and the schemes are oqs-provider's.
     #[cfg(feature = "falcon")]
