@@ -99,3 +99,19 @@ impl Request {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::signature::SIGNERS;
+
+    #[test]
+    fn a_private_key_that_was_to_be_encrypted_is_not_written() {
+        let key = Key::empty(&SIGNERS[0]);
+        let allowed = [false, true].map(|has_cipher| {
+            [Structure::Private, Structure::Public]
+                .map(|it| Request { has_cipher }.allow(&key, it).is_ok())
+        });
+        assert_eq!(allowed, [[true, true], [false, true]]);
+    }
+}

@@ -218,3 +218,16 @@ unsafe extern "C" fn capabilities(
         }))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_1_turns_the_experimental_signatures_on() {
+        let settings = [None, Some("0"), Some("1"), Some("yes"), Some("")];
+        let read = settings.map(|setting| is_on(setting).map_err(|error| error.reason));
+        let refused = Err(Reason::Setting);
+        assert_eq!(read, [Ok(false), Ok(false), Ok(true), refused, refused]);
+    }
+}
