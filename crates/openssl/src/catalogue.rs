@@ -48,8 +48,8 @@ pub(crate) struct Entry {
     pub(crate) algorithm: &'static dyn Algorithm,
     /// With colons between them. Where OpenSSL has the algorithm too, they are the same as its own.
     names: &'static CStr,
-    /// The KEM that these keys use, if none is listed under their own name.
-    pub(crate) borrowed_kem: Option<&'static CStr>,
+    /// The KEM or signature that these keys use, if none is listed under their own name.
+    pub(crate) borrowed_operation: Option<&'static CStr>,
     /// What libssl needs to know (provider-base(7), "Capabilities"), whatever its version.
     capability: Vec<(&'static CStr, Value<'static>)>,
     /// A group's name in TLS, after a question mark.
@@ -92,7 +92,7 @@ impl Entry {
             kind: Kind::Group,
             algorithm: group,
             names: keep(&names),
-            borrowed_kem: borrowed_kem(group),
+            borrowed_operation: borrowed_kem(group),
             capability: vec![
                 (c"tls-group-name", Text(keep(group.name()))),
                 (c"tls-group-alg", Text(keep(name))),
@@ -129,7 +129,7 @@ impl Entry {
             kind: Kind::Signature,
             algorithm: signer,
             names: own_names,
-            borrowed_kem: None,
+            borrowed_operation: signer.borrowed_signature(),
             capability: capability.unwrap_or_default(),
             optional_name: None,
             signature: Some(SignatureEntry {
@@ -234,6 +234,32 @@ mod tests {
                 signatures().filter_map(|it| it.newcomer(terms)).count(),
             ];
             assert_eq!(counts, expected);
+        }
+    }
+
+    #[test]
+    fn a_borrowed_operation_is_listed_wherever_its_borrower_is() {
+        let borrowers = ENTRIES
+            .iter()
+            .filter_map(|it| Some((it, it.borrowed_operation?)));
+        assert!(
+            borrowers
+                .clone()
+                .any(|(it, _)| it.algorithm.name() == "XMSS")
+        );
+        for (borrower, name) in borrowers {
+            let is_lender =
+                |it: &&Entry| it.names.to_str().unwrap().split(':').next() == name.to_str().ok();
+            let lender = ENTRIES.iter().find(is_lender).unwrap();
+            assert!(lender.kind == borrower.kind && lender.borrowed_operation.is_none());
+            for terms in [
+                terms(0, true),
+                terms(2, true),
+                terms(5, false),
+                terms(5, true),
+            ] {
+                assert_eq!(lender.is_offered(terms), borrower.is_offered(terms));
+            }
         }
     }
 

@@ -60,7 +60,9 @@ extern "C" fn new<const ENTRY: usize>(provider: Option<&Provider>) -> Option<Box
 
 /// With none, OpenSSL looks for an operation under the key's own name.
 extern "C" fn operation_name<const ENTRY: usize>(_operation: c_int) -> *const c_char {
-    ENTRIES[ENTRY].borrowed_kem.map_or(null(), CStr::as_ptr)
+    ENTRIES[ENTRY]
+        .borrowed_operation
+        .map_or(null(), CStr::as_ptr)
 }
 
 struct Generation {

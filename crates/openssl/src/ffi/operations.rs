@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr::null;
 
 use super::{Dispatch, decoder, encoder, kem, key_manager, signature};
-use crate::catalogue::{ENTRIES, Kind, Terms};
+use crate::catalogue::{ENTRIES, Terms};
 
 /// `OSSL_ALGORITHM`. A list ends with one that has no names.
 #[repr(C)]
@@ -65,13 +65,12 @@ impl Operations {
         for (index, entry) in entries.filter(|(_, entry)| entry.is_offered(terms)) {
             let names = entry.names(terms);
             lists.keys.add(names, plain(key_manager::table(index)));
-            if entry.kind == Kind::Group && entry.borrowed_kem.is_none() {
-                lists.kems.add(names, plain(&kem::TABLE));
-            }
-            if let Some(entry) = &entry.signature {
-                lists
+            match (entry.borrowed_operation, &entry.signature) {
+                (Some(_), _) => {}
+                (None, None) => lists.kems.add(names, plain(&kem::TABLE)),
+                (None, Some(it)) => lists
                     .signatures
-                    .add(names, plain(signature::table(entry, terms)));
+                    .add(names, plain(signature::table(it, terms))),
             }
             // Each decoder slows the loading of other keys, so none repeats one of OpenSSL's.
             if entry.newcomer(terms).is_some() {

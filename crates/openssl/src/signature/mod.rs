@@ -10,6 +10,7 @@ mod options;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::CStr;
 use std::sync::LazyLock;
 
 use der::Decode;
@@ -40,6 +41,13 @@ impl Signer {
             (Family::Falcon { .. }, Some(scheme)) => scheme.name,
             _ => self.row.name(),
         }
+    }
+
+    /// The name under which an XMSS key finds our operation, which is the same for all algorithms.
+    ///
+    /// `openssl speed` signs with each signature that is listed, and stops at one that cannot.
+    pub(crate) fn borrowed_signature(&self) -> Option<&'static CStr> {
+        matches!(self.family, Family::Xmss(_)).then_some(c"falcon512")
     }
 
     /// The object identifier of its keys and its signatures.
