@@ -69,7 +69,7 @@ impl<F: Function, const N: usize> Column<F, N> {
         }
     }
 
-    /// Adds one to byte `place` of every lane. Only an idle lane may go past 255.
+    /// Adds one to byte `place` of every lane. Past 255 an address is spoilt, and must be set again.
     #[inline(always)]
     pub fn increment_byte(&mut self, place: usize) {
         for word in &mut self.0[place / F::WORD] {

@@ -1,7 +1,5 @@
 //! Messages of one shape, one in each lane.
 
-use core::array::from_fn;
-
 use kemlane_cpu::Zero;
 
 use crate::Column;
@@ -50,14 +48,14 @@ pub struct Message<'a, F: Function, L, const N: usize> {
 
 impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
     /// Empty messages, in the lanes whose bits are set in `busy`.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn new(lanes: &'a mut L, busy: u32) -> Self {
         lanes.start(None);
         Self::at(lanes, busy, 0)
     }
 
     /// Messages that start with `prefix`. Its `len` is given again, as a constant.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn after(lanes: &'a mut L, busy: u32, prefix: &Prefix<F>, len: usize) -> Self {
         if len == F::BLOCK {
             lanes.start(Some(prefix.after.as_ref().expect("it is a block")));
@@ -83,7 +81,7 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
     }
 
     /// Appends the same bytes, of up to eight words, to every message.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn repeat(&mut self, bytes: &[u8]) {
         let mut column = Column::ZERO;
         each_word!(|i| if i * F::WORD < bytes.len() {
@@ -94,16 +92,17 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
     }
 
     /// Appends each lane's first `len` bytes. The rest of their last word must be zero.
-    #[inline(always)]
+    #[cfg_attr(optimised, inline(always))]
     pub fn append(&mut self, column: &Column<F, N>, len: usize) {
         assert!(len <= 8 * F::WORD);
         let mut words = [[F::Word::ZERO; N]; 9];
         words[0] = self.pending;
         each_word!(|i| if i * F::WORD < len {
-            let (input, offset) = (&column.0[i], self.offset);
-            words[i] = from_fn(|lane| words[i][lane] | F::later(input[lane], offset));
-            if offset > 0 {
-                words[i + 1] = from_fn(|lane| F::earlier(input[lane], F::WORD - offset));
+            for (lane, &input) in column.0[i].iter().enumerate() {
+                words[i][lane] = words[i][lane] | F::later(input, self.offset);
+                if self.offset > 0 {
+                    words[i + 1][lane] = F::earlier(input, F::WORD - self.offset);
+                }
             }
         });
         let (whole, room) = (
@@ -126,11 +125,13 @@ impl<'a, F: Function, L: Lanes<F, N>, const N: usize> Message<'a, F, L, N> {
     }
 
     /// Writes the first `len` bytes of each hash, which are whole words.
-    #[inline(always)]
-    pub fn finish(self, out: &mut Column<F, N>, len: usize) {
+    #[cfg_attr(optimised, inline(always))]
+    pub fn finish(mut self, out: &mut Column<F, N>, len: usize) {
         let suffix = F::later(Word::read(&[F::SUFFIX], F::BIG_ENDIAN), self.offset);
-        let last = from_fn(|lane| self.pending[lane] | suffix);
-        self.lanes.put(self.used, last);
+        for word in &mut self.pending {
+            *word = *word | suffix;
+        }
+        self.lanes.put(self.used, self.pending);
         let hash = self.lanes.finish(self.busy, self.used + 1, self.len);
         out.0[..len / F::WORD].copy_from_slice(&hash[..len / F::WORD]);
     }

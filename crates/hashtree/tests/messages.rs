@@ -22,11 +22,13 @@ impl<F: Function> Work<F> for Compare<F> {
             let start = &bytes[200..][..prefix_len];
             let prefix = Prefix::new(prefix_len, &[(0, start)]);
             for common in (0..=F::BLOCK + 8).map(|len| &bytes[..len]) {
-                let mut message = Message::after(lanes, (1 << N) - 1, &prefix, prefix_len);
+                // All lanes, and then fewer.
+                let count = N - common.len() % N;
+                let mut message = Message::after(lanes, (1 << count) - 1, &prefix, prefix_len);
                 common.chunks(29).for_each(|part| message.repeat(part));
                 message.append(&own, 24);
                 message.finish(&mut hashes, 32);
-                for lane in [0, N - 1] {
+                for lane in 0..count {
                     let (mut hash, input) =
                         ([0; 32], [start, common, &bytes[lane..][..24]].concat());
                     hashes.store(lane, &mut hash);

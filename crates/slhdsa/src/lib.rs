@@ -20,10 +20,10 @@
 //! | add a context, or sign a digest | [`Message`] |
 //! | store a private key | `SigningKey::expose_secret` and `SigningKey::from_bytes` |
 //!
-//! An `f` set signs about twenty times as fast as its `s` set, whose signatures are half as long and
+//! An `f` set signs ten to twenty times as fast as its `s` set, whose signatures are shorter and
 //! quicker to verify. The time of an operation depends only on what its signature makes public.
 //!
-//! A release build needs at most 28 KiB of stack per operation, and wipes what signing leaves there.
+//! A release build needs at most 22 KiB of stack per operation, and wipes what signing leaves there.
 //! Signing also takes up to 550 KiB of the heap.
 //!
 //! | Feature | Adds |

@@ -13,7 +13,7 @@ use crate::{Backend, Error, Message, ParameterSet, Signature, VerifyingKey};
 
 /// A private key with its public key and the top tree, which takes up to 24 KiB. It wipes on drop.
 ///
-/// Making or loading one grows that tree, which costs from a 22nd to a 7th of a signature.
+/// Making or loading one grows that tree, which costs from a 25th to a 7th of a signature.
 #[derive(Clone)]
 pub struct SigningKey<P: ParameterSet> {
     bytes: Held<[u8; 4 * MAX_N]>,

@@ -14,8 +14,8 @@ use crate::bochs::{self, LIMIT};
 use crate::harness::Build;
 use crate::process::{self, Process};
 
-/// Each crate under `crates/`, and its tests.  Unit tests have the crate's name.
-const TESTS: [(&str, &[&str]); 8] = [
+/// Each crate under `crates/`, and its tests. Unit tests have the crate's name.
+const TESTS: [(&str, &[&str]); 9] = [
     ("cpu", &["kemlane_cpu"]),
     ("keccak", &["kemlane_keccak", "hashes"]),
     (
@@ -33,6 +33,7 @@ const TESTS: [(&str, &[&str]); 8] = [
     ("sha2", &["kemlane_sha2"]),
     ("hashtree", &["messages"]),
     ("slhdsa", &["stack"]),
+    ("xmss", &["xmss"]),
 ];
 
 /// QEMU runs one program, and cannot follow this test into the next.
@@ -132,8 +133,8 @@ export KEMLANE_BACKEND={backend} KEMLANE_TEST_EMULATED=1
 "$@" ./harness vectors .
 "$@" ./harness slh-dsa . {extent}
 for test in {}; do
-    case $test in mldsa-differential) slow="{TOO_SLOW}" ;; *) slow= ;; esac
-    "$@" ./$test --show-output --skip {RESTARTS_ITSELF} $slow
+    case $test in mldsa-differential) only="{TOO_SLOW}" ;; xmss-xmss) only=the_models ;; *) only= ;; esac
+    "$@" ./$test --show-output --skip {RESTARTS_ITSELF} $only
 done
 "#,
             tests.join(" ")

@@ -55,7 +55,7 @@ unsafe impl GlobalAlloc for Recorder {
 /// What an operation left behind, once its result had been dropped.
 pub(crate) struct Remains {
     /// As much as was used.
-    stack: Vec<u8>,
+    pub(crate) stack: Vec<u8>,
     freed: Vec<u8>,
 }
 

@@ -15,7 +15,7 @@ use super::hashes::{tree_of, typed, with_hashes};
 use super::set::{MAX_K, Set};
 use crate::Backend;
 
-/// The chains of this many leaves fill the lanes of every backend exactly, and so do their T.
+/// As many as any backend has lanes, so that no chain and no T runs in a short group.
 const LEAVES_AT_ONCE: usize = 16;
 /// Small FORS trees are grown together, 2¹² leaves at a time, to fill the lanes near their roots.
 const FORS_HEIGHT_AT_ONCE: usize = 12;
@@ -78,27 +78,30 @@ impl Signer<'_> {
             let xmss = &mut hypertree[at.layer as usize * set.xmss_len()..][..set.xmss_len()];
             let (values, path) = xmss.split_at_mut(set.wots_len());
             let digits = &Vec::from_iter(set.wots.digits(&node));
-            let reveal = Reveal {
+            let mut reveal = Reveal {
                 first: at.leaf as usize * digits.len(),
                 digits,
                 values,
             };
-            let grown;
-            let mut rows = if at.layer == set.d - 1 {
-                let (ends, reveal) = (&mut vec![0; set.wots_len()], &mut { reveal });
-                hashes.chains(set, secret_seed, at, reveal, ends);
-                self.top_tree
+            node = if at.layer == set.d - 1 {
+                let ends = &mut vec![0; set.wots_len()];
+                hashes.chains(set, secret_seed, at, &mut reveal, ends);
+                path_to_root(self.top_tree, at.leaf, path)
             } else {
-                grown = hashes.tree(set, secret_seed, at, reveal);
-                &grown
+                path_to_root(&hashes.tree(set, secret_seed, at, reveal), at.leaf, path)
             };
-            for (height, sibling) in path.as_chunks_mut::<LEN>().0.iter_mut().enumerate() {
-                *sibling = rows.as_chunks().0[at.leaf as usize >> height ^ 1];
-                rows = &rows[LEN << (set.h_prime - height)..];
-            }
-            node.copy_from_slice(rows);
         }
     }
+}
+
+/// Copies a leaf's authentication path out of a tree's rows (algorithm 10), and returns the root.
+fn path_to_root<const LEN: usize>(rows: &[u8], leaf: u32, path: &mut [u8]) -> [u8; LEN] {
+    let mut rows = rows.as_chunks().0;
+    for (height, sibling) in path.as_chunks_mut().0.iter_mut().enumerate() {
+        let (row, above) = rows.split_at(rows.len().div_ceil(2));
+        (*sibling, rows) = (row[leaf as usize >> height ^ 1], above);
+    }
+    rows[0]
 }
 
 impl<F: Layout, H: Layout, const LEN: usize> Hashes<F, H, LEN> {

@@ -11,8 +11,7 @@ use kemlane_slhdsa::{Backend, ParameterSet, SigningKey, hazmat};
 use common::{Replay, bytes};
 use gauge::{Pieces, judge, remains};
 
-/// The 20 KiB that signing wipes, and its callers' frames. Chain values are hard to tell in their
-/// lanes, so this is what shows that none lies deeper than the wipe.
+/// The 20 KiB that signing wipes, and its callers' frames.
 const BUDGET: usize = 22 * 1024;
 
 /// As bytes, as SHA-2's words, in HMAC's pads, and a word to every lane.
@@ -56,20 +55,27 @@ fn fits_the_budget_and_leaves_no_secret<P: ParameterSet>() {
             key.verifying_key()
                 .verify(b"text", &vec![0; P::SIGNATURE_LEN]),
         ]);
-        if !emulated || n == 16 {
+        if !emulated || P::NAME == "SLH-DSA-SHA2-128f" {
             remains.extend(remains![key.sign(b"text", &mut Replay::new(&[5])),]);
         }
         judge(&format!("{} {backend}", P::NAME), &secrets, &remains);
+        // Chain values are hard to tell in their lanes, so none may lie deeper than the wipe.
+        for (operation, remains) in remains.iter().filter(|(it, _)| it.contains("sign")) {
+            assert!(remains.stack[128..1024] == [0; 896], "{operation}");
+        }
     }
 }
 
 #[test]
 fn sha2() {
     fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaSha2_128f>();
+    fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaSha2_192f>();
     fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaSha2_256f>();
 }
 
 #[test]
 fn shake() {
+    fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaShake128f>();
+    fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaShake192f>();
     fits_the_budget_and_leaves_no_secret::<kemlane_slhdsa::SlhDsaShake256f>();
 }

@@ -152,7 +152,8 @@ fn grow(
     }
 }
 
-/// Overwrites the frames of the hashes that have just returned. The deepest is n = 64 in eight lanes.
+/// Overwrites the frames of the hashes that have just returned. The deepest, SHA-256 in sixteen
+/// lanes, takes under half of this in a release build.
 pub(crate) fn wipe_stack() {
     zeroize::zeroize_stack::<{ 32 * 1024 }>();
 }

@@ -16,9 +16,14 @@ fn any_index(set: ParameterSet) -> u64 {
     u64::from_le_bytes(noise(set.name(), 8).try_into().unwrap()) % set.max_signatures()
 }
 
+/// `cargo xtask emulate` runs the two tests against the model, on fewer sets.
+fn is_emulated() -> bool {
+    std::env::var_os("KEMLANE_TEST_EMULATED").is_some()
+}
+
 #[test]
 fn the_models_signatures_verify_for_every_set() {
-    for set in ParameterSet::all() {
+    for set in ParameterSet::all().filter(|set| !is_emulated() || set.name().contains("_10_")) {
         let (key, signature) = signed(set, any_index(set), b"message");
         for backend in Backend::available() {
             let result = hazmat::verify(backend, set.family(), &key, b"message", &signature);
@@ -30,7 +35,12 @@ fn the_models_signatures_verify_for_every_set() {
 #[test]
 fn our_signatures_are_the_models_for_every_standard_hash() {
     let backend = Backend::selected().unwrap();
-    for set in ParameterSet::all().filter(|set| set.name().contains("_20/4_")) {
+    let shape = if is_emulated() {
+        "SHA2_20/4_"
+    } else {
+        "_20/4_"
+    };
+    for set in ParameterSet::all().filter(|set| set.name().contains(shape)) {
         // Only the lowest tree must be grown again, which keeps this quick.
         let (model, index) = (Model::new(set), 32 + any_index(set) % 32);
         let made = hazmat::generate_and_sign(backend, set, &model.seeds, index, b"message");

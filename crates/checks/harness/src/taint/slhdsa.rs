@@ -1,4 +1,4 @@
-//! SLH-DSA's operations. Key generation runs the same chains and trees as signing, in a 22nd of the time.
+//! SLH-DSA's operations. Key generation runs the same chains and trees as signing, in a twentieth of the time.
 
 use anyhow::{Result, ensure};
 use kemlane_slhdsa::{ParameterSet, SigningKey};
