@@ -8,6 +8,7 @@ use std::{env, process};
 use anyhow::{Context, bail};
 use kemlane_openssl_setup::{
     Config, Error, GroupName, Launch, Loaded, Openssl, Options, examine, inspect, keep,
+    served_signatures,
 };
 
 use crate::terminal::{escape, print, print_bytes};
@@ -66,6 +67,11 @@ pub(crate) struct Setup {
     /// Those with TRH, HQC, NTRU or Saber are experimental. A wrong name gets the list.
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     groups: Vec<GroupName>,
+    /// Turn on experimental signatures: Falcon, XMSS in certificates, and SLH-DSA in TLS
+    ///
+    /// They need OpenSSL 3.2 or later. Without this flag they are off, even if the base has them on.
+    #[arg(long)]
+    experimental: bool,
 }
 
 impl Setup {
@@ -74,6 +80,7 @@ impl Setup {
             base: self.base,
             module: self.module,
             groups: self.groups,
+            experimental: self.experimental,
         };
         Ok((Openssl::find(&self.openssl)?, options))
     }
@@ -119,6 +126,11 @@ fn doctor(program: &Path, conf: Option<PathBuf>) -> anyhow::Result<()> {
     let checkup = examine(&openssl, &conf)?;
     row("As a client", &checkup.client)?;
     row("As a server", &checkup.server)?;
+    // Otherwise another provider's code may run in their place.
+    if checkup.fault.is_none() {
+        row("Signatures", &served_signatures(&openssl, &conf)?)?;
+    }
+    row("TLS signatures", &checkup.tls_signatures)?;
     match checkup.does_harm {
         true => verdict(checkup.fault, "safe to use here"),
         false => verdict(checkup.fault, "in use"),

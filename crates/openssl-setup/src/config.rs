@@ -25,6 +25,8 @@ pub struct Options {
     pub module: Option<PathBuf>,
     /// The groups to offer, if any are chosen.
     pub groups: Vec<GroupName>,
+    /// Whether to turn on Falcon, XMSS, and SLH-DSA in TLS. If not, they are turned off.
+    pub experimental: bool,
 }
 
 /// An existing configuration, with Kemlane turned on.
@@ -56,6 +58,7 @@ impl Config {
             version: openssl.version,
             module: &find_module(options.module.as_deref())?,
             groups: &options.groups,
+            experimental: options.experimental,
             portable,
         };
         let (text, mut warnings) = merge(&original, &conf, &goal)?;
@@ -63,6 +66,11 @@ impl Config {
             warnings.push(format!(
                 "{} is empty; if a redirection or `tee` emptied it, restore it and use --out",
                 base.display()
+            ));
+        }
+        if options.experimental && !openssl.version.takes_tls_signatures() {
+            warnings.push(format!(
+                "{openssl} cannot add TLS signatures; --experimental needs 3.2 or later"
             ));
         }
         Ok(Self {

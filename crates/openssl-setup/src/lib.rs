@@ -17,10 +17,11 @@ mod merge;
 mod openssl;
 mod properties;
 mod running;
+mod schemes;
 mod settings;
 
 pub use config::{Config, Options};
-pub use doctor::{Checkup, examine};
+pub use doctor::{Checkup, examine, served_signatures};
 pub use error::Error;
 pub use exec::Launch;
 pub use groups::GroupName;

@@ -18,6 +18,11 @@ impl Version {
     pub(crate) fn has_mlkem(self) -> bool {
         self >= Self(3, 5)
     }
+
+    /// From 3.2, libssl asks providers for signature schemes.
+    pub(crate) fn takes_tls_signatures(self) -> bool {
+        self >= Self(3, 2)
+    }
 }
 
 /// OpenSSL 3.0 or later.

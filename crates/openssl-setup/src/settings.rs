@@ -3,6 +3,7 @@
 use crate::conf::{Conf, DEFAULT_SECTION, Entry};
 use crate::error::{Error, Result};
 use crate::openssl::Version;
+use crate::schemes;
 
 /// The line that leads to the settings, in every program but Node.
 pub(crate) const SHARED_ROOT: &str = "openssl_conf";
@@ -21,6 +22,8 @@ pub(crate) struct Settings<'a> {
     pub(crate) tls: Option<&'a str>,
     /// Every `Groups` and `Curves`. The last that OpenSSL understands wins.
     pub(crate) groups: Vec<&'a Entry>,
+    /// Every list of signature schemes that is not empty.
+    pub(crate) signature_lists: Vec<&'a Entry>,
     pub(crate) max_protocol: Option<&'a Entry>,
 }
 
@@ -28,6 +31,7 @@ pub(crate) struct Provider<'a> {
     pub(crate) name: &'a str,
     pub(crate) section: &'a str,
     pub(crate) module: Option<&'a Entry>,
+    pub(crate) experimental: Option<&'a Entry>,
     pub(crate) active: bool,
 }
 
@@ -75,6 +79,8 @@ impl<'a> Settings<'a> {
                 name: get("identity").map_or(entry.command(), |identity| &identity.value),
                 section: &entry.value,
                 module: get("module"),
+                // A provider's own parameters take no prefix.
+                experimental: conf.get(&entry.value, "experimental"),
                 active: get("activate").is_some_and(activates),
             });
         }
@@ -102,6 +108,10 @@ impl<'a> Settings<'a> {
         self.ssl = Some(&pointer.value);
         self.tls = tls.map(|tls| tls.value.as_str());
         self.groups = commands.iter().filter(is_list).collect();
+        let lists_schemes = |entry: &&Entry| {
+            !entry.value.is_empty() && schemes::COMMANDS.iter().any(|name| is(entry, name))
+        };
+        self.signature_lists = commands.iter().filter(lists_schemes).collect();
         // The value tells which protocol a limit is for. A prefix such as `DTLS.` means nothing.
         let limits_tls =
             |entry: &&Entry| is(entry, "MaxProtocol") && !entry.value.starts_with("DTLS");

@@ -52,6 +52,21 @@ fn the_librarys_version_decides() {
 }
 
 #[test]
+fn experimental_signatures_take_a_flag_and_openssl_3_2() {
+    let dir = installation("OpenSSL 3.2.0");
+    assert!(!config(&dir, "").succeeds().contains("experimental"));
+    let on = config(&dir, "--experimental --out openssl.cnf").exits(0);
+    assert_eq!(on.stderr, "");
+    assert_has(&read(&dir, "openssl.cnf"), &["\nexperimental = 1\n"]);
+    let off = config(&dir, "").exits(0);
+    assert!(off.stdout.ends_with("\nexperimental = 0\n"));
+    assert_has(&off.stderr, &["--experimental keeps them"]);
+
+    let old = config(&installation("OpenSSL 3.1.8"), "--experimental").exits(0);
+    assert_has(&old.stderr, &["3.1.8 (sh) cannot add TLS signatures"]);
+}
+
+#[test]
 fn only_the_systems_file_may_be_missing() {
     let dir = installation("OpenSSL 3.0.2");
     config(&dir, "--base gone").fails(1, "gone cannot be read");

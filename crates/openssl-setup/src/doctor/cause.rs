@@ -24,7 +24,8 @@ pub(super) fn find(
     server: &Outcome,
 ) -> Option<Error> {
     // Our server asks for a post-quantum share that was not sent. Most servers do not.
-    let in_vain = !openssl.version.has_mlkem() && !client.offered.first().is_some_and(is_ours);
+    let in_vain =
+        !openssl.version.has_mlkem() && !client.offered.groups.first().is_some_and(is_ours);
     if client.ours && server.ours && !in_vain {
         return None;
     }
@@ -159,7 +160,7 @@ fn check_groups(
             "remove MaxProtocol",
         ));
     }
-    if client.offered.iter().any(is_ours) {
+    if client.offered.groups.iter().any(is_ours) {
         return match in_vain {
             true => Err(Error::new(
                 "Kemlane is offered, but a classical group comes first and gets the only key share",
@@ -192,7 +193,7 @@ fn check_groups(
             ),
             "look for a misspelt or repeated name, and for a bad line earlier in the section",
         )),
-        None if client.offered.is_empty() => Ok(()),
+        None if client.offered.groups.is_empty() => Ok(()),
         None => Err(Error::new(
             "Kemlane is loaded but not offered: the list of groups has no post-quantum one",
             format!("put {HYBRID} first in Groups, as `kemlane openssl config --groups` does"),

@@ -22,14 +22,20 @@ use crate::openssl::Openssl;
 
 type Attempt<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+/// The code points in OpenSSL's ClientHello, if it sent one.
+#[derive(Default)]
+pub(super) struct Offer {
+    pub(super) groups: Vec<u16>,
+    pub(super) schemes: Vec<u16>,
+}
+
 /// What one handshake showed.
 #[derive(Default)]
 pub(super) struct Outcome {
     /// Why there was no handshake.
     pub(super) failure: Option<String>,
     pub(super) group: Option<&'static Group>,
-    /// The code points in OpenSSL's ClientHello, if it sent one.
-    pub(super) offered: Vec<u16>,
+    pub(super) offered: Offer,
     /// Known if the provider loaded.
     pub(super) backend: Option<String>,
     /// Whether the provider kept its groups from this libssl.
@@ -49,7 +55,7 @@ impl Outcome {
                 .err()
                 .map(|peer| complaint(output).unwrap_or(peer.to_string())),
             group,
-            offered: Vec::new(),
+            offered: Offer::default(),
             backend: trace.backend(),
             withheld: trace.withheld_groups(),
             ours: group.is_some_and(|group| trace.has(event, group.name())),
@@ -95,7 +101,7 @@ impl<'a> Bench<'a> {
         let trace = Trace::of(&mut command)?;
         let mut child = Child::start(&mut command)?;
 
-        let mut offered = Vec::new();
+        let mut offered = Offer::default();
         let result = match child.wait_for(|_| listener.accept().ok())? {
             Some((stream, _)) => self.serve(stream, &mut offered),
             None => Err("s_client did not connect".into()),
@@ -140,7 +146,7 @@ impl<'a> Bench<'a> {
         Ok((result, child.finish()?, trace))
     }
 
-    fn serve(&self, stream: TcpStream, offered: &mut Vec<u16>) -> Attempt<u16> {
+    fn serve(&self, stream: TcpStream, offered: &mut Offer) -> Attempt<u16> {
         let mut stream = patient(stream)?;
         let mut acceptor = Acceptor::default();
         let accepted = loop {
@@ -151,8 +157,11 @@ impl<'a> Bench<'a> {
                 break accepted;
             }
         };
-        let groups = accepted.client_hello().named_groups().unwrap_or_default();
-        offered.extend(groups.iter().map(|&group| u16::from(group)));
+        let hello = accepted.client_hello();
+        let groups = hello.named_groups().unwrap_or_default();
+        offered.groups = groups.iter().map(|&group| group.into()).collect();
+        let schemes = hello.signature_schemes();
+        offered.schemes = schemes.iter().map(|&scheme| scheme.into()).collect();
 
         let key = PrivatePkcs8KeyDer::from(self.identity.signing_key.serialize_der());
         let config = ServerConfig::builder_with_provider(provider(Group::all()))

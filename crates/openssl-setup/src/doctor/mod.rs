@@ -2,11 +2,13 @@
 
 mod cause;
 mod handshake;
+mod signatures;
 mod trace;
 
 use std::path::Path;
 
 use self::handshake::Bench;
+pub use self::signatures::served_signatures;
 use crate::error::{Error, Result};
 use crate::openssl::Openssl;
 
@@ -18,6 +20,8 @@ pub struct Checkup {
     pub client: String,
     /// How `openssl s_server` fared.
     pub server: String,
+    /// The post-quantum signatures that `s_client` offered.
+    pub tls_signatures: String,
     /// Why Kemlane did not run in both, or what it would break.
     pub fault: Option<Error>,
     /// Whether the fault is of the second kind.
@@ -34,6 +38,7 @@ pub fn examine(openssl: &Openssl, conf: &Path) -> Result<Checkup> {
     Ok(Checkup {
         client: client.to_string(),
         server: server.to_string(),
+        tls_signatures: signatures::offered(openssl.version, &client.offered.schemes),
         fault: fault.or(does_harm.then(cause::tls12_breaks)),
         does_harm,
     })

@@ -3,6 +3,7 @@
 //! OpenSSL lets a section be opened again, and a later assignment replace an earlier one. So the
 //! base is kept byte for byte, and only what it lacks is added at its end.
 
+mod experimental;
 #[cfg(test)]
 mod tests;
 
@@ -30,6 +31,7 @@ pub(crate) struct Goal<'a> {
     pub(crate) version: Version,
     pub(crate) module: &'a str,
     pub(crate) groups: &'a [GroupName],
+    pub(crate) experimental: bool,
     /// Whether other versions of OpenSSL may read the result too.
     pub(crate) portable: bool,
 }
@@ -75,6 +77,7 @@ fn lines_under(root: &str, conf: &Conf, goal: &Goal) -> Result<(String, Vec<Stri
     merge.providers();
     merge.properties()?;
     merge.groups();
+    merge.signature_lists();
     if root == SHARED_ROOT && conf.get(DEFAULT_SECTION, "extensions").is_none() {
         merge.no_extensions();
     }
@@ -142,6 +145,7 @@ impl<'a> Merge<'a> {
         if module.is_none_or(|module| module.value != self.goal.module) {
             self.set(section, "module", self.goal.module);
         }
+        self.switch_experimental(section);
     }
 
     fn activate(&mut self, name: &'a str, role: &str) -> &'a str {

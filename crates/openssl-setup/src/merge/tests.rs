@@ -10,6 +10,7 @@ fn goal(version: Version) -> Goal<'static> {
         version,
         module: MODULE,
         groups: &[],
+        experimental: false,
         portable: false,
     }
 }
@@ -49,11 +50,14 @@ fn with_algorithms(line: &str) -> String {
     format!("{INIT}alg_section = evp\n[evp]\n{line}\n")
 }
 
-fn lists(lines: &str, goal: &Goal) -> Vec<String> {
-    let base = format!(
+fn with_tls(lines: &str) -> String {
+    format!(
         "{INIT}ssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\nMinProtocol = TLSv1.2\n{lines}"
-    );
-    let (conf, _) = merged(base, goal);
+    )
+}
+
+fn lists(lines: &str, goal: &Goal) -> Vec<String> {
+    let (conf, _) = merged(with_tls(lines), goal);
     let settings = Settings::of(&conf, goal.version).unwrap();
     assert_eq!(settings.tls, Some("tls"));
     settings
@@ -359,4 +363,68 @@ fn any_path_reads_back() {
     };
     let error = merge(b"", &parse(b""), &broken).unwrap_err();
     assert!(error.cause().contains("line break"));
+}
+
+fn experimental(version: Version) -> Goal<'static> {
+    Goal {
+        experimental: true,
+        ..goal(version)
+    }
+}
+
+fn merged_text(base: &str, goal: &Goal) -> Vec<u8> {
+    let base = base.as_bytes();
+    merge(base, &parse(base), goal).unwrap().0
+}
+
+#[test]
+fn experimental_signatures_are_on_only_while_asked_for() {
+    let switches = |conf: &Conf| {
+        [SHARED_ROOT, NODE_ROOT].map(|root| {
+            let settings = Settings::under(root, conf, NEW).unwrap();
+            assert!(settings.signature_lists.is_empty());
+            let switch = settings.provider(PROVIDER).unwrap().experimental;
+            switch.map_or("unset".into(), |entry| entry.value.clone())
+        })
+    };
+    assert_eq!(switches(&merged("", &goal(NEW)).0), ["unset"; 2]);
+    assert_eq!(switches(&merged("", &experimental(NEW)).0), ["1"; 2]);
+    let (off, warnings) = merged(merged_text("", &experimental(NEW)), &goal(NEW));
+    assert_eq!(switches(&off), ["0"; 2]);
+    assert!(matches!(&warnings[..], [only] if only.contains("now off")));
+}
+
+#[test]
+fn a_list_of_signatures_gains_ours_only_while_asked_for() {
+    let base = with_tls(
+        "SignatureAlgorithms = ed448\n2.signaturealgorithms = ECDSA+SHA256:?MLDSA65\n\
+         ClientSignatureAlgorithms = ed25519",
+    );
+    let ours = |conf: &Conf| {
+        ["SignatureAlgorithms", "ClientSignatureAlgorithms"].map(|command| {
+            let list = conf.get("tls", &format!("kemlane.{command}"));
+            list.map_or("unset".into(), |entry| entry.value.clone())
+        })
+    };
+    for unchanged in [goal(NEW), experimental(Version(3, 1))] {
+        assert_eq!(ours(&merged(&base, &unchanged).0), ["unset"; 2]);
+    }
+    let [server, client] = ours(&merged(&base, &experimental(NEW)).0);
+    assert!(server.starts_with("ECDSA+SHA256:?MLDSA65:?mldsa44:?mldsa87:?slhdsa_sha2_128s:"));
+    assert!(client.starts_with("ed25519:?mldsa44:?mldsa65:"));
+    assert!(client.ends_with(":?slhdsa_shake_256f:?falcon512:?falcon1024"));
+
+    let on = merged_text(&base, &experimental(NEW));
+    let theirs = ["ECDSA+SHA256:?MLDSA65", "ed25519"];
+    assert_eq!(ours(&merged(&on, &goal(NEW)).0), theirs);
+
+    let portable = Goal {
+        portable: true,
+        ..experimental(NEW)
+    };
+    let (conf, _) = merged(&on, &portable);
+    let commands = conf.section("tls").unwrap().iter().map(|it| it.command());
+    let last: Vec<_> = commands.rev().take(3).collect();
+    let expected = ["ClientSignatureAlgorithms", "SignatureAlgorithms", "Groups"];
+    assert_eq!(last, expected);
 }

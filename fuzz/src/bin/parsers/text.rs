@@ -100,6 +100,7 @@ fn openssl_conf(input: &[u8]) {
         // Only its path is used.
         module: Some(file.into()),
         groups: vec!["X25519MLKEM768".parse().unwrap()],
+        experimental: input.len() % 2 == 1,
     };
     if let Some(config) = told(Config::new(&OPENSSL, &options)) {
         let merged = config.for_stdout().unwrap();
