@@ -9,6 +9,7 @@ use super::comparison::Comparison;
 use super::installation::{Installation, ML_DSA, Setup};
 
 const ML_KEM: [&str; 3] = ["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"];
+const QUICK_SLH_DSA: &str = "SLH-DSA-SHA2-128f";
 /// Seed, expanded and both, and then OpenSSL's other forms.
 const FORMS: [&str; 6] = [
     "seed-only",
@@ -19,10 +20,12 @@ const FORMS: [&str; 6] = [
     "bare-priv",
 ];
 const SIGN: &str = "pkeyutl -sign -rawin -in message -out signature -inkey key";
+const SIGN_ALIKE: &str =
+    "pkeyutl -sign -rawin -in message -out out -pkeyopt deterministic:1 -inkey";
 const VERIFY: &str = "pkeyutl -verify -rawin -sigfile signature -pubin -inkey pub -in";
 
-pub(super) fn classical(openssl: &Installation) -> Result<String> {
-    let both = Comparison::new(openssl)?;
+pub(super) fn classical(openssl: &Installation, ours: Setup) -> Result<String> {
+    let both = Comparison::new(openssl, ours)?;
     for algorithm in [
         "RSA -pkeyopt rsa_keygen_bits:1024",
         "EC -pkeyopt ec_paramgen_curve:P-256",
@@ -44,7 +47,7 @@ pub(super) fn classical(openssl: &Installation) -> Result<String> {
 }
 
 pub(super) fn ml_kem(openssl: &Installation, examples: &Path) -> Result<String> {
-    let both = Comparison::new(openssl)?;
+    let both = Comparison::new(openssl, Setup::Kemlane)?;
     for name in ML_KEM {
         let group = &name.replace('-', "");
         generation(&both, name, 64)?;
@@ -92,41 +95,118 @@ pub(super) fn ml_kem(openssl: &Installation, examples: &Path) -> Result<String> 
     Ok(both.summary())
 }
 
-pub(super) fn ml_dsa(openssl: &Installation, examples: &Path) -> Result<String> {
-    let both = Comparison::new(openssl)?;
+pub(super) fn ml_dsa(openssl: &Installation, ours: Setup, examples: &Path) -> Result<String> {
+    let both = Comparison::new(openssl, ours)?;
     for name in ML_DSA {
         generation(&both, name, 32)?;
-        let sign = "pkeyutl -sign -rawin -in message -out out -pkeyopt deterministic:1 -inkey";
-        stored_forms(&both, name, sign, ("sign", name))?;
-        for option in ["context-string:abc", "mu:1", "message-encoding:0"] {
-            both.same(&format!("{sign} key -pkeyopt {option}"))?
-                .ran("sign", name)?
-                .keep_result_as("signature")?;
-            both.same(&format!("{VERIFY} message -pkeyopt {option}"))?
-                .ran("verify", name)?;
-            both.refused(&format!("{VERIFY} message"))?;
-        }
-        both.same(&format!(
-            "pkeyutl -sign -rawin -in message -out out -inkey key -pkeyopt hextest-entropy:{}",
-            "5a".repeat(32)
-        ))?;
+        stored_forms(&both, name, SIGN_ALIKE, ("sign", name))?;
+        signing_options(&both, name, &["mu:1"], 32)?;
         signatures(&both, Some(name))?;
         certificates(&both, Some(name))?;
     }
+    both.refused("pkeyutl -sign -rawin -in pub -out out -inkey key -pkeyopt mu:1")?;
+    signing_rules(&both)?;
+    bad_keys(&both, examples)?;
+    Ok(both.summary())
+}
+
+/// The sets differ only in what [`slh_dsa_sets`] compares, so the quickest stands for all.
+pub(super) fn slh_dsa(openssl: &Installation, ours: Setup) -> Result<String> {
+    let both = Comparison::new(openssl, ours)?;
+    let generate = format!("genpkey -algorithm {QUICK_SLH_DSA}");
+    both.refused(&format!("{generate} -pkeyopt hexseed:c3"))?;
+    both.crosswise(&format!("{generate} -out key"), "pkey -check -in key")?;
+    describe(&both)?;
+    for key in containers(&both, "")? {
+        both.same(&format!("{SIGN_ALIKE} {key}"))?
+            .ran("sign", QUICK_SLH_DSA)?;
+    }
+    signing_options(&both, QUICK_SLH_DSA, &[], 16)?;
+    signatures(&both, Some(QUICK_SLH_DSA))?;
+    certificates(&both, Some(QUICK_SLH_DSA))?;
+    signing_rules(&both)?;
+    Ok(both.summary())
+}
+
+/// One seed gives the same key, and the key the same deterministic signature.
+pub(super) fn slh_dsa_sets(openssl: &Installation, hash: &str) -> Result<String> {
+    let both = Comparison::new(openssl, Setup::Kemlane)?;
+    let mut names = Vec::new();
+    for (bits, speed) in [128, 192, 256]
+        .into_iter()
+        .flat_map(|it| [(it, 's'), (it, 'f')])
+    {
+        let name = format!("SLH-DSA-{hash}-{bits}{speed}");
+        let seed: String = (0..3 * bits / 8)
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        let generate = format!("genpkey -algorithm {name} -pkeyopt hexseed:{seed}");
+        both.same(&format!("{generate} -out out -outpubkey pub"))?
+            .keep_result_as("key")?;
+        both.same(&format!("{SIGN_ALIKE} key"))?
+            .ran("sign", &name)?
+            .keep_result_as("signature")?;
+        both.same(&format!("{VERIFY} message"))?
+            .ran("verify", &name)?;
+        both.refused(&format!("{VERIFY} other-message"))?;
+        names.push(format!("{bits}{speed}"));
+    }
+    Ok(names.join(", "))
+}
+
+/// Before 3.5 there is nothing to replace, so `peer` judges the files, and makes them too.
+pub(super) fn added_signatures(openssl: &Installation, peer: &Installation) -> Result<String> {
+    let both = Comparison::new(openssl, Setup::Kemlane)?.against(peer);
+    for name in ML_DSA.into_iter().chain([QUICK_SLH_DSA]) {
+        both.crosswise(
+            &format!("genpkey -algorithm {name} -out key"),
+            "pkey -check -in key",
+        )?;
+        describe(&both)?;
+        for key in containers(&both, "")? {
+            both.same(&format!("{SIGN_ALIKE} {key}"))?
+                .ran("sign", name)?;
+        }
+        signatures(&both, Some(name))?;
+        certificates(&both, Some(name))?;
+    }
+    Ok(both.summary())
+}
+
+/// Each option changes the signature as it does stock's. `n` is the length of the randomness.
+fn signing_options(both: &Comparison, name: &str, more: &[&str], n: usize) -> Result<()> {
+    for option in ["context-string:abc", "message-encoding:0"]
+        .iter()
+        .chain(more)
+    {
+        both.same(&format!("{SIGN_ALIKE} key -pkeyopt {option}"))?
+            .ran("sign", name)?
+            .keep_result_as("signature")?;
+        both.same(&format!("{VERIFY} message -pkeyopt {option}"))?
+            .ran("verify", name)?;
+        both.refused(&format!("{VERIFY} message"))?;
+    }
+    both.same(&format!(
+        "pkeyutl -sign -rawin -in message -out out -inkey key -pkeyopt hextest-entropy:{}",
+        "5a".repeat(n)
+    ))
+    .map(drop)
+}
+
+/// What FIPS 204 and FIPS 205 both ask of a signer.
+fn signing_rules(both: &Comparison) -> Result<()> {
     both.refused(&format!(
         "{SIGN} -pkeyopt context-string:{}",
         "a".repeat(256)
     ))?;
     both.refused(&format!("{SIGN} -pkeyopt hextest-entropy:5a"))?;
     both.refused(&format!("{SIGN} -digest sha256"))?;
-    both.refused("pkeyutl -sign -rawin -in pub -out out -inkey key -pkeyopt mu:1")?;
     let hedged = || {
-        both.folder.run(Setup::Kemlane, SIGN)?;
+        both.ours(SIGN)?;
         both.folder.read("signature")
     };
     ensure!(hedged()? != hedged()?, "signing is deterministic unasked");
-    bad_keys(&both, examples)?;
-    Ok(both.summary())
+    Ok(())
 }
 
 fn provider_option(algorithm: &str, setting: &str) -> String {
@@ -174,8 +254,13 @@ fn containers(both: &Comparison, options: &str) -> Result<[&'static str; 3]> {
         .keep_result_as("key.pem")?;
     both.same(&format!("pkey -in key -out out -outform DER {options}"))?
         .keep_result_as("key.der")?;
+    // Where the provider writes the keys, it leaves encrypting them to `pkcs8`.
+    let encrypt = match both.is_within_one_version() {
+        true => "pkey -aes128",
+        false => "pkcs8 -topk8",
+    };
     both.crosswise(
-        &format!("pkey -in key -aes128 -passout pass:word -out key.enc {options}"),
+        &format!("{encrypt} -in key -passout pass:word -out key.enc {options}"),
         "pkey -in key.enc -passin pass:word -check",
     )?;
     Ok(["key.pem", "key.der", "key.enc -passin pass:word"])
@@ -242,14 +327,27 @@ fn certificates(both: &Comparison, ours: Option<&str>) -> Result<()> {
             "x509 -req -in csr -CA ca -CAkey key -out cert",
             "verify -CAfile ca cert",
         ),
-        (
-            "cms -sign -md sha512 -nodetach -in message -signer cert -inkey key -out out",
-            "cms -verify -in out -CAfile ca",
-        ),
     ] {
         signed(both, ours, sign, verify)?;
     }
-    both.same("x509 -in cert -text -pubkey").map(drop)
+    // Before 3.5, CMS asks every signature to take a digest.
+    if both.is_within_one_version() {
+        let sign = "cms -sign -md sha512 -nodetach -in message -signer cert -inkey key -out out";
+        signed(both, ours, sign, "cms -verify -in out -CAfile ca")?;
+    }
+    both.same("x509 -in cert -text -pubkey")?;
+    both.crosswise(
+        "pkcs12 -export -in cert -inkey key -certfile ca -passout pass:word -out bundle",
+        "pkcs12 -in bundle -passin pass:word -noenc -out unpacked",
+    )?;
+    both.same("pkcs12 -in bundle -passin pass:word -noenc")?;
+    both.same("pkcs8 -topk8 -nocrypt -in unpacked")?;
+    both.crosswise(
+        "pkcs8 -topk8 -in key -passout pass:word -outform DER -out wrapped",
+        "pkcs8 -in wrapped -inform DER -passin pass:word",
+    )?;
+    both.same("pkcs8 -in wrapped -inform DER -passin pass:word")
+        .map(drop)
 }
 
 /// The inconsistent private keys in the IETF's examples.

@@ -154,16 +154,19 @@ impl<'a> End<'a> {
         self.folder.openssl.file(&format!("{identity}.crt"))
     }
 
-    fn serve(&self, identity: &str) -> Result<(Process, SocketAddr)> {
+    pub(super) fn serve(&self, identity: &str) -> Result<(Process, SocketAddr)> {
+        self.serve_with(&self.folder.openssl.file(&format!("{identity}.pem")))
+    }
+
+    pub(super) fn serve_with(&self, certificate: &Path) -> Result<(Process, SocketAddr)> {
         let serve = format!("s_server -accept 127.0.0.1:0 -www {} -cert", self.flags);
         let mut command = self.folder.command(self.setup, &serve);
-        command.arg(self.folder.openssl.file(&format!("{identity}.pem")));
-        let server = Process::start(&mut command)?;
+        let server = Process::start(command.arg(certificate))?;
         let address = server.accepting()?;
         Ok((server, address))
     }
 
-    fn get(&self, address: SocketAddr, ca_file: &Path) -> Result<Output> {
+    pub(super) fn get(&self, address: SocketAddr, ca_file: &Path) -> Result<Output> {
         let connect = format!(
             "s_client -connect {address} -ign_eof -verify_return_error {} -CAfile",
             self.flags

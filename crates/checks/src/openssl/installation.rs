@@ -13,12 +13,15 @@ use crate::process::{self, Output};
 use crate::workspace;
 
 pub(super) const ML_DSA: [&str; 3] = ["ML-DSA-44", "ML-DSA-65", "ML-DSA-87"];
+const PREFERENCE: &str = "default_properties = ?provider=kemlane";
 
 /// Which providers a program gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Setup {
     Stock,
     Kemlane,
+    /// With its experimental signatures.
+    Experimental,
     /// The hybrids in `crates/checks/c/composed`.
     Composed,
     /// What [`Folder::configure`] wrote.
@@ -50,11 +53,8 @@ impl Installation {
         symlink(&build.module, openssl.file("kemlane.so"))?;
         for (setup, provider, preference) in [
             (Setup::Stock, "", ""),
-            (
-                Setup::Kemlane,
-                "kemlane = on",
-                "default_properties = ?provider=kemlane",
-            ),
+            (Setup::Kemlane, "kemlane = on", PREFERENCE),
+            (Setup::Experimental, "kemlane = experimental", PREFERENCE),
             (Setup::Composed, "composed = on", ""),
         ] {
             fs::write(
@@ -64,7 +64,7 @@ impl Installation {
         }
         openssl.compile("checks", &["-pthread", "-rdynamic", "-lssl"])?;
         openssl.make_identity("P-256", "ec -pkeyopt ec_paramgen_curve:P-256")?;
-        for name in ML_DSA.iter().filter(|_| openssl.has_ml_kem()) {
+        for name in ML_DSA.iter().filter(|_| openssl.takes_signatures()) {
             openssl.make_identity(name, name)?;
         }
         Ok(openssl)
@@ -115,7 +115,11 @@ impl Installation {
             "req -x509 -newkey {algorithm} -noenc -keyout key -out cert -subj /CN=localhost \
              -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
         );
-        folder.run(Setup::Stock, &request)?;
+        let maker = match ML_DSA.contains(&name) && !self.has_ml_kem() {
+            true => Setup::Kemlane,
+            false => Setup::Stock,
+        };
+        folder.run(maker, &request)?;
         let [key, cert] = [folder.read("key")?, folder.read("cert")?];
         fs::write(self.file(&format!("{name}.crt")), &cert)?;
         Ok(fs::write(
@@ -131,6 +135,15 @@ impl Installation {
     /// And ML-DSA, which came with it.
     pub(super) fn has_ml_kem(&self) -> bool {
         self.is_at_least(3, 5)
+    }
+
+    /// From 3.2, libssl takes signatures from a provider.
+    pub(super) fn takes_signatures(&self) -> bool {
+        self.is_at_least(3, 2)
+    }
+
+    pub(super) fn program(&self) -> PathBuf {
+        self.prefix.join("bin/openssl")
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -186,6 +199,7 @@ fn configuration(provider: &str, preference: &str) -> String {
          [extensions]\nsubjectKeyIdentifier = hash\n\
          [init]\nproviders = providers\nalg_section = algorithms\n\
          [providers]\ndefault = on\n{provider}\n[on]\nactivate = 1\n\
+         [experimental]\nactivate = 1\nexperimental = 1\n\
          [algorithms]\n{preference}\n\
          [req]\ndistinguished_name = names\n[names]\n"
     )
@@ -199,7 +213,7 @@ pub(super) struct Folder<'a> {
 
 impl Folder<'_> {
     pub(super) fn command(&self, setup: Setup, arguments: &str) -> Command {
-        let mut command = self.program(self.openssl.prefix.join("bin/openssl"), setup);
+        let mut command = self.program(self.openssl.program(), setup);
         command.args(arguments.split_whitespace());
         command
     }
@@ -217,7 +231,7 @@ impl Folder<'_> {
         let (action, rest) = arguments.split_once(' ').unwrap_or((arguments, ""));
         let mut command = self.program(&target.kemlane, Setup::Written);
         command.args(["openssl", action, "--openssl"]);
-        command.arg(target.prefix.join("bin/openssl"));
+        command.arg(target.program());
         command.args(rest.split_whitespace());
         command
     }

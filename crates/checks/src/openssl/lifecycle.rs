@@ -42,7 +42,7 @@ pub(super) fn memory(openssl: &Installation) -> Result<String> {
 }
 
 pub(super) fn threads(openssl: &Installation) -> Result<String> {
-    let identity = if openssl.has_ml_kem() {
+    let identity = if openssl.takes_signatures() {
         ML_DSA[0]
     } else {
         "P-256"
@@ -89,7 +89,7 @@ pub(super) fn async_jobs(openssl: &Installation) -> Result<String> {
             .args(["async", "P-256"])
             .args(groups::names()),
     )?;
-    for name in ML_DSA.into_iter().filter(|_| openssl.has_ml_kem()) {
+    for name in ML_DSA.into_iter().filter(|_| openssl.takes_signatures()) {
         process::run(openssl.checks().args(["async", name, "X25519MLKEM768"]))?
             .require("signed=2 verified=2\n")?;
     }

@@ -2,6 +2,7 @@
 
 mod acvp;
 mod alerts;
+mod chains;
 mod commands;
 mod comparison;
 mod configured;
@@ -11,9 +12,10 @@ mod installation;
 mod lifecycle;
 mod module;
 mod node;
+mod schemes;
 mod speed;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
@@ -21,8 +23,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
+use self::chains::Chains;
 use self::handshakes::Peer;
-use self::installation::Installation;
+use self::installation::{Installation, Setup};
 use crate::report::Report;
 use crate::vectors::Data;
 use crate::workspace::Build;
@@ -56,6 +59,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         bail!("give one --prefix with OpenSSL below 3.5, and one with 3.5 or later");
     };
     peer.build_composed_provider()?;
+    let chains = &Chains::by(&build.kemlane);
 
     let mut checks = Checks::default();
     // The longest goes first, so that the others run beside it.
@@ -64,6 +68,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         module::linkage(&build.module)
     });
     checks.add(peer, "threads of every size", lifecycle::stack_sizes);
+    for hash in ["SHAKE", "SHA2"] {
+        let what = format!("SLH-DSA-{hash}, byte for byte");
+        checks.add(peer, &what, |openssl| commands::slh_dsa_sets(openssl, hash));
+    }
     for openssl in &installations {
         checks.add(openssl, "loading, and the code points", module::loading);
         checks.add(openssl, "each group and role, against OpenSSL", |openssl| {
@@ -91,21 +99,21 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         checks.add(openssl, "reusable keys", groups::reusable_keys);
         checks.add(openssl, "single-use keys", groups::single_use_keys);
         checks.add(openssl, "`openssl speed`", speed::check);
-        checks.add(openssl, "commands on RSA and EC keys", commands::classical);
-        if openssl.has_ml_kem() {
+        if openssl.takes_signatures() {
             checks.add(openssl, "ML-DSA certificates in each role", |openssl| {
                 handshakes::ml_dsa(openssl, peer)
             });
+        }
+        if openssl.has_ml_kem() {
             checks.add(openssl, "ML-DSA's ACVP cases", |openssl| {
                 acvp::check(openssl, &vectors.join("acvp"))
             });
             checks.add(openssl, "commands on ML-KEM keys", |openssl| {
                 commands::ml_kem(openssl, &vectors.join("lamps/ml-kem"))
             });
-            checks.add(openssl, "commands on ML-DSA keys", |openssl| {
-                commands::ml_dsa(openssl, &vectors.join("lamps/ml-dsa"))
-            });
         }
+        checks.add_commands(openssl, peer, vectors);
+        checks.add_signatures(openssl, chains, vectors);
     }
     checks.run(options.only.as_deref().unwrap_or_default())
 }
@@ -125,6 +133,49 @@ impl<'a> Checks<'a> {
     ) {
         let name = format!("{:<7} {what}", openssl.version);
         self.0.push((name, Box::new(move || check(openssl))));
+    }
+
+    fn add_commands(&mut self, openssl: &'a Installation, peer: &'a Installation, data: &'a Path) {
+        for (ours, flag) in [
+            (Setup::Kemlane, ""),
+            (Setup::Experimental, ", experimental"),
+        ] {
+            let on = |keys| format!("commands on {keys} keys{flag}");
+            self.add(openssl, &on("RSA and EC"), move |openssl| {
+                commands::classical(openssl, ours)
+            });
+            if openssl.has_ml_kem() {
+                self.add(openssl, &on("ML-DSA"), move |openssl| {
+                    commands::ml_dsa(openssl, ours, &data.join("lamps/ml-dsa"))
+                });
+                self.add(openssl, &on("SLH-DSA"), move |openssl| {
+                    commands::slh_dsa(openssl, ours)
+                });
+            }
+        }
+        if openssl.takes_signatures() && !openssl.has_ml_kem() {
+            self.add(openssl, "commands on keys that it lacks", |openssl| {
+                commands::added_signatures(openssl, peer)
+            });
+        }
+    }
+
+    fn add_signatures(&mut self, openssl: &'a Installation, chains: &'a Chains, data: &'a Path) {
+        if !openssl.takes_signatures() {
+            return self.add(openssl, "signature schemes", schemes::too_old);
+        }
+        self.add(openssl, "signature schemes", schemes::switch);
+        self.add(openssl, "signature schemes, under a policy", |openssl| {
+            schemes::policy(openssl, chains.all()?)
+        });
+        self.add(openssl, "signatures in each chain and role", |openssl| {
+            chains::handshakes(openssl, chains.all()?)
+        });
+        self.add(
+            openssl,
+            "signatures of public Falcon certificates",
+            |openssl| chains::public_falcon(openssl, &data.join("hackathon")),
+        );
     }
 
     fn run(mut self, only: &str) -> Result<()> {

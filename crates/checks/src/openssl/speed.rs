@@ -13,6 +13,8 @@ const KINDS: [(&str, &str); 2] = [
     ("-kem-algorithms", "decapsulate"),
     ("-signature-algorithms", "verify"),
 ];
+/// It lists the most.
+const SETUP: Setup = Setup::Experimental;
 
 pub(super) fn check(openssl: &Installation) -> Result<String> {
     // 3.2 is the first to time a provider's algorithms, and 3.4 to have `-testmode`.
@@ -22,17 +24,17 @@ pub(super) fn check(openssl: &Installation) -> Result<String> {
             false => "ecdhx25519",
         };
         let timing = format!("speed -seconds 1 {name}");
-        is_clean(&openssl.folder()?.run(Setup::Kemlane, &timing)?)?;
+        is_clean(&openssl.folder()?.run(SETUP, &timing)?)?;
         return Ok(name.into());
     }
-    is_clean(&openssl.folder()?.run(Setup::Kemlane, "speed -testmode")?)?;
+    is_clean(&openssl.folder()?.run(SETUP, "speed -testmode")?)?;
     let mut count = 0;
     // In 3.5.0, `speed` signs in a way that OpenSSL's own ML-DSA and SLH-DSA refuse too.
     let kinds = if openssl.version == "3.5.0" { 1 } else { 2 };
     for (flag, event) in &KINDS[..kinds] {
         let folder = openssl.folder()?;
-        is_clean(&folder.run(Setup::Kemlane, &format!("speed -testmode {flag}"))?)?;
-        let listing = folder.run(Setup::Kemlane, &format!("list {flag}"))?.stdout;
+        is_clean(&folder.run(SETUP, &format!("speed -testmode {flag}"))?)?;
+        let listing = folder.run(SETUP, &format!("list {flag}"))?.stdout;
         let ours = listing
             .lines()
             .filter_map(|it| it.strip_suffix("@ kemlane"));
@@ -52,7 +54,7 @@ pub(super) fn check(openssl: &Installation) -> Result<String> {
 fn try_once(folder: &Folder, names: &str) -> Result<()> {
     let names = names.split(['{', ',', '}', ' ']);
     for name in names.filter(|name| !name.is_empty()) {
-        let mut speed = folder.command(Setup::Kemlane, &format!("speed -testmode {name}"));
+        let mut speed = folder.command(SETUP, &format!("speed -testmode {name}"));
         let (status, output) = Process::start(&mut speed)?.finish()?;
         if !output.stderr.contains("Unknown algorithm") {
             ensure!(status.success(), "{output}");
