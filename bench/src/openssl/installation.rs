@@ -59,6 +59,11 @@ pub struct Identity {
     pub key: PathBuf,
 }
 
+/// Whether OpenSSL has this kind of certificate only from our provider, and only on request.
+pub fn is_experimental(kind: &str) -> bool {
+    kind.starts_with("Falcon")
+}
+
 pub struct Installation {
     prefix: PathBuf,
     /// The program. The module lies beside it.
@@ -105,10 +110,17 @@ impl Installation {
 
     /// Stock's is empty. Ours is what `kemlane openssl config` makes of that.
     pub fn configuration(&self, provider: Provider) -> Result<PathBuf> {
-        let file = self.file(&format!("{}.cnf", provider.name()));
+        self.configured(provider.name(), &[])
+    }
+
+    fn configured(&self, name: &str, flags: &[&str]) -> Result<PathBuf> {
+        let file = self.file(&format!("{name}.cnf"));
         if !file.exists() {
             let mut command = Command::new(&self.kemlane);
-            command.args(["openssl", "config", "--openssl"]);
+            command
+                .args(["openssl", "config"])
+                .args(flags)
+                .arg("--openssl");
             command.arg(self.prefix.join("bin/openssl"));
             command.arg("--base").arg(self.file("stock.cnf"));
             fs::write(&file, run(&mut command)?.stdout)?;
@@ -116,7 +128,7 @@ impl Installation {
         Ok(file)
     }
 
-    /// `kind` is P-256, RSA-2048 or an ML-DSA.
+    /// `kind` is P-256, RSA-2048, an ML-DSA or a Falcon.
     pub fn identity(&self, kind: &str) -> Result<Identity> {
         let [root, leaf, key] =
             ["root", "leaf", "key"].map(|end| self.file(&format!("{kind}.{end}")));
@@ -124,17 +136,24 @@ impl Installation {
             let algorithm = match kind {
                 "P-256" => "ec -pkeyopt ec_paramgen_curve:P-256",
                 "RSA-2048" => "rsa:2048",
+                "Falcon-512" => "falcon512",
+                "Falcon-1024" => "falcon1024",
                 _ => kind,
             };
+            let configuration = match is_experimental(kind) {
+                true => self.configured("experimental", &["--experimental"])?,
+                false => self.configuration(Provider::Stock)?,
+            };
+            let make = |words: &str| run(self.openssl(words).env("OPENSSL_CONF", &configuration));
             let new = format!("req -x509 -newkey {algorithm} -noenc");
-            run(&mut self.openssl(&format!(
+            make(&format!(
                 "{new} -keyout root.key -out {kind}.root -subj /CN=root \
                  -addext basicConstraints=critical,CA:TRUE"
-            )))?;
-            run(&mut self.openssl(&format!(
+            ))?;
+            make(&format!(
                 "{new} -keyout {kind}.key -out {kind}.leaf -subj /CN=localhost \
                  -addext subjectAltName=DNS:localhost -CA {kind}.root -CAkey root.key"
-            )))?;
+            ))?;
         }
         Ok(Identity { root, leaf, key })
     }

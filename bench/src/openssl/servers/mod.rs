@@ -121,9 +121,11 @@ impl Table {
         match self {
             Self::Pure => {
                 add(Pair::OpenSsl, "MLKEM512", "ML-DSA-44", BOTH);
+                add(Pair::OpenSsl, "MLKEM512", "Falcon-512", OURS);
                 add(Pair::OpenSsl, "MLKEM512", "RSA-2048", BOTH);
                 add(Pair::OpenSsl, "MLKEM768", "ML-DSA-65", BOTH);
                 add(Pair::OpenSsl, "MLKEM1024", "ML-DSA-87", BOTH);
+                add(Pair::OpenSsl, "MLKEM1024", "Falcon-1024", OURS);
             }
             Self::Hybrid => {
                 for (group, providers) in [

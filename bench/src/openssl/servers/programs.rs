@@ -11,7 +11,7 @@ use kemlane_kit::process::Process;
 use super::clients::Client;
 use super::session::Session;
 use super::{Case, Pair};
-use crate::openssl::installation::{Identity, Installation};
+use crate::openssl::installation::{Identity, Installation, is_experimental};
 use crate::parties::Provider;
 use crate::programs::{self, Nginx};
 
@@ -42,12 +42,12 @@ impl Run<'_> {
             pair != Pair::RustlsServer,
             matches!(pair, Pair::OpenSsl | Pair::RustlsServer),
         );
-        let ml_dsa = certificate.starts_with("ML-DSA");
+        let is_ours = certificate.starts_with("ML-DSA") || is_experimental(certificate);
         for (event, algorithm, expected) in [
             ("encapsulate", group, serves),
             ("decapsulate", group, connects),
-            ("sign", certificate, serves && ml_dsa),
-            ("verify", certificate, connects && ml_dsa),
+            ("sign", certificate, serves && is_ours),
+            ("verify", certificate, connects && is_ours),
         ] {
             let found = trace.contains(&format!("event={event} algorithm={algorithm}\n"));
             ensure!(found == expected, "the wrong code ran:\n{trace}");
@@ -100,9 +100,11 @@ impl Run<'_> {
             "config_diagnostics = 1\nopenssl_conf = init\n\
              [init]\nproviders = providers\nalg_section = algorithms\nssl_conf = ssl\n\
              [providers]\ndefault = built_in\n{provider}\n[built_in]\nactivate = 1\n\
-             [kemlane]\nactivate = 1\nmodule = {:?}\n[algorithms]\n{preference}\n\
+             [kemlane]\nactivate = 1\nmodule = {:?}\nexperimental = {}\n\
+             [algorithms]\n{preference}\n\
              [ssl]\nsystem_default = tls\n[tls]\nGroups = {}\n",
             self.openssl.module(),
+            u8::from(is_experimental(self.case.certificate)),
             self.case.group
         );
         let file = self.file("cnf");
