@@ -64,7 +64,7 @@ fn try_once(folder: &Folder, names: &str) -> Result<()> {
     bail!("`speed` knows none of its names")
 }
 
-/// Outside `-testmode`, `speed` exits with 0 whatever has failed.
+/// `speed` exits with 0 after some failures, even in `-testmode`.
 fn is_clean(output: &Output) -> Result<()> {
     let has_failed = output.stderr.to_lowercase().contains("error");
     ensure!(!has_failed && output.stderr.contains("Doing "), "{output}");
