@@ -9,9 +9,7 @@ pub(crate) const COMMANDS: [&str; 2] = ["SignatureAlgorithms", "ClientSignatureA
 
 /// `list`, and then each post-quantum scheme that it lacks.
 pub(crate) fn with_post_quantum(list: &str, version: Version) -> String {
-    let items = list.split(':');
-    let names = items.map(|item| item.trim().trim_start_matches('?'));
-    let listed: Vec<_> = names.flat_map(Signature::by_name).collect();
+    let listed: Vec<_> = rows(list).collect();
     // From 3.3, the mark lets the list outlive the module.
     let mark = if version >= Version(3, 3) { "?" } else { "" };
     let missing = (Signature::all().iter())
@@ -20,4 +18,13 @@ pub(crate) fn with_post_quantum(list: &str, version: Version) -> String {
     missing.fold(list.into(), |list, scheme| {
         format!("{list}:{mark}{}", scheme.name)
     })
+}
+
+pub(crate) fn has_post_quantum(list: &str) -> bool {
+    rows(list).any(Signature::is_post_quantum)
+}
+
+fn rows(list: &str) -> impl Iterator<Item = &'static Signature> {
+    let items = list.split(':');
+    items.flat_map(|item| Signature::by_name(item.trim().trim_start_matches('?')))
 }

@@ -43,6 +43,16 @@ impl<'a> Merge<'a> {
                 true => schemes::with_post_quantum(theirs, goal.version),
                 false => theirs.clone(),
             };
+            if !goal.experimental && in_force.name == our_name {
+                self.warnings.push(format!(
+                    "{our_name} is left from --experimental, and overrides {command}; delete it"
+                ));
+            }
+            if goal.version.takes_tls_signatures() && !schemes::has_post_quantum(&wanted) {
+                self.warnings.push(format!(
+                    "{command} has no post-quantum scheme; for ML-DSA, add mldsa44:mldsa65:mldsa87"
+                ));
+            }
             let section = self.tls_section();
             // Ours stay behind any new list of groups, since some versions read no further than
             // a line that they reject.

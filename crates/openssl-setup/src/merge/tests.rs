@@ -416,7 +416,11 @@ fn a_list_of_signatures_gains_ours_only_while_asked_for() {
 
     let on = merged_text(&base, &experimental(NEW));
     let theirs = ["ECDSA+SHA256:?MLDSA65", "ed25519"];
-    assert_eq!(ours(&merged(&on, &goal(NEW)).0), theirs);
+    let (off, warnings) = merged(&on, &goal(NEW));
+    assert_eq!(ours(&off), theirs);
+    let count = |text| warnings.iter().filter(|it| it.contains(text)).count();
+    assert_eq!(count("is left from --experimental"), 2);
+    assert_eq!(count("SignatureAlgorithms has no post-quantum"), 1);
 
     let portable = Goal {
         portable: true,

@@ -53,6 +53,11 @@ impl Operation {
         if let Some(key) = &self.key {
             options.check(key.signer)?;
         }
+        let prefix = |it: &Options| (it.context.clone(), it.is_encoded, it.is_mu);
+        if self.hashed.is_some() && prefix(&options) != prefix(&self.options) {
+            let why = "ML-DSA's context and encoding cannot change after the message has begun";
+            return Err(Reason::NotAllowed.because(why));
+        }
         self.options = options;
         Ok(())
     }
@@ -86,6 +91,7 @@ impl Operation {
 
     /// Signs `message`, or else the pieces so far.
     pub(crate) fn sign(&self, message: Option<&[u8]>) -> Result<Vec<u8>> {
+        self.refuse_both(message)?;
         let SignatureKey {
             signer, private, ..
         } = self.key()?;
@@ -114,6 +120,7 @@ impl Operation {
 
     /// Verifies `message`, or else the pieces so far.
     pub(crate) fn verify(&self, message: Option<&[u8]>, signature: &[u8]) -> Result<bool> {
+        self.refuse_both(message)?;
         let SignatureKey { signer, public, .. } = self.key()?;
         if let Family::MlDsa(set) = signer.family {
             return self.for_ml_dsa(message, |message| set.verify(public, message, signature));
@@ -127,6 +134,15 @@ impl Operation {
                 _ => row.verify_signature(public, message, signature).is_ok(),
             })
         })
+    }
+
+    /// The pieces would be left out of what is signed.
+    fn refuse_both(&self, whole: Option<&[u8]>) -> Result<()> {
+        let has_pieces = self.hashed.is_some() || !self.kept.is_empty() || self.lacks_a_piece;
+        match whole.is_some() && has_pieces {
+            true => Err(Reason::NotAllowed.because("a message cannot be both whole and in pieces")),
+            false => Ok(()),
+        }
     }
 
     /// A whole message is passed on unhashed, so that its μ shares the lanes with other work.

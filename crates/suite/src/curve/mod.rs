@@ -145,7 +145,7 @@ impl Curve {
             #[cfg(feature = "x448")]
             None => scalar.as_array().map(|scalar| CurveKey {
                 curve: self,
-                share: crrl::x448::x448_base(scalar).into(),
+                share: wiping_x448(|| crrl::x448::x448_base(scalar)).into(),
                 private: Private::X448(Secret::new(scalar.into())),
             }),
         };
@@ -230,10 +230,16 @@ impl CurveKey {
             Private::X448(private) => (peer_share
                 .as_array()
                 .zip(private.expose_secret().as_array()))
-            .map(|(peer, scalar)| Zeroizing::new(crrl::x448::x448(peer, scalar)))
+            .map(|(peer, scalar)| Zeroizing::new(wiping_x448(|| crrl::x448::x448(peer, scalar))))
             .map(|secret| Secret::new(secret.to_vec()))
             .filter(|secret| secret.expose_secret().iter().fold(0, |or, byte| or | byte) != 0),
         };
         secret.ok_or(Cause::InvalidPoint(self.curve.name()))
     }
+}
+
+/// `crrl` leaves the scalar and the ladder's state on the stack.
+#[cfg(feature = "x448")]
+fn wiping_x448<T>(work: impl FnOnce() -> T) -> T {
+    kemlane_cpu::wiping_stack::<{ 16 << 10 }, _>(work)
 }

@@ -125,6 +125,7 @@ fn a_message_is_the_same_whole_in_pieces_and_encoded() {
         operation.update(b"a").unwrap();
         operation.update(b"bc").unwrap();
         assert_eq!(operation.sign(None).unwrap(), whole);
+        operation.start(None).unwrap();
         set(&mut operation, |it| it.is_encoded = true).unwrap();
         assert_eq!(operation.sign(Some(b"\0\x02xyabc")).unwrap(), whole);
         operation.start(None).unwrap();
@@ -174,11 +175,23 @@ fn a_message_too_long_to_keep_is_never_signed_in_part() {
     assert!(operation.sign(None).is_err() && operation.verify(None, b"").is_err());
     operation.start(None).unwrap();
     operation.update(b"a").unwrap();
-    assert!(
-        operation
-            .verify(Some(b"a"), &operation.sign(None).unwrap())
-            .unwrap()
-    );
+    let signature = operation.sign(None).unwrap();
+    operation.start(None).unwrap();
+    assert!(operation.verify(Some(b"a"), &signature).unwrap());
+}
+
+#[test]
+fn no_piece_and_no_context_is_dropped_in_silence() {
+    for name in [ML_DSA[0], SLH_DSA] {
+        let (_, mut operation) = start(name);
+        let signature = operation.sign(Some(b"b")).unwrap();
+        operation.update(b"a").unwrap();
+        let verdict = operation.verify(Some(b"b"), &signature);
+        assert_eq!(reason(verdict), Some(Reason::NotAllowed));
+        assert_eq!(reason(operation.sign(Some(b"b"))), Some(Reason::NotAllowed));
+        let late = set(&mut operation, |it| it.context = b"xy".into());
+        assert_eq!(late.is_ok(), name == SLH_DSA);
+    }
 }
 
 /// An async job has 32 KiB, and this leaves 8 to libssl. An overflow meets a guard page.
@@ -203,6 +216,7 @@ fn every_operation_fits_an_async_jobs_stack() {
                 .unwrap();
             operation.update(b"message").unwrap();
             let signature = operation.sign(None).unwrap();
+            operation.start(None).unwrap();
             // From bytes, then parsing the key too, and then with the parsed key.
             for _ in 0..3 {
                 assert!(operation.verify(Some(b"message"), &signature).unwrap());
