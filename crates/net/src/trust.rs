@@ -6,9 +6,10 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, PeerKey, Presented, Rejection, Scheme, Verifier};
 use kemlane_pki::{Chain, Demand, Peer, Policy};
+use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{CertificateError, OtherError};
+use rustls::{CertificateError, DigitallySignedStruct, OtherError, ProtocolVersion};
 
 use crate::authorize::Gate;
 
@@ -46,6 +47,24 @@ impl Trust {
         let (host, now) = (host.map(ServerName::to_str), now.as_secs());
         let peer = Presented::new(&chain, host.as_deref(), Duration::from_secs(now));
         self.verify_chain(&peer).map(drop)
+    }
+
+    /// Checks a handshake's signature. rustls's own check would parse `leaf` by stricter rules.
+    pub(crate) fn verify_handshake(
+        &self,
+        version: ProtocolVersion,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let (is_tls12, scheme) = (
+            version == ProtocolVersion::TLSv1_2,
+            Scheme(signed.scheme.into()),
+        );
+        match (self.policy).is_signed_by(leaf, is_tls12, scheme, message, signed.signature()) {
+            true => Ok(HandshakeSignatureValid::assertion()),
+            false => Err(CertificateError::BadSignature.into()),
+        }
     }
 
     /// Verifies a pinned server's chain, under any name.

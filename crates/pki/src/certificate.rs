@@ -3,25 +3,25 @@
 use std::ops::RangeInclusive;
 use std::time::SystemTime;
 
-use der::{Decode, Encode};
+use der::{Encode, EncodeValue};
 use kemlane_suite::{Kem, Signature};
 use rustls_pki_types::CertificateDer;
-use x509_cert::ext::pkix::{
-    AuthorityKeyIdentifier, BasicConstraints, KeyUsage, NameConstraints, SubjectAltName,
-    SubjectKeyIdentifier,
-};
-use x509_cert::{SubjectPublicKeyInfo, TbsCertificate, Version};
+use x509_cert::ext::pkix::KeyUsages;
+use x509_cert::{SubjectPublicKeyInfo, Version};
 
-use crate::algorithm_id::{contents, key_name, oid_name};
+use crate::algorithm_id::{contents, key_name};
+use crate::distinguished_name::DistinguishedName;
 use crate::document::CERTIFICATES;
 use crate::error::Problem;
-use crate::name::{Name, common_name};
+use crate::name::Name;
+use crate::signed::Signed;
+use crate::x509::{Body, Extensions, NameConstraints};
 
 /// A well-formed certificate. Nothing about it has been verified, and its text is its author's.
 #[derive(Clone, Debug)]
 pub struct Certificate {
     der: CertificateDer<'static>,
-    parsed: x509_cert::Certificate,
+    body: Body,
 }
 
 impl Certificate {
@@ -37,49 +37,43 @@ impl Certificate {
     }
 
     pub(crate) fn parse(der: &[u8]) -> Result<Self, Problem> {
-        let parsed = x509_cert::Certificate::from_der(der)
-            .map_err(|cause| Problem::malformed("certificate", cause))?;
+        let body = Signed::split(der).and_then(|signed| Body::parse(&signed));
+        let body = body.map_err(|cause| Problem::malformed("certificate", cause))?;
         let der = der.to_vec().into();
-        Ok(Self { der, parsed })
+        Ok(Self { der, body })
     }
 
     /// The subject, as RFC 4514 text.
     pub fn subject(&self) -> String {
-        self.tbs().subject().to_string()
+        self.body.subject.to_string()
     }
 
     /// The issuer, as RFC 4514 text.
     pub fn issuer(&self) -> String {
-        self.tbs().issuer().to_string()
+        self.body.issuer.to_string()
     }
 
     /// When it is valid.
     pub fn validity(&self) -> RangeInclusive<SystemTime> {
-        let validity = self.tbs().validity();
-        validity.not_before.to_system_time()..=validity.not_after.to_system_time()
+        self.body.not_before.to_system_time()..=self.body.not_after.to_system_time()
     }
 
     /// The start of its validity, as RFC 3339 text.
     #[doc(hidden)]
     pub fn start(&self) -> String {
-        self.tbs().validity().not_before.to_string()
+        self.body.not_before.to_string()
     }
 
     /// The end of its validity, as RFC 3339 text.
     #[doc(hidden)]
     pub fn expiry(&self) -> String {
-        let validity = self.tbs().validity();
-        validity.not_after.to_string()
+        self.body.not_after.to_string()
     }
 
     /// Its DNS, IP, URI and email alternative names, and then its most specific common name.
     pub fn names(&self) -> Vec<Name> {
-        let tbs = self.tbs();
-        let extension = tbs.get_extension::<SubjectAltName>().ok().flatten();
-        let alternatives = extension.iter().flat_map(|(_, names)| &names.0);
-        let common = common_name(tbs.subject());
-        alternatives
-            .filter_map(Name::alternative)
+        let common = self.body.subject.common_name();
+        (self.extensions().names.iter().filter_map(Name::of))
             .chain(common.map(|name| Name::common(&name)))
             .collect()
     }
@@ -94,7 +88,7 @@ impl Certificate {
 
     /// The serial number in hexadecimal, as OpenSSL prints it.
     pub fn serial(&self) -> String {
-        let bytes = match self.tbs().serial_number().as_bytes() {
+        let bytes = match self.body.serial.as_bytes() {
             [0, rest @ ..] if !rest.is_empty() => rest,
             bytes => bytes,
         };
@@ -118,7 +112,7 @@ impl Certificate {
 
     /// The same for the algorithm with which its issuer signed it.
     pub fn signature_algorithm(&self) -> String {
-        oid_name(self.parsed.signature_algorithm().oid)
+        Signed::split(&self.der).map_or_else(|_| String::new(), |it| it.algorithm_name())
     }
 
     /// The key itself, without its algorithm.
@@ -129,7 +123,7 @@ impl Certificate {
     /// The bytes of its issuer's signature.
     #[doc(hidden)]
     pub fn signature_len(&self) -> usize {
-        self.parsed.signature().raw_bytes().len()
+        Signed::split(&self.der).map_or(0, |it| it.signature.raw_bytes().len())
     }
 
     /// The whole certificate, in DER.
@@ -144,11 +138,19 @@ impl Certificate {
     }
 
     pub(crate) fn key_info(&self) -> &SubjectPublicKeyInfo {
-        self.tbs().subject_public_key_info()
+        &self.body.key
     }
 
     pub(crate) fn spki(&self) -> Vec<u8> {
         self.key_info().to_der().unwrap_or_default()
+    }
+
+    /// The same, without the outermost tag and length.
+    pub(crate) fn spki_contents(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        // What was decoded can be encoded.
+        self.key_info().encode_value(&mut bytes).ok();
+        bytes
     }
 
     /// The contents of its key's AlgorithmIdentifier.
@@ -157,43 +159,59 @@ impl Certificate {
     }
 
     pub(crate) fn names_issuer_of(&self, child: &Self) -> bool {
-        self.tbs().subject() == child.tbs().issuer()
+        self.body.subject == child.body.issuer
     }
 
     /// A hint, for choosing among CAs of one name.
     pub(crate) fn has_key_id_for(&self, child: &Self) -> bool {
-        let own = self.tbs().get_extension::<SubjectKeyIdentifier>();
-        match (own, child.tbs().get_extension::<AuthorityKeyIdentifier>()) {
-            (Ok(Some((_, own))), Ok(Some((_, wanted)))) => wanted.key_identifier == Some(own.0),
-            _ => false,
-        }
+        let own = &self.extensions().key_id;
+        own.is_some() && *own == child.extensions().issuer_key_id
+    }
+
+    /// Whether it says that another key than that of `ca` signed it.
+    pub(crate) fn names_other_key_than(&self, ca: &Self) -> bool {
+        ca.has_other_key_id(self.extensions().issuer_key_id.as_deref())
+    }
+
+    pub(crate) fn has_other_key_id(&self, named: Option<&[u8]>) -> bool {
+        let own = self.extensions().key_id.as_deref();
+        own.zip(named).is_some_and(|(own, named)| own != named)
+    }
+
+    /// Whether it names `issuer` as the cRLIssuer of a distribution point.
+    pub(crate) fn delegates_crls_to(&self, issuer: &DistinguishedName) -> bool {
+        let mut points = self.extensions().crl_points.iter();
+        points.any(|point| point.delegate.as_ref() == Some(issuer))
     }
 
     pub(crate) fn is_same_holder(&self, other: &Self) -> bool {
-        self.tbs().subject() == other.tbs().subject() && self.key_info() == other.key_info()
+        self.body.subject == other.body.subject && self.key_info() == other.key_info()
     }
 
     pub(crate) fn has_alternative_names(&self) -> bool {
-        let mut found = self.tbs().filter_extensions::<SubjectAltName>();
-        found.any(|names| names.is_ok_and(|(_, names)| !names.0.is_empty()))
+        !self.extensions().names.is_empty()
     }
 
-    pub(crate) fn has_name_constraints(&self) -> bool {
-        let mut found = self.tbs().filter_extensions::<NameConstraints>();
-        found.next().is_some()
+    pub(crate) fn name_constraints(&self) -> Option<&NameConstraints> {
+        self.extensions().name_constraints.as_ref()
     }
 
+    /// A limit over 255 counts as 255.
     pub(crate) fn path_len_limit(&self) -> Option<u8> {
-        let (_, constraints) = self.tbs().get_extension::<BasicConstraints>().ok()??;
-        constraints.path_len_constraint
+        self.extensions().path_len
     }
 
-    pub(crate) fn issuer_der(&self) -> Option<Vec<u8>> {
-        self.tbs().issuer().to_der().ok()
+    /// Whether its key usage, if it has one, includes `usage`.
+    pub(crate) fn allows(&self, usage: KeyUsages) -> bool {
+        (self.extensions().usage).is_none_or(|bits| bits.contains(usage))
     }
 
-    pub(crate) fn tbs(&self) -> &TbsCertificate {
-        self.parsed.tbs_certificate()
+    pub(crate) fn extensions(&self) -> &Extensions {
+        &self.body.extensions
+    }
+
+    pub(crate) fn tbs(&self) -> &Body {
+        &self.body
     }
 
     pub(crate) fn der(&self) -> &CertificateDer<'static> {
@@ -202,22 +220,16 @@ impl Certificate {
 
     /// Whether it says `CA:TRUE`.
     pub fn is_ca(&self) -> bool {
-        let tbs = self.tbs();
-        matches!(
-            tbs.get_extension(),
-            Ok(Some((_, BasicConstraints { ca: true, .. })))
-        )
+        self.extensions().is_ca
     }
 
     /// Whether it may sign certificates (RFC 5280, sections 4.2.1.3 and 4.2.1.9). A version 1 root
     /// has no extensions with which to say so.
     pub(crate) fn may_issue(&self) -> bool {
-        let tbs = self.tbs();
-        if tbs.version() == Version::V1 {
-            return tbs.subject() == tbs.issuer();
+        match self.body.version {
+            Version::V1 => self.is_self_issued(),
+            _ => self.is_ca() && self.allows(KeyUsages::KeyCertSign),
         }
-        let usage = tbs.get_extension::<KeyUsage>();
-        self.is_ca() && usage.is_ok_and(|usage| usage.is_none_or(|(_, bits)| bits.key_cert_sign()))
     }
 }
 

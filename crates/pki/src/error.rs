@@ -137,8 +137,8 @@ pub(crate) enum Problem {
     Refused(crate::Refusal),
     #[error("holds {0} certificates, and the limit for a chain is {1}")]
     LongChain(usize, usize),
-    #[error("the CRL {0}; give a complete one, signed by the certificates' own issuer")]
-    UnusableCrl(&'static str),
+    #[error("the CRL {0}; ask its CA for another")]
+    UnusableCrl(String),
     #[error("the CRL of {issuer} {fault}")]
     UnfitCrl {
         issuer: String,
@@ -153,8 +153,6 @@ pub(crate) enum Problem {
     LostIssuer(String),
     #[error("this key does not match the certificate in {}; give its own key", .0.display())]
     KeyMismatch(PathBuf),
-    #[error("the certificate cannot be used for TLS ({0}); it must be X.509 version 3")]
-    UnusableCertificate(webpki::Error),
     #[error("none was found; install the system's CA certificates")]
     NoSystemRoots,
 

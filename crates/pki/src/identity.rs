@@ -6,7 +6,6 @@ use std::sync::Arc;
 use kemlane_crypto::PrivateKey;
 use kemlane_suite::SigningKey;
 use rustls_pki_types::CertificateDer;
-use webpki::EndEntityCert;
 
 use crate::error::{Error, Problem};
 use crate::private_key::{PrivateHalf, PublicHalf};
@@ -99,8 +98,6 @@ impl IdentityFiles {
                 for_rustls: None,
             },
             PrivateHalf::Signer(key) => {
-                EndEntityCert::try_from(chain.leaf().certificate().der())
-                    .map_err(|cause| Problem::UnusableCertificate(cause).at(&self.chain))?;
                 let key = Arc::new(key);
                 let ders = chain.links().map(|link| link.certificate().der().clone());
                 Identity {

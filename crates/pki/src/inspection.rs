@@ -82,7 +82,7 @@ fn describe(Document { label, der }: &Document, path: &Path) -> Result<String, P
         CRL => {
             let crl = Crl::parse(der, path)?;
             let (issuer, start, end) = (&crl.issuer, crl.this_update, crl.next_update);
-            let count = crl.revoked.len();
+            let count = crl.len();
             format!("a CRL from {issuer}, valid from {start} to {end}, with {count} revoked")
         }
         _ => {

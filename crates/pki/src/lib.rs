@@ -30,6 +30,7 @@ mod schemes;
 mod signed;
 mod ticket_keys;
 mod verify;
+mod x509;
 mod xmss_file;
 
 pub use certificate::Certificate;

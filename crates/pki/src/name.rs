@@ -5,9 +5,11 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use der::asn1::Ia5String;
-use der::oid::db::rfc4519::COMMON_NAME;
-use x509_cert::ext::pkix::name::{DirectoryString, GeneralName};
-use x509_cert::name::Name as DistinguishedName;
+use der::{Decode, Encode};
+use x509_cert::ext::pkix::name::GeneralName;
+
+use crate::distinguished_name::DistinguishedName;
+use crate::x509;
 
 /// A name and its type, written as in `DNS:a.example`.
 ///
@@ -89,31 +91,23 @@ impl Name {
     }
 
     pub(crate) fn alternative(name: &GeneralName) -> Option<Self> {
-        match name {
-            GeneralName::DnsName(text) => Some(Kind::Dns.name(text)),
-            GeneralName::UniformResourceIdentifier(text) => Some(Kind::Uri.name(text)),
-            GeneralName::Rfc822Name(text) => Some(Kind::Email.name(text)),
-            GeneralName::IpAddress(octets) => {
-                let v4 = <[u8; 4]>::try_from(octets.as_bytes()).map(IpAddr::from);
-                let v6 = <[u8; 16]>::try_from(octets.as_bytes()).map(IpAddr::from);
-                v4.or(v6).ok().map(|address| Kind::Ip.name(address))
-            }
-            _ => None,
-        }
+        Self::of(&Decode::from_der(&name.to_der().ok()?).ok()?)
+    }
+
+    /// `None` for the other forms, and for text that is not ASCII.
+    pub(crate) fn of(name: &x509::GeneralName) -> Option<Self> {
+        let (kind, text) = match name {
+            x509::GeneralName::Dns(text) => (Kind::Dns, text),
+            x509::GeneralName::Uri(text) => (Kind::Uri, text),
+            x509::GeneralName::Email(text) => (Kind::Email, text),
+            _ => return name.address().map(|address| Kind::Ip.name(address)),
+        };
+        text.is_ascii().then(|| kind.name(text))
     }
 }
 
-/// The holder's common name: the last to be encoded, since those before it name its containers
-/// (RFC 5280, section 4.1.2.4). `None` if that one is not text, or is one of several at its level.
-pub(crate) fn common_name(subject: &DistinguishedName) -> Option<String> {
-    let levels = subject.iter_rdn().map(|level| {
-        let common = level.iter().filter(|part| part.oid == COMMON_NAME);
-        common.collect::<Vec<_>>()
-    });
-    match levels.filter(|common| !common.is_empty()).last()?[..] {
-        [only] => DirectoryString::try_from(&only.value).ok().map(Into::into),
-        _ => None,
-    }
+pub(crate) fn common_name(subject: &impl Encode) -> Option<String> {
+    DistinguishedName::of(subject).ok()?.common_name()
 }
 
 /// Without a prefix, the syntax gives the type, which is then never the common name.

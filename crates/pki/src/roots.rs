@@ -1,15 +1,21 @@
 //! The certificates that are trusted.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::SystemTime;
 
 use der::asn1::AnyRef;
-use der::{Encode, Tag};
-use rustls_pki_types::{CertificateDer, TrustAnchor};
+use der::oid::AssociatedOid;
+use der::{Decode, Encode};
+use rustls_pki_types::TrustAnchor;
+use x509_cert::ext::pkix::NameConstraints;
 
 use crate::certificate::Certificate;
+use crate::distinguished_name::DistinguishedName;
+use crate::document::CERTIFICATES;
 use crate::error::{Error, Problem};
 use crate::input::Contents;
+use crate::signed::Signed;
 
 /// Well below the 64 KiB of an extension, and the limits that clients put on a message.
 const MAX_ISSUERS_LEN: usize = 16 << 10;
@@ -19,52 +25,78 @@ const MAX_ISSUERS_LEN: usize = 16 << 10;
 #[derive(Clone, Debug)]
 pub struct Roots {
     certificates: Vec<Certificate>,
+    /// Their indices, by subject.
+    by_name: HashMap<DistinguishedName, Vec<usize>>,
+    /// The first in the file that could not be read, and why.
+    unread: Option<String>,
     allows_experimental: bool,
 }
 
 impl Roots {
     /// Trusts every certificate in the file, and nothing else. Experimental algorithms are accepted
-    /// under them.
+    /// under them. One that is whole but cannot be understood is passed over, unless all are.
     pub fn read(path: &Path) -> Result<Self, Error> {
         Self::parse(&Contents::read(path)?)
     }
 
     /// The same, from memory.
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
-        let (path, certificates) = (contents.path(), contents.parse(Certificate::parse_all)?);
-        for certificate in &certificates {
-            let anchor = webpki::anchor_from_trusted_cert(certificate.der());
-            anchor.map_err(|cause| Problem::UnusableCertificate(cause).at(path))?;
-        }
-        Ok(Self {
-            certificates,
-            allows_experimental: true,
+        contents.parse(|file| {
+            let (mut certificates, mut first_odd) = (Vec::new(), None);
+            for (position, document) in (1..).zip(CERTIFICATES.all(file)?) {
+                match Certificate::parse(&document.der) {
+                    Ok(certificate) => certificates.push(certificate),
+                    Err(problem) if Signed::split(&document.der).is_err() => return Err(problem),
+                    Err(problem) => first_odd = first_odd.or(Some((position, problem))),
+                }
+            }
+            let unread = match first_odd {
+                Some((_, problem)) if certificates.is_empty() => return Err(problem),
+                Some((position, _)) => Some(format!(
+                    "certificate {position} of the trusted ones is not valid X.509, and was passed over"
+                )),
+                None => None,
+            };
+            Ok(Self {
+                unread,
+                ..Self::new(certificates, true)
+            })
         })
+    }
+
+    fn new(certificates: Vec<Certificate>, allows_experimental: bool) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::with_capacity(certificates.len());
+        for (index, certificate) in certificates.iter().enumerate() {
+            let subject = certificate.tbs().subject.clone();
+            by_name.entry(subject).or_default().push(index);
+        }
+        Self {
+            certificates,
+            by_name,
+            unread: None,
+            allows_experimental,
+        }
     }
 
     /// Trusts `certificate` alone, as if a file held it.
     pub fn only(certificate: Certificate) -> Self {
-        Self {
-            certificates: vec![certificate],
-            allows_experimental: true,
-        }
+        Self::new(vec![certificate], true)
     }
 
     /// The operating system's roots, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
     pub fn system() -> Result<Self, Error> {
         let found = rustls_native_certs::load_native_certs().certs;
-        let usable = |der: &CertificateDer<'_>| {
-            webpki::anchor_from_trusted_cert(der).ok()?;
-            Certificate::from_der(der)
-        };
-        let certificates: Vec<_> = found.iter().filter_map(usable).collect();
+        let certificates = Vec::from_iter(found.iter().filter_map(|it| Certificate::from_der(it)));
         if certificates.is_empty() {
             return Err(Problem::NoSystemRoots.at(Path::new("trusted root certificates")));
         }
-        Ok(Self {
-            certificates,
-            allows_experimental: false,
-        })
+        Ok(Self::new(certificates, false))
+    }
+
+    /// A remark on the first certificate in the file that was passed over.
+    #[doc(hidden)]
+    pub fn unread(&self) -> Option<&str> {
+        self.unread.as_deref()
     }
 
     /// Whether paths from these roots may use Falcon, XMSS and NTRU.
@@ -80,23 +112,26 @@ impl Roots {
             move |root: &&Certificate| root.may_issue() && root.validity().contains(&now);
         let usable = self.certificates.iter().filter(is_usable);
         usable.filter_map(|root| {
-            Some(
-                webpki::anchor_from_trusted_cert(root.der())
-                    .ok()?
-                    .to_owned(),
-            )
+            let limits = root.tbs().listed();
+            let limits = limits.into_iter().find(|it| it.id.is(NameConstraints::OID));
+            let limits = limits
+                .map(|it| AnyRef::from_der(it.value))
+                .transpose()
+                .ok()?;
+            Some(TrustAnchor {
+                subject: root.tbs().subject.contents().to_vec().into(),
+                subject_public_key_info: root.spki_contents().into(),
+                name_constraints: limits.map(|it| it.value().to_vec().into()),
+            })
         })
     }
 
     /// The issuers of what is trusted, by which a client chooses among its certificates.
     /// If they are too many for a handshake there are none, which leaves the client free.
     pub(crate) fn issuers(&self) -> Vec<Vec<u8>> {
-        let issuer = |root: &Certificate| match webpki::anchor_from_trusted_cert(root.der()) {
-            Ok(anchor) if root.may_issue() => AnyRef::new(Tag::Sequence, &anchor.subject)
-                .ok()?
-                .to_der()
-                .ok(),
-            _ => root.issuer_der(),
+        let issuer = |root: &Certificate| match root.may_issue() {
+            true => root.tbs().subject.to_der().ok(),
+            false => root.tbs().issuer.to_der().ok(),
         };
         let mut issuers: Vec<_> = self.certificates.iter().filter_map(issuer).collect();
         issuers.dedup();
@@ -108,7 +143,7 @@ impl Roots {
     }
 
     pub(crate) fn contains(&self, certificate: &Certificate) -> bool {
-        self.certificates.contains(certificate)
+        (self.named(&certificate.tbs().subject)).any(|it| it == certificate)
     }
 
     /// All of them.
@@ -117,15 +152,22 @@ impl Roots {
         &self.certificates
     }
 
+    pub(crate) fn named<'a>(
+        &'a self,
+        subject: &DistinguishedName,
+    ) -> impl Iterator<Item = &'a Certificate> + Clone + use<'a> {
+        let indices = self.by_name.get(subject).into_iter().flatten();
+        indices.map(|&index| &self.certificates[index])
+    }
+
     /// Those with the name of `child`'s issuer, the likeliest first.
-    pub(crate) fn issuers_of(&self, child: &Certificate) -> impl Iterator<Item = &Certificate> {
-        let mut named: Vec<_> = (self.certificates.iter())
-            .filter(|root| root.names_issuer_of(child))
-            .collect();
-        if named.len() > 1 {
-            named.sort_by_cached_key(|root| !root.has_key_id_for(child));
-        }
-        named.into_iter()
+    pub(crate) fn issuers_of<'a>(
+        &'a self,
+        child: &'a Certificate,
+    ) -> impl Iterator<Item = &'a Certificate> {
+        let named = self.named(&child.tbs().issuer);
+        let likely = named.clone().filter(|root| root.has_key_id_for(child));
+        likely.chain(named.filter(|root| !root.has_key_id_for(child)))
     }
 }
 

@@ -64,6 +64,23 @@ impl Schemes {
         let row = row.filter(|_| key.schemes.contains(&scheme));
         row.is_some_and(|(_, row)| row.verify_signature(&key.bytes, content, signature).is_ok())
     }
+
+    /// In TLS 1.2 a scheme names no curve, and PKCS#1 padding may sign a handshake.
+    pub(crate) fn verify_tls12(
+        leaf: &Certificate,
+        scheme: Scheme,
+        content: &[u8],
+        signature: &[u8],
+    ) -> bool {
+        let key_id = leaf.key_id();
+        let method = Method::all().iter().find(|method| {
+            let own = method.scheme().filter(|own| own.tls12_key.is_some());
+            own.is_some_and(|own| own.code_point == scheme.0)
+                && *method.public_key_alg_id() == *key_id
+        });
+        method
+            .is_some_and(|it| (it.verify_signature(leaf.public_key(), content, signature)).is_ok())
+    }
 }
 
 fn scheme_of(method: &Method) -> Option<Scheme> {

@@ -1,30 +1,27 @@
 //! The signed envelope of a certificate, a CRL or a request.
 
-use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier};
-use der::{Decode, Encode, SliceReader, Tag};
+use der::asn1::{AnyRef, BitStringRef, UintRef};
+use der::oid::db::rfc5912::{ID_RSASSA_PSS, RSA_ENCRYPTION};
+use der::{Decode, Encode, Reader, SliceReader, Tag, Tagged};
 use kemlane_suite::{Method, Signature};
 use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
-use crate::algorithm_id::{contents, oid_name};
+use crate::algorithm_id::{contents, key_name, oid_name};
+use crate::x509::Oid;
+
+/// The bytes of the RSA moduli that the suite verifies with.
+const RSA_MODULUS_LEN: std::ops::RangeInclusive<usize> = 256..=1024;
 
 /// The algorithms that a policy accepts.
-#[derive(Debug)]
-pub(crate) struct Algorithms<'a>(Vec<&'a dyn SignatureVerificationAlgorithm>);
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Algorithms {
+    experimental: bool,
+}
 
-impl<'a> Algorithms<'a> {
+impl Algorithms {
     pub(crate) fn new(experimental: bool) -> Self {
-        Self(Method::accepted(experimental).map(|it| it as _).collect())
-    }
-
-    /// The same, with `stand_ins` in place of the algorithms that have their identifiers.
-    pub(crate) fn preferring(&self, stand_ins: &'a [impl SignatureVerificationAlgorithm]) -> Self {
-        let stand_ins = stand_ins.iter().map(|it| it as _);
-        Self(stand_ins.chain(self.0.iter().copied()).collect())
-    }
-
-    pub(crate) fn as_slice(&self) -> &[&'a dyn SignatureVerificationAlgorithm] {
-        &self.0
+        Self { experimental }
     }
 }
 
@@ -32,7 +29,7 @@ impl<'a> Algorithms<'a> {
 #[derive(Clone, Debug)]
 pub(crate) enum Flaw {
     Invalid,
-    /// The algorithm's name or OID.
+    /// The algorithm's name or OID, and the key if that is the obstacle.
     Unsupported(String),
     Experimental(&'static Signature),
     /// What kept the algorithm from running.
@@ -48,20 +45,36 @@ impl From<der::Error> for Flaw {
 /// The three fields that certificates, CRLs and requests share (RFC 5280, section 4.1.1).
 pub(crate) struct Signed<'a> {
     pub(crate) body: AnyRef<'a>,
+    /// The same in DER, which is what was signed.
+    pub(crate) message: &'a [u8],
     pub(crate) algorithm: AnyRef<'a>,
     pub(crate) signature: BitStringRef<'a>,
 }
 
 impl<'a> Signed<'a> {
     pub(crate) fn split(der: &'a [u8]) -> der::Result<Self> {
-        let [body, algorithm, signature] = Vec::<AnyRef<'a>>::from_der(der)?[..] else {
-            return Err(Tag::Sequence.value_error().into());
-        };
-        Ok(Self {
-            body,
-            algorithm,
-            signature: signature.decode_as()?,
-        })
+        AnyRef::from_der(der)?
+            .sequence(|reader| {
+                let message = reader.tlv_bytes()?;
+                Ok(Self {
+                    body: AnyRef::from_der(message)?,
+                    message,
+                    algorithm: reader.decode()?,
+                    signature: reader.decode()?,
+                })
+            })
+            .and_then(|signed: Self| signed.algorithm_oid().map(|_| signed))
+    }
+
+    fn algorithm_oid(&self) -> der::Result<Oid<&'a [u8]>> {
+        self.algorithm.tag().assert_eq(Tag::Sequence)?;
+        SliceReader::new(self.algorithm.value())?.decode()
+    }
+
+    /// The name of the signature's algorithm, or the OID of an unknown one.
+    pub(crate) fn algorithm_name(&self) -> String {
+        let name = |oid: Oid<_>| oid.small().map_or_else(|| oid.to_string(), oid_name);
+        self.algorithm_oid().map(name).unwrap_or_default()
     }
 
     pub(crate) fn join(
@@ -79,30 +92,61 @@ impl<'a> Signed<'a> {
         signer: &SubjectPublicKeyInfo,
         accepted: &Algorithms,
     ) -> Result<(), Flaw> {
-        let id = self.algorithm.value();
-        let rows = accepted.as_slice().iter();
-        let mut rows = rows.filter(|row| *row.signature_alg_id() == *id).peekable();
-        let in_table = || (Signature::all().iter()).find(|row| *row.signature_alg_id() == *id);
-        if rows.peek().is_none() {
-            return Err(match in_table() {
-                Some(row) => Flaw::Experimental(row),
-                None => {
-                    let oid = ObjectIdentifier::decode(&mut SliceReader::new(id)?)?;
-                    Flaw::Unsupported(oid_name(oid))
-                }
-            });
+        let (id, key_id) = (self.algorithm.value(), contents(&signer.algorithm));
+        let is_it =
+            |it: &&Method| *it.signature_alg_id() == *id && *it.public_key_alg_id() == *key_id;
+        let Some(method) = Method::all().iter().find(is_it) else {
+            return Err(self.misfit(signer));
+        };
+        let row = method.algorithm();
+        if row.is_experimental() && !accepted.experimental {
+            return Err(Flaw::Experimental(row));
         }
-        let key_id = contents(&signer.algorithm);
-        let row = rows.find(|row| *row.public_key_alg_id() == *key_id);
-        let (row, signature) = row.zip(self.signature.as_bytes()).ok_or(Flaw::Invalid)?;
-        row.verify_signature(
-            signer.subject_public_key.raw_bytes(),
-            &self.body.to_der()?,
-            signature,
-        )
-        .map_err(|_| match in_table().and_then(Signature::obstacle) {
+        let key = signer.subject_public_key.raw_bytes();
+        let signature = self.signature.as_bytes().ok_or(Flaw::Invalid)?;
+        let verdict = method.verify_signature(key, self.message, signature);
+        verdict.map_err(|_| match row.obstacle() {
             Some(obstacle) => Flaw::Unchecked(obstacle.to_string()),
+            None if has_odd_modulus(signer) => self.unsupported_with(signer),
             None => Flaw::Invalid,
         })
     }
+
+    /// Why no method takes both this signature and this key.
+    fn misfit(&self, signer: &SubjectPublicKeyInfo) -> Flaw {
+        let is_pss = self.algorithm_oid().is_ok_and(|oid| oid.is(ID_RSASSA_PSS));
+        let is_its_id = |it: &&Method| *it.signature_alg_id() == *self.algorithm.value();
+        let mut methods = Method::all().iter().filter(is_its_id).peekable();
+        let takes_its_kind = |method: &Method| {
+            let kind = SliceReader::new(&method.public_key_alg_id()).and_then(|mut it| it.decode());
+            kind == Ok(signer.algorithm.oid)
+        };
+        if is_pss && is_rsa(signer) {
+            Flaw::Unsupported(format!("{} under these parameters", self.algorithm_name()))
+        } else if !is_pss && methods.peek().is_none() {
+            Flaw::Unsupported(self.algorithm_name())
+        } else if methods.any(takes_its_kind) {
+            self.unsupported_with(signer)
+        } else {
+            // A key of this kind makes no such signature.
+            Flaw::Invalid
+        }
+    }
+
+    fn unsupported_with(&self, signer: &SubjectPublicKeyInfo) -> Flaw {
+        let curve = signer.algorithm.parameters.as_ref();
+        let curve = curve.and_then(|it| it.decode_as().ok()).map(oid_name);
+        let key = curve.unwrap_or_else(|| key_name(signer));
+        Flaw::Unsupported(format!("{} by a key of {key}", self.algorithm_name()))
+    }
+}
+
+fn is_rsa(key: &SubjectPublicKeyInfo) -> bool {
+    [RSA_ENCRYPTION, ID_RSASSA_PSS].contains(&key.algorithm.oid)
+}
+
+fn has_odd_modulus(key: &SubjectPublicKeyInfo) -> bool {
+    let numbers = Vec::<UintRef<'_>>::from_der(key.subject_public_key.raw_bytes());
+    let is_odd = |modulus: &UintRef<'_>| !RSA_MODULUS_LEN.contains(&modulus.as_bytes().len());
+    is_rsa(key) && numbers.is_ok_and(|it| it.first().is_some_and(is_odd))
 }

@@ -115,7 +115,8 @@ impl Expiry {
             Kind::TicketKey => "the last key for resuming sessions",
         };
         // RFC 3339 ends with the year 9999, as X.509 does.
-        let expiry = humantime::format_rfc3339_seconds(*self.validity.end());
+        let expiry =
+            humantime::format_rfc3339_seconds(*self.validity.end().max(&SystemTime::UNIX_EPOCH));
         tracing::warn!(file = ?self.file, name = self.name, %expiry, "{what} {news}");
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod case;
 mod hqc;
 mod key_files;
+mod pkits;
 mod signatures;
 mod tls_kdf;
 mod xmss;
@@ -18,7 +19,7 @@ use crate::{harness, process, workspace};
 
 #[derive(Args)]
 pub(crate) struct Data {
-    /// The folder that holds acvp/, lamps/ and hackathon/ [default: ../shared/vectors]
+    /// The folder that holds acvp/, lamps/, hackathon/ and pkits/ [default: ../shared/vectors]
     #[arg(long, env = "KEMLANE_VECTORS")]
     dir: Option<PathBuf>,
 }
@@ -43,6 +44,9 @@ pub struct Options {
     /// Check only the key files, with this `kemlane` on the backend that the environment selects
     #[arg(long, hide = true)]
     key_files: Option<PathBuf>,
+    /// Check only PKITS, with this `kemlane`
+    #[arg(long, hide = true)]
+    pkits: Option<PathBuf>,
     /// Check only what needs an optimised build, in this process
     #[arg(long, hide = true)]
     optimised: bool,
@@ -50,6 +54,9 @@ pub struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let dir = options.data.folder()?;
+    if let Some(kemlane) = &options.pkits {
+        return pkits::check(&dir, kemlane);
+    }
     match &options.key_files {
         Some(kemlane) => key_files::check(&dir, kemlane),
         None if options.optimised => {
@@ -59,6 +66,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         }
         None => {
             tls_kdf::check(&dir)?;
+            pkits::check(&dir, &workspace::release_binary()?)?;
             check_every_backend(&dir)?;
             check_optimised(&dir)
         }

@@ -96,7 +96,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         let (key, expiry) = (certificate.key_algorithm(), certificate.expiry());
         format!("  {link}: {key}, valid until {expiry}")
     }));
-    let notes = notes(&chain, &verified);
+    let mut notes = notes(&chain, &verified);
+    notes.extend(policy.roots().unread().map(Into::into));
     lines.extend(notes.iter().map(|note| format!("note: {note}")));
     let lines: String = lines.iter().map(|line| escape(line) + "\n").collect();
     print(&lines)

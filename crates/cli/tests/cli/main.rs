@@ -20,6 +20,7 @@ mod key_forms;
 mod lab;
 mod lab_inputs;
 mod lifecycle;
+mod odd_certificates;
 mod openssl;
 mod operating;
 mod page;

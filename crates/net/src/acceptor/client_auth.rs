@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use kemlane_crypto::Verifier as _;
 use rustls::client::danger::HandshakeSignatureValid;
-use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::{DigitallySignedStruct, DistinguishedName, Error, SignatureScheme};
+use rustls::{DigitallySignedStruct, DistinguishedName, Error, ProtocolVersion, SignatureScheme};
 
 use super::notes::NOTES;
 use super::ticketer::TicketNotes;
@@ -70,7 +69,7 @@ impl ClientCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         note_scheme(signature);
-        verify_tls12_signature(message, leaf, signature, &self.trust.algorithms)
+        (self.trust).verify_handshake(ProtocolVersion::TLSv1_2, message, leaf, signature)
     }
 
     fn verify_tls13_signature(
@@ -80,7 +79,7 @@ impl ClientCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         note_scheme(signature);
-        verify_tls13_signature(message, leaf, signature, &self.trust.algorithms)
+        (self.trust).verify_handshake(ProtocolVersion::TLSv1_3, message, leaf, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

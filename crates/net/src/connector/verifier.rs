@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use kemlane_crypto::Rejection;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{DigitallySignedStruct, Error, ProtocolVersion, SignatureScheme};
 
 use crate::scheme_name::scheme_name;
 use crate::trust::{Trust, to_alert};
@@ -63,7 +62,7 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         FINDINGS.try_with(|it| it.scheme.set(signature.scheme)).ok();
-        verify_tls12_signature(message, leaf, signature, &self.trust.algorithms)
+        (self.trust).verify_handshake(ProtocolVersion::TLSv1_2, message, leaf, signature)
     }
 
     fn verify_tls13_signature(
@@ -73,7 +72,7 @@ impl ServerCertVerifier for Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         FINDINGS.try_with(|it| it.scheme.set(signature.scheme)).ok();
-        verify_tls13_signature(message, leaf, signature, &self.trust.algorithms)
+        (self.trust).verify_handshake(ProtocolVersion::TLSv1_3, message, leaf, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

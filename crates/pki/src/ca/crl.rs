@@ -10,7 +10,6 @@ use kemlane_files::{LOCK_WAIT, Tally};
 use x509_cert::crl::RevokedCert;
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, KeyUsage};
-use x509_cert::name::Name as DistinguishedName;
 use x509_cert::time::Time;
 use x509_cert::{AlgorithmIdentifier, Version};
 
@@ -19,7 +18,7 @@ use super::issuer::CLOCK_SKEW;
 use super::issuer::time;
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
-use crate::distinguished_name::Folded;
+use crate::distinguished_name::DistinguishedName;
 use crate::document::{self, CRL, CRLS, pem};
 use crate::error::Problem;
 use crate::input::MAX_FILE_MIB;
@@ -113,10 +112,10 @@ impl Issuer {
         issuer: &DistinguishedName,
         signed: &Signed<'_>,
     ) -> Result<(), Fault> {
-        if Folded::of(issuer) != Folded::of(self.tbs().subject()) {
+        if *issuer != self.tbs().subject {
             return Err(Fault::OtherIssuer(issuer.to_string()));
         }
-        let verdict = signed.verify(self.tbs().subject_public_key_info(), &Algorithms::new(true));
+        let verdict = signed.verify(&self.tbs().key, &Algorithms::new(true));
         verdict.map_err(|flaw| Fault::from_flaw(flaw, Fault::NotOurSignature))
     }
 
@@ -166,7 +165,7 @@ impl Issuer {
         let body = Body {
             version: Some(Version::V2),
             algorithm: self.signer.signature_algorithm()?,
-            issuer: self.tbs().subject().clone(),
+            issuer: self.tbs().subject.clone(),
             this_update: time(date)?,
             next_update: Some(time(next)?),
             revoked: Some(list.revoked).filter(|revoked| !revoked.is_empty()),

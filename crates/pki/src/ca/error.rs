@@ -3,13 +3,12 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use x509_cert::time::Time;
-
 use super::KeyAlgorithm;
 use crate::error::Problem;
 use crate::input::MAX_FILE_MIB;
 use crate::signed::Flaw;
 use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
+use crate::x509::Time;
 use crate::{Name, input};
 
 /// Why a key, a request, a certificate or a revocation list could not be made.

@@ -6,19 +6,20 @@ use std::time::{Duration, SystemTime};
 use der::{DateTime, Sequence};
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, SubjectKeyIdentifier};
-use x509_cert::name::Name as DistinguishedName;
 use x509_cert::serial_number::SerialNumber;
 use x509_cert::time::{Time, Validity};
-use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo, TbsCertificate, Version};
+use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo, Version};
 
 use super::error::{Error, Fault, read};
 use super::template::extension;
 use super::{PublicKey, Purpose, Serial, Signer, Template};
 use crate::Certificate;
+use crate::distinguished_name::DistinguishedName;
 use crate::document::CERTIFICATE;
 use crate::document::pem;
 use crate::error::Problem;
 use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
+use crate::x509;
 
 /// A certificate starts this long before it is made, for peers whose clocks are behind.
 pub(super) const CLOCK_SKEW: Duration = Duration::from_hours(1);
@@ -62,16 +63,14 @@ impl Issuer {
             Ok(Certificate::parse_all(file)?)
         })?;
         let signer = signer?;
-        let own = take(&mut others, |tbs| {
-            *tbs.subject_public_key_info() == signer.public_key().info
-        });
+        let own = take(&mut others, |tbs| tbs.key == signer.public_key().info);
         let own = own.ok_or_else(|| Problem::KeyMismatch(certificate_file.into()).at(key_file))?;
         if !own.is_ca() && !own.may_issue() {
             return Err(Fault::NotCa.at(certificate_file));
         }
         let mut chain = vec![own];
         while let Some(below) = chain.last().filter(|below| !below.is_self_issued())
-            && let Some(above) = take(&mut others, |tbs| tbs.subject() == below.tbs().issuer())
+            && let Some(above) = take(&mut others, |tbs| tbs.subject == below.tbs().issuer)
         {
             chain.push(above);
         }
@@ -80,7 +79,10 @@ impl Issuer {
 
     /// A certificate that `signer` issues to itself.
     pub fn self_signed(signer: &Signer, template: &Template) -> Result<Issued, Error> {
-        let (key, name) = (signer.public_key(), &template.subject.distinguished);
+        let (key, name) = (
+            signer.public_key(),
+            &DistinguishedName::of(&template.subject.distinguished)?,
+        );
         let validity = [template.now - CLOCK_SKEW, template.end(true)];
         let extensions = template.extensions(key)?;
         let certificate = sign(signer, name, key, template, validity, extensions)?;
@@ -100,12 +102,15 @@ impl Issuer {
 
     /// Certifies `key`, if this CA and those known above it may.
     pub fn issue(&self, key: &PublicKey, template: &Template) -> Result<Issued, Error> {
-        let name = self.tbs().subject();
+        let (name, subject) = (
+            &self.tbs().subject,
+            DistinguishedName::of(&template.subject.distinguished)?,
+        );
         let mut taken = self
             .chain
             .iter()
-            .flat_map(|ca| [ca.tbs().subject(), ca.tbs().issuer()]);
-        if taken.any(|taken| *taken == template.subject.distinguished) {
+            .flat_map(|ca| [&ca.tbs().subject, &ca.tbs().issuer]);
+        if taken.any(|taken| *taken == subject) {
             return Err(Fault::SubjectOfCa.into());
         }
         if key.info == self.signer.public_key().info {
@@ -119,7 +124,7 @@ impl Issuer {
         Ok(Issued::new(certificate, &self.chain)?)
     }
 
-    pub(super) fn tbs(&self) -> &TbsCertificate {
+    pub(super) fn tbs(&self) -> &x509::Body {
         self.chain[0].tbs()
     }
 
@@ -162,7 +167,7 @@ impl Issuer {
     fn validity(&self, template: &Template) -> Result<[SystemTime; 2], Fault> {
         let (mut start, mut end) = (template.now - CLOCK_SKEW, template.end(false));
         for ca in &self.chain {
-            let stated = ca.tbs().validity();
+            let stated = ca.tbs();
             let (first, last) = ca.validity().into_inner();
             if template.now < first {
                 return Err(Fault::CaNotYetValid(stated.not_before));
@@ -216,7 +221,7 @@ fn sign(
         algorithm: signer.signature_algorithm()?,
         issuer: issuer.clone(),
         validity: Validity::new(time(start)?, time(end)?),
-        subject: template.subject.distinguished.clone(),
+        subject: DistinguishedName::of(&template.subject.distinguished)?,
         key: key.info.clone(),
         extensions,
     };
@@ -242,7 +247,7 @@ pub(super) fn time(time: SystemTime) -> der::Result<Time> {
 /// Removes the matching certificate that lasts longest, as a renewed one does.
 fn take(
     certificates: &mut Vec<Certificate>,
-    matches: impl Fn(&TbsCertificate) -> bool,
+    matches: impl Fn(&x509::Body) -> bool,
 ) -> Option<Certificate> {
     let index = (0..certificates.len())
         .filter(|&index| matches(certificates[index].tbs()))

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
+use der::{Decode, Encode};
 use kemlane_suite::is_same_name;
 use x509_cert::ext::pkix::CrlReason;
 
@@ -57,13 +58,11 @@ impl Issuer {
             self.signer.witness(file);
             let certificate = lowest(Certificate::parse_all(file)?)?;
             let tbs = certificate.tbs();
-            self.check_own(tbs.issuer(), &Signed::split(certificate.der())?)?;
-            if certificate.is_self_issued()
-                && *tbs.subject_public_key_info() == self.signer.public_key().info
-            {
+            self.check_own(&tbs.issuer, &Signed::split(certificate.der())?)?;
+            if certificate.is_self_issued() && tbs.key == self.signer.public_key().info {
                 return Err(Fault::RevokesRoot);
             }
-            Ok(Serial(tbs.serial_number().clone()))
+            Ok(Serial(Decode::from_der(&tbs.serial.to_der()?)?))
         })
     }
 }
@@ -72,10 +71,10 @@ impl Issuer {
 fn lowest(certificates: Vec<Certificate>) -> Result<Certificate, Problem> {
     let issuers: HashSet<_> = (certificates.iter())
         .filter(|certificate| !certificate.is_self_issued())
-        .map(|certificate| certificate.tbs().issuer())
+        .map(|certificate| &certificate.tbs().issuer)
         .collect();
     let mut lowest: Vec<_> = (certificates.iter())
-        .filter(|certificate| !issuers.contains(certificate.tbs().subject()))
+        .filter(|certificate| !issuers.contains(&certificate.tbs().subject))
         .collect();
     lowest.dedup();
     match lowest[..] {

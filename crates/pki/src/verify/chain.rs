@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use x509_cert::ext::pkix::KeyUsages::{CRLSign, DigitalSignature};
+
 use super::Refusal;
 use crate::error::{Error, Problem};
 use crate::{Certificate, Contents};
@@ -53,14 +55,16 @@ impl Chain {
             return Err(Problem::LongChain(certificates.len(), MAX_CHAIN_LEN));
         }
         let has_issued = |ca: &Certificate| {
-            let mut others = certificates.iter().filter(|other| !other.is_self_issued());
-            others.any(|other| ca.names_issuer_of(other))
+            // Of a CA's own keys, only the identifiers tell which has certified which.
+            let is_below = |it: &&Certificate| {
+                !it.is_self_issued() || (ca.has_key_id_for(it) && !it.has_key_id_for(it))
+            };
+            (certificates.iter().filter(is_below)).any(|other| ca.names_issuer_of(other))
         };
         let rank = |&index: &usize| {
-            (
-                has_issued(&certificates[index]),
-                certificates[index].is_ca(),
-            )
+            let it = &certificates[index];
+            let is_for_crls = it.allows(CRLSign) && !it.allows(DigitalSignature);
+            (has_issued(it), it.is_ca() || is_for_crls)
         };
         let leaf = (0..certificates.len()).min_by_key(rank);
         let leaf = leaf.ok_or(Problem::Empty)?;
@@ -138,8 +142,12 @@ impl Chain {
 
 impl<'a> Link<'a> {
     fn given((position, certificate): &'a (usize, Certificate)) -> Self {
+        Self::at(*position, certificate)
+    }
+
+    pub(super) fn at(position: usize, certificate: &'a Certificate) -> Self {
         Self {
-            position: Some(*position),
+            position: Some(position),
             certificate,
         }
     }

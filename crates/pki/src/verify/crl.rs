@@ -6,41 +6,41 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use der::asn1::{AnyRef, OctetString, Uint};
-use der::oid::AssociatedOid;
-use der::{Decode, Encode, Tag, Tagged};
-use x509_cert::crl::TbsCertList;
-use x509_cert::ext::pkix::name::{DistributionPointName, GeneralName};
-use x509_cert::ext::pkix::{
-    AuthorityKeyIdentifier, BaseCrlNumber, CrlDistributionPoints, CrlNumber, CrlReason,
-    IssuingDistributionPoint, SubjectKeyIdentifier,
+use der::Decode;
+use der::asn1::Uint;
+use der::oid::db::rfc5280::{
+    ID_CE_AUTHORITY_KEY_IDENTIFIER, ID_CE_CERTIFICATE_ISSUER, ID_CE_CRL_NUMBER,
+    ID_CE_DELTA_CRL_INDICATOR, ID_CE_ISSUING_DISTRIBUTION_POINT,
 };
-use x509_cert::name::Name;
-use x509_cert::time::Time;
+use x509_cert::ext::pkix::CrlReason;
+use x509_cert::ext::pkix::crl::dp::ReasonFlags;
 
 use super::chain::{Chain, Link, shorten};
-use crate::distinguished_name::Folded;
+use super::refusal::Reason;
+use crate::distinguished_name::DistinguishedName;
 use crate::document::CRLS;
 use crate::error::{Error, Problem};
 use crate::signed::{Algorithms, Flaw, Signed};
+use crate::x509::{CrlBody, Extension, Point, Scope, Time, authority_key_id};
 use crate::{Certificate, Contents};
 
 /// Keys whose verdict on one CRL is remembered. Two are usual only while a CA changes its key.
 const MAX_VERDICTS: usize = 8;
 
-/// A complete CRL from a certificate's own issuer. Its signature is checked when a path needs it.
+/// A CRL. Its signature is checked when a path needs it.
 #[derive(Debug)]
 pub(crate) struct Crl {
     pub(super) file: PathBuf,
-    pub(crate) issuer: Name,
-    pub(super) folded_issuer: Folded,
-    key_id: Option<OctetString>,
+    pub(crate) issuer: DistinguishedName,
+    key_id: Option<Vec<u8>>,
     pub(crate) this_update: Time,
     pub(crate) next_update: Time,
     number: Option<Uint>,
-    /// By serial number.
-    pub(crate) revoked: HashMap<Vec<u8>, Entry>,
-    scope: Option<IssuingDistributionPoint>,
+    /// In a delta CRL, the number of the complete one that it adds to.
+    base: Option<Uint>,
+    /// By CA, and then by serial number. Only an indirect CRL has other CAs than its issuer.
+    entries: HashMap<DistinguishedName, HashMap<Box<[u8]>, Entry>>,
+    scope: Scope,
     pub(super) der: Vec<u8>,
     /// A list of megabytes must not be hashed again for every handshake.
     verdicts: Mutex<HashMap<Vec<u8>, Result<(), Flaw>>>,
@@ -57,11 +57,19 @@ pub(super) struct Record {
     pub(super) is_damaged: bool,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub(super) date: Time,
-    /// A later list may lift a hold, and no other revocation (section 5.3.1).
-    pub(super) is_hold: bool,
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    date: Time,
+    listing: Listing,
+}
+
+/// A later list may lift a hold, and no other revocation (section 5.3.1).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Listing {
+    Revoked,
+    OnHold,
+    /// A delta CRL's way to lift one.
+    Lifted,
 }
 
 impl Crl {
@@ -75,59 +83,62 @@ impl Crl {
 
     pub(crate) fn parse(der: &[u8], file: &Path) -> Result<Self, Problem> {
         let malformed = |cause| Problem::malformed("CRL", cause);
-        let body = body(der).map_err(malformed)?;
-        let (mut number, mut scope) = (None, None::<IssuingDistributionPoint>);
-        let mut key_id = None;
-        for extension in body.crl_extensions.iter().flatten() {
-            let value = extension.extn_value.as_bytes();
-            match extension.extn_id {
-                CrlNumber::OID => number = Some(Uint::from_der(value).map_err(malformed)?),
-                IssuingDistributionPoint::OID => {
-                    scope = Some(Decode::from_der(value).map_err(malformed)?);
+        let unusable = |fault: &str| Problem::UnusableCrl(fault.into());
+        let body = CrlBody::parse(der).map_err(malformed)?;
+        let (mut number, mut base, mut key_id, mut scope) = (None, None, None, Scope::WHOLE);
+        for extension in &body.extensions {
+            let value = extension.value;
+            match extension.id.small() {
+                Some(ID_CE_CRL_NUMBER) => number = Some(Uint::from_der(value).map_err(malformed)?),
+                Some(ID_CE_ISSUING_DISTRIBUTION_POINT) => scope = value,
+                Some(ID_CE_AUTHORITY_KEY_IDENTIFIER) if !extension.is_critical => {
+                    key_id = authority_key_id(value).ok().flatten();
                 }
-                AuthorityKeyIdentifier::OID if !extension.critical => {
-                    let id = AuthorityKeyIdentifier::from_der(value);
-                    key_id = id.ok().and_then(|id| id.key_identifier);
+                Some(ID_CE_DELTA_CRL_INDICATOR) => {
+                    base = Some(Uint::from_der(value).map_err(malformed)?);
                 }
-                BaseCrlNumber::OID => return Err(Problem::UnusableCrl("is a delta CRL")),
-                _ if extension.critical => return Err(UNKNOWN_EXTENSION),
+                _ if extension.is_critical => return Err(unknown(extension)),
                 _ => {}
             }
         }
-        if scope.as_ref().is_some_and(|scope| {
-            scope.indirect_crl
-                || scope.only_some_reasons.is_some()
-                || scope.only_contains_attribute_certs
-        }) {
-            let fault = "is indirect, or only for some reasons or for attribute certificates";
-            return Err(Problem::UnusableCrl(fault));
+        let scope = Scope::parse(scope, &body.issuer).map_err(malformed)?;
+        if base.is_some() && number.is_none() {
+            return Err(unusable("is a delta CRL without a number"));
         }
 
-        let mut revoked = HashMap::new();
-        for entry in body.revoked_certificates.into_iter().flatten() {
-            let extensions = || entry.crl_entry_extensions.iter().flatten();
-            if extensions().any(|extension| extension.critical) {
-                return Err(UNKNOWN_EXTENSION);
+        let mut entries = HashMap::<_, HashMap<_, _>>::new();
+        let mut of_ca = entries.entry(body.issuer.clone()).or_default();
+        for entry in body.entries() {
+            let entry = entry.map_err(malformed)?;
+            let is_known =
+                |it: &Extension<'_>| scope.is_indirect && it.id.is(ID_CE_CERTIFICATE_ISSUER);
+            if let Some(extension) =
+                (entry.extensions.iter()).find(|it| it.is_critical && !is_known(it))
+            {
+                return Err(unknown(extension));
             }
-            let is_hold = extensions().any(|extension| {
-                let reason = CrlReason::from_der(extension.extn_value.as_bytes());
-                extension.extn_id == CrlReason::OID && reason == Ok(CrlReason::CertificateHold)
-            });
-            let date = entry.revocation_date;
-            revoked.insert(
-                entry.serial_number.as_bytes().into(),
-                Entry { date, is_hold },
-            );
+            if scope.is_indirect
+                && let Some(ca) = entry.issuer().map_err(malformed)?
+            {
+                of_ca = entries.entry(ca).or_default();
+            }
+            let listing = match entry.reason() {
+                Some(CrlReason::CertificateHold) => Listing::OnHold,
+                Some(CrlReason::RemoveFromCRL) if base.is_some() => Listing::Lifted,
+                _ => Listing::Revoked,
+            };
+            let date = entry.date;
+            of_ca.insert(entry.serial.as_bytes().into(), Entry { date, listing });
         }
         Ok(Self {
             file: file.into(),
-            folded_issuer: Folded::of(&body.issuer),
             issuer: body.issuer,
             key_id,
             this_update: body.this_update,
-            next_update: (body.next_update).ok_or(Problem::UnusableCrl("has no nextUpdate"))?,
+            next_update: (body.next_update).ok_or_else(|| unusable("has no nextUpdate"))?,
             number,
-            revoked,
+            base,
+            entries,
             scope,
             der: der.into(),
             verdicts: Mutex::default(),
@@ -135,23 +146,60 @@ impl Crl {
         })
     }
 
-    /// Whether it would list `certificate`, had that been revoked (section 6.3.3 b).
-    pub(super) fn covers(&self, certificate: &Certificate) -> bool {
-        let Some(scope) = &self.scope else {
-            return true;
+    /// The number of its entries.
+    pub(crate) fn len(&self) -> usize {
+        self.entries.values().map(HashMap::len).sum()
+    }
+
+    pub(super) fn is_delta(&self) -> bool {
+        self.base.is_some()
+    }
+
+    /// Whether it is from `certificate`'s issuer, or from a delegate that the certificate names.
+    pub(super) fn speaks_of(&self, certificate: &Certificate) -> bool {
+        self.issuer == certificate.tbs().issuer
+            || (self.scope.is_indirect && certificate.delegates_crls_to(&self.issuer))
+    }
+
+    /// The reasons for which it would list `certificate` (section 6.3.3 b and d).
+    pub(super) fn covers(&self, certificate: &Certificate) -> ReasonFlags {
+        let (scope, is_direct) = (&self.scope, self.issuer == certificate.tbs().issuer);
+        let is_other_kind = match certificate.is_ca() {
+            true => scope.only_users,
+            false => scope.only_cas,
         };
-        let is_other_kind = if certificate.is_ca() {
-            scope.only_contains_user_certs
-        } else {
-            scope.only_contains_ca_certs
+        let leads_here = |point: &&Point| {
+            let is_named = |own: &Vec<_>| point.names.iter().any(|it| own.contains(it));
+            (point.delegate.as_ref())
+                .map_or(is_direct, |it| scope.is_indirect && *it == self.issuer)
+                && scope.names.as_ref().is_none_or(is_named)
         };
-        let stated = certificate.tbs().get_extension::<CrlDistributionPoints>();
-        let stated = stated.ok().flatten();
-        let mut stated = (stated.iter().flat_map(|(_, points)| &points.0))
-            .flat_map(|point| full_names(&point.distribution_point));
-        let is_its_shard = scope.distribution_point.is_none()
-            || stated.any(|name| full_names(&scope.distribution_point).contains(name));
-        !is_other_kind && is_its_shard
+        let points = certificate
+            .extensions()
+            .crl_points
+            .iter()
+            .filter(leads_here);
+        match scope.names {
+            _ if is_other_kind || scope.only_attributes => ReasonFlags::empty(),
+            None if is_direct => scope.reasons,
+            _ => points.fold(ReasonFlags::empty(), |all, it| all | it.reasons) & scope.reasons,
+        }
+    }
+
+    pub(super) fn listing(&self, certificate: &Certificate) -> Option<Listing> {
+        self.entry_of(certificate).map(|entry| entry.listing)
+    }
+
+    /// The refusal, if it has revoked `certificate` or put that on hold.
+    pub(super) fn revocation(&self, certificate: &Certificate) -> Option<Reason> {
+        let entry = (self.entry_of(certificate)).filter(|it| it.listing != Listing::Lifted)?;
+        let (time, crl) = (entry.date.to_string(), self.file.display().to_string());
+        Some(Reason::Revoked { time, crl })
+    }
+
+    fn entry_of(&self, certificate: &Certificate) -> Option<&Entry> {
+        let body = certificate.tbs();
+        self.entries.get(&body.issuer)?.get(body.serial.as_bytes())
     }
 
     pub(super) fn verify(&self, ca: &Certificate, algorithms: &Algorithms) -> Result<(), Flaw> {
@@ -182,24 +230,30 @@ impl Crl {
 
     /// Whether it says that it was signed by another key than that of `ca`.
     pub(super) fn names_other_key(&self, ca: &Certificate) -> bool {
-        match (&self.key_id, ca.tbs().get_extension()) {
-            (Some(named), Ok(Some((_, SubjectKeyIdentifier(own))))) => *named != own,
-            _ => false,
-        }
+        ca.has_other_key_id(self.key_id.as_deref())
     }
 
     /// Whether the two are editions of one list.
     pub(super) fn is_same_series(&self, other: &Self) -> bool {
+        self.has_scope_of(other) && self.is_delta() == other.is_delta()
+    }
+
+    /// The same, or else a list and its delta.
+    pub(super) fn has_scope_of(&self, other: &Self) -> bool {
         let keys = self.key_id.as_ref().zip(other.key_id.as_ref());
-        self.folded_issuer == other.folded_issuer
+        self.issuer == other.issuer
             && self.scope == other.scope
             && keys.is_none_or(|(own, other)| own == other)
     }
 
     /// Its CRL number, in a form that sorts.
     pub(super) fn number(&self) -> Option<(usize, &[u8])> {
-        let bytes = self.number.as_ref()?.as_bytes();
-        Some((bytes.len(), bytes))
+        self.number.as_ref().map(sortable)
+    }
+
+    /// The same for the list that a delta adds to.
+    pub(super) fn base_number(&self) -> Option<(usize, &[u8])> {
+        self.base.as_ref().map(sortable)
     }
 
     /// Whether it is a later edition than `other`, or as good. One number stands for one content
@@ -209,7 +263,12 @@ impl Crl {
         let by_date = start(self).cmp(&start(other));
         let numbers = self.number().zip(other.number());
         let order = numbers.map_or(by_date, |(own, other)| own.cmp(&other));
-        let keeps_all = || other.revoked.keys().all(|it| self.revoked.contains_key(it));
+        let keeps_all = || {
+            other.entries.iter().all(|(ca, earlier)| {
+                let own = self.entries.get(ca);
+                (earlier.keys()).all(|serial| own.is_some_and(|own| own.contains_key(serial)))
+            })
+        };
         self.is_same_series(other)
             && (order.is_gt() || (order == Ordering::Equal && by_date.is_ge() && keeps_all()))
     }
@@ -217,9 +276,13 @@ impl Crl {
     /// Takes over the revocations that have left the list since `earlier`, but for holds. A CA that
     /// went on from a backup would otherwise lift them.
     pub(super) fn inherit(&mut self, earlier: &Self) {
-        for (serial, entry) in earlier.revoked.iter().filter(|(_, entry)| !entry.is_hold) {
-            if self.revoked.get(serial).is_none_or(|own| own.is_hold) {
-                self.revoked.insert(serial.clone(), entry.clone());
+        let is_final = |entry: &Entry| entry.listing == Listing::Revoked;
+        for (ca, earlier) in &earlier.entries {
+            let own = self.entries.entry(ca.clone()).or_default();
+            for (serial, entry) in earlier.iter().filter(|(_, entry)| is_final(entry)) {
+                if !own.get(serial).is_some_and(is_final) {
+                    own.insert(serial.clone(), *entry);
+                }
             }
         }
     }
@@ -235,6 +298,12 @@ impl Crl {
         (overdue.as_secs() > 0).then(|| format!("has expired: a new one was due at {end}"))
     }
 
+    /// The refusal of a certificate that depends on it.
+    pub(super) fn fault(&self, fault: String) -> Reason {
+        let crl = self.file.display().to_string();
+        Reason::BadCrl { crl, fault }
+    }
+
     pub(super) fn unfit(&self, fault: impl Into<String>, is_early: bool) -> Error {
         let (issuer, fault) = (shorten(self.issuer.to_string()), fault.into());
         let problem = Problem::UnfitCrl {
@@ -246,29 +315,13 @@ impl Crl {
     }
 }
 
-const UNKNOWN_EXTENSION: Problem =
-    Problem::UnusableCrl("has a critical extension that is not supported");
-
-/// x509-cert wants a version, which version 1 leaves out. `openssl ca` makes those by default.
-fn body(der: &[u8]) -> der::Result<TbsCertList> {
-    let signed = Signed::split(der)?;
-    let mut fields: Vec<AnyRef<'_>> = signed.body.decode_as()?;
-    if fields
-        .first()
-        .is_some_and(|first| first.tag() != Tag::Integer)
-    {
-        fields.insert(0, AnyRef::new(Tag::Integer, &[0])?);
-    }
-    // The signed copy of the algorithm must be the one used (section 5.1.1.2).
-    if fields.get(1) != Some(&signed.algorithm) {
-        return Err(Tag::Sequence.value_error().into());
-    }
-    TbsCertList::from_der(&fields.to_der()?)
+fn sortable(number: &Uint) -> (usize, &[u8]) {
+    (number.as_bytes().len(), number.as_bytes())
 }
 
-fn full_names(point: &Option<DistributionPointName>) -> &[GeneralName] {
-    match point {
-        Some(DistributionPointName::FullName(names)) => names,
-        _ => &[],
-    }
+fn unknown(extension: &Extension<'_>) -> Problem {
+    let id = shorten(extension.id.to_string());
+    Problem::UnusableCrl(format!(
+        "has a critical extension that is not supported: {id}"
+    ))
 }

@@ -4,10 +4,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, Identity, Merits, PeerKey, Presented, Rejection, Scheme, Verifier};
 use rustls_pki_types::ServerName;
-use webpki::EndEntityCert;
 
 use super::refusal::Reason;
-use super::{Chain, Demand, Link, Peer, Policy, Refusal, RefusalKind};
+use super::{Chain, Demand, Link, Peer, Policy, Refusal, RefusalKind, host};
+use crate::Certificate;
 use crate::schemes::Schemes;
 
 /// It is after every certificate's end, and within every platform's `SystemTime`.
@@ -50,6 +50,28 @@ impl Verifier for Policy {
     }
 }
 
+impl Policy {
+    /// Whether the holder of `leaf` made a handshake's signature, for an engine that keeps no
+    /// [`PeerKey`]. The certificate is in DER, and has been accepted.
+    #[doc(hidden)]
+    pub fn is_signed_by(
+        &self,
+        leaf: &[u8],
+        is_tls12: bool,
+        scheme: Scheme,
+        content: &[u8],
+        signature: &[u8],
+    ) -> bool {
+        Certificate::from_der(leaf).is_some_and(|leaf| match is_tls12 {
+            true => Schemes::verify_tls12(&leaf, scheme, content, signature),
+            false => {
+                let key = PeerKey::new(self.schemes.of_key(&leaf), leaf.public_key().into());
+                self.schemes.verify(&key, scheme, content, signature)
+            }
+        })
+    }
+}
+
 impl Chain {
     /// The chain as the engine sends it, with a vault's handle to the leaf's private key. It is
     /// refused if a handshake cannot use that key's algorithm.
@@ -57,11 +79,8 @@ impl Chain {
         let schemes = self.leaf().peer_key(&Schemes::new(true))?.schemes;
         let der = |link: Link<'_>| link.certificate().as_der().to_vec();
         let issuers = self.links().skip(1).map(der).collect();
-        let leaf = self.leaf().certificate().der().clone();
-        let is_for = move |name: &str| match (EndEntityCert::try_from(&leaf), name.try_into()) {
-            (Ok(leaf), Ok(name)) => leaf.verify_is_valid_for_subject_name(&name).is_ok(),
-            _ => false,
-        };
+        let leaf = self.leaf().certificate().clone();
+        let is_for = move |name: &str| name.try_into().is_ok_and(|it| host::is_for(&leaf, &it));
         let names = self.leaf().certificate().names();
         let since_epoch = |time: &SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default();
         // A root's own signature is never checked (RFC 8446, section 4.4.2.2).

@@ -1,31 +1,37 @@
 //! Deciding whether a chain is trusted: one policy, for files and for peers.
 //!
-//! [`search`] lists the paths that the names allow. Each goes through [`rules`], then rustls-webpki,
-//! then [`revocation`]. rustls-webpki has the last word on an end entity's path. The rules add what
-//! it leaves out, and repeat a little of it because it does not tell which certificate failed.
+//! [`search`] lists the paths that the names allow. Each has its signatures checked, and then goes
+//! through [`rules`], with [`name_constraints`] and [`policies`], and through [`revocation`].
 
 mod batch;
 mod chain;
+mod coverage;
 mod crl;
+mod crl_signers;
+mod distrust;
 mod handshake;
+mod host;
+mod name_constraints;
 mod outlook;
 mod pin;
+mod policies;
 mod refusal;
 mod renewal;
 mod revocation;
 mod rules;
 mod search;
+mod status;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
-use rustls_pki_types::{ServerName, UnixTime};
-use webpki::{Cert, EndEntityCert, KeyUsage, VerifiedPath};
+use rustls_pki_types::ServerName;
 
 use self::batch::Batch;
 pub use self::chain::{Chain, Link};
 pub(crate) use self::crl::Crl;
+pub(crate) use self::name_constraints::check_names;
 pub use self::outlook::CrlInUse;
 pub use self::pin::PinnedCertificate;
 use self::refusal::Reason;
@@ -82,7 +88,7 @@ pub struct Policy {
     crls: Option<Lists>,
     /// The CAs that peers have come from, each with its path.
     peers_issuers: Mutex<Vec<Chain>>,
-    algorithms: Algorithms<'static>,
+    algorithms: Algorithms,
     schemes: Schemes,
     /// Only a server asks for them, so a client does not encode all the system's roots.
     authorities: OnceLock<Vec<Vec<u8>>>,
@@ -164,57 +170,53 @@ impl Policy {
         demand: &Demand,
     ) -> Result<Verified<'a>, Refusal> {
         let leaf = chain.leaf();
-        let (paths, dead_end) = search::paths(chain, &self.roots);
+        let mut found = search::paths(chain, &self.roots);
         let is_pin = self.roots.contains(leaf.certificate());
         let pin = is_pin.then(|| vec![leaf]);
-        let paths = Vec::from_iter(pin.into_iter().chain(paths));
+        let paths = Vec::from_iter(pin.into_iter().chain(found.paths.drain(..)));
         let batch = Batch::verify(&paths);
-        let rows = batch.rows();
-        let algorithms = &self.algorithms.preferring(&rows);
 
         // Several CAs may share a name. Only a path whose signatures hold can explain a refusal.
         let (mut genuine, mut forged) = (None, None);
         for path in paths {
-            let refusal = match self.accept(&path, demand, algorithms) {
+            if let Err(refusal) = signatures(&path, self.algorithms, &batch) {
+                forged.get_or_insert(refusal);
+                continue;
+            }
+            match self.accept(&path, chain, demand) {
                 Ok(without_crl) => return Ok(Verified { path, without_crl }),
-                Err(refusal) => refusal,
-            };
-            match signatures(&path, algorithms) {
-                Ok(()) if path.len() == 1 => return Err(refusal),
-                Ok(()) => genuine.get_or_insert(refusal),
-                Err(refusal) => forged.get_or_insert(refusal),
+                Err(refusal) if path.len() == 1 => return Err(refusal),
+                Err(refusal) => genuine.get_or_insert(refusal),
             };
         }
-        Err(genuine.or(forged).unwrap_or(dead_end))
+        Err(genuine.unwrap_or_else(|| found.dead_end(chain, &self.roots, forged)))
     }
 
     fn accept<'a>(
-        &self,
+        &'a self,
         path: &[Link<'a>],
+        chain: &'a Chain,
         demand: &Demand,
-        algorithms: &Algorithms,
     ) -> Result<Vec<Link<'a>>, Refusal> {
         let leaf = path[0];
-        let peer = rules::check(path, demand, self.roots.allows_experimental())?;
-        match peer {
-            Some(peer) if path.len() > 1 => ask_webpki(path, peer, demand.time, algorithms)?,
-            _ => signatures(path, algorithms)?,
+        rules::check(path, demand, self.roots.allows_experimental())?;
+        if let Some(host) = &demand.host
+            && !host::is_for(leaf.certificate(), host)
+        {
+            return Err(leaf.refuse(Reason::wrong_host(&host.to_str(), leaf.certificate())));
         }
-        if let Some(host) = &demand.host {
-            let parsed = rules::parse(leaf)?;
-            parsed
-                .verify_is_valid_for_subject_name(host)
-                .map_err(|_| leaf.refuse(Reason::wrong_host(&host.to_str(), leaf.certificate())))?;
-        }
-        revocation::check(self, path, demand.time)
+        revocation::check(self, path, chain, demand.time)
     }
 }
 
 /// From the top down, so that a stranger's path costs one check. A trusted certificate's own
 /// signature counts only if it is the leaf, and claims to have signed itself.
-fn signatures(path: &[Link<'_>], algorithms: &Algorithms) -> Result<(), Refusal> {
+fn signatures(path: &[Link<'_>], algorithms: Algorithms, batch: &Batch) -> Result<(), Refusal> {
     let check = |link: Link<'_>, issuer: &Certificate| {
-        let checked = check_signature(link.certificate(), issuer, algorithms);
+        let checked = match batch.verdict(link.certificate(), issuer) {
+            Some(is_valid) => is_valid.then_some(()).ok_or(Flaw::Invalid),
+            None => check_signature(link.certificate(), issuer, algorithms),
+        };
         checked.map_err(|flaw| link.refuse(Reason::signature(flaw, issuer)))
     };
     match path {
@@ -226,49 +228,7 @@ fn signatures(path: &[Link<'_>], algorithms: &Algorithms) -> Result<(), Refusal>
 fn check_signature(
     certificate: &Certificate,
     issuer: &Certificate,
-    algorithms: &Algorithms,
+    algorithms: Algorithms,
 ) -> Result<(), Flaw> {
-    Signed::split(certificate.der())?.verify(issuer.key_info(), algorithms)
-}
-
-fn ask_webpki(
-    path: &[Link<'_>],
-    peer: Peer,
-    time: SystemTime,
-    algorithms: &Algorithms,
-) -> Result<(), Refusal> {
-    let (leaf, top) = (path[0], path[path.len() - 1]);
-    let anchors = [webpki::anchor_from_trusted_cert(top.certificate().der())
-        .map_err(|error| top.refuse(Reason::from_webpki(error)))?];
-    let between = path[1..path.len() - 1].iter();
-    let between: Vec<_> = between.map(|ca| ca.certificate().der().clone()).collect();
-    let usage = match peer {
-        Peer::Server => KeyUsage::server_auth(),
-        Peer::Client => KeyUsage::client_auth(),
-    };
-    let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).unwrap_or_default());
-    // It takes `between` for a pool. A shorter path would leave some of ours unverified, and
-    // revocation goes by ours.
-    let is_ours = |found: &VerifiedPath<'_>| {
-        let found = found.intermediate_certificates().map(Cert::der);
-        let is_same = found.eq(between.iter().cloned());
-        is_same.then_some(()).ok_or(webpki::Error::UnknownIssuer)
-    };
-    let verdict = EndEntityCert::try_from(leaf.certificate().der()).and_then(|parsed| {
-        parsed
-            .verify_for_usage(
-                algorithms.as_slice(),
-                &anchors,
-                &between,
-                time,
-                usage,
-                None,
-                Some(&is_ours),
-            )
-            .map(drop)
-    });
-    verdict.map_err(|error| match error {
-        webpki::Error::NameConstraintViolation => leaf.refuse(Reason::name_constraints(&path[1..])),
-        error => leaf.refuse(Reason::from_webpki(error)),
-    })
+    Signed::split(certificate.der())?.verify(issuer.key_info(), &algorithms)
 }

@@ -7,9 +7,8 @@ use std::time::SystemTime;
 
 use super::chain::{Chain, Link, shorten};
 use super::crl::Crl;
-use super::revocation::{Listed, is_named};
+use super::revocation::{Listed, extend, is_named};
 use super::{Demand, Policy, rules};
-use crate::distinguished_name::Folded;
 use crate::error::{Error, Problem};
 use crate::{Certificate, Roots};
 
@@ -88,8 +87,7 @@ impl Policy {
         let still_serves = |issuer: &Chain| {
             can_vouch(issuer.leaf().certificate()) && self.verify(issuer, &Demand::at(now)).is_ok()
         };
-        let is_stranger =
-            |crl: &Crl| !cas().any(|ca| crl.folded_issuer == Folded::of(ca.tbs().subject()));
+        let is_stranger = |crl: &Crl| !cas().any(|ca| crl.issuer == ca.tbs().subject);
         let may_serve = known.is_empty()
             || known.iter().any(still_serves)
             || (self.newest_lists().map(Listed::in_use)).any(|it| is_good(it) && is_stranger(it))
@@ -137,10 +135,16 @@ impl Policy {
     }
 
     fn lists_of<'a>(&'a self, ca: &'a Certificate) -> impl Iterator<Item = &'a Crl> {
-        let name = Folded::of(ca.tbs().subject());
         let in_use = self.newest_lists().map(|it| &**it.in_use());
-        in_use.filter(move |crl| {
-            crl.folded_issuer == name && crl.verify(ca, &self.algorithms).is_ok()
-        })
+        in_use
+            .filter(|crl| crl.issuer == ca.tbs().subject && !crl.is_delta())
+            .filter(move |crl| {
+                let has_signed = |signer| crl.verify(signer, &self.algorithms).is_ok();
+                let others = || self.crl_signers(None, &extend(self, &[Link::trusted(ca)]), None);
+                has_signed(ca)
+                    || others()
+                        .iter()
+                        .any(|path| has_signed(path[0].certificate()))
+            })
     }
 }

@@ -29,7 +29,9 @@ impl PinnedCertificate {
     /// The same, from memory.
     pub fn parse(contents: &Contents) -> Result<Self, Error> {
         let (chain, schemes) = (Chain::parse(contents)?, Schemes::new(true));
-        let key = rules::parse(chain.leaf()).and_then(|_| chain.leaf().peer_key(&schemes));
+        let leaf = chain.leaf();
+        let key = rules::understood(leaf.certificate()).map_err(|reason| leaf.refuse(reason));
+        let key = key.and_then(|()| leaf.peer_key(&schemes));
         Ok(Self {
             key: key.map_err(|refusal| Problem::Refused(refusal).at(contents.path()))?,
             chain,

@@ -6,10 +6,11 @@ use kemlane_suite::{Kem, Signature};
 
 use super::Peer;
 use super::chain::{Link, MAX_CHAIN_LEN, shorten};
+use super::name_constraints::{Breach, MAX_COMPARISONS};
 use super::rules::MAX_CERTIFICATE_LEN;
 use super::search::MAX_PATH_LEN;
-use crate::Certificate;
 use crate::signed::Flaw;
+use crate::{Certificate, Roots};
 
 /// Why a chain was not accepted. It quotes the certificates: escape it before showing it.
 #[derive(Clone, Debug)]
@@ -24,12 +25,7 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// The source is rustls-webpki's error, where that refused the chain.
-impl std::error::Error for Refusal {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.reason.source()
-    }
-}
+impl std::error::Error for Refusal {}
 
 /// The kind of a [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,15 +64,15 @@ pub(super) enum Reason {
     #[error("has {0} bytes, and the limit is {MAX_CERTIFICATE_LEN}")]
     TooLarge(usize),
     #[error("{0}")]
-    Webpki(String, #[source] webpki::Error),
+    Unusable(String),
 
     #[error(
         "is not from a trusted CA, or lacks its intermediate certificate: nothing is known of its \
          issuer, {0}"
     )]
     NoIssuer(String),
-    #[error("is not from a trusted CA: it is self-signed, and is not trusted itself")]
-    UntrustedRoot,
+    #[error("is not from a trusted CA: it is self-signed, and is not trusted itself{0}")]
+    UntrustedRoot(String),
     #[error("has no path to a trusted CA within the limit of {MAX_PATH_LEN} certificates")]
     TooDeep,
     #[error("has too many possible issuers to try; leave the spare ones out of the chain")]
@@ -109,10 +105,23 @@ pub(super) enum Reason {
     MayNotIssue,
     #[error("has a path length limit of {limit} CAs below it, and this chain has {cas_below}")]
     PathLength { limit: u8, cas_below: usize },
+    #[error("has a key that is known to be untrustworthy")]
+    Distrusted,
+    #[error("has a name, {name}, that {breach} the name constraints of {ca}")]
+    NameConstraint {
+        name: String,
+        breach: Breach,
+        ca: String,
+    },
     #[error(
-        "or a CA above it has a name outside the name constraints of {0}, or an email address or a URI that they constrain, which cannot be checked"
+        "has too many names for the name constraints of {0}: the limit is {MAX_COMPARISONS} \
+         comparisons in a path"
     )]
-    NameConstraints(String),
+    TooManyNames(String),
+    #[error("has no certificate policy that holds along its path, and {0} requires one")]
+    NoPolicy(String),
+    #[error("maps a policy to or from anyPolicy, which is not allowed")]
+    MapsAnyPolicy,
 
     #[error("is a CA, which cannot stand as a server or a client unless it is trusted itself")]
     CaAsLeaf,
@@ -120,8 +129,6 @@ pub(super) enum Reason {
     Purpose(&'static str),
     #[error("may not sign a handshake: its key usage lacks digitalSignature")]
     MayNotSign,
-    #[error("has a malformed or repeated key usage")]
-    MalformedUsage,
     #[error("has a KEM key ({0}) with a signing key usage; only keyEncipherment is allowed")]
     KemSigns(&'static Kem),
     #[error("has a KEM key ({0}) whose key usage is not keyEncipherment alone")]
@@ -151,7 +158,7 @@ impl Refusal {
     pub fn kind(&self) -> RefusalKind {
         use Reason::*;
         match *self.reason {
-            NoIssuer(_) | UntrustedRoot => RefusalKind::UnknownIssuer,
+            NoIssuer(_) | UntrustedRoot(_) => RefusalKind::UnknownIssuer,
             NotCa | MayNotIssue | PathLength { .. } => RefusalKind::Issuer,
             BadSignature(_) => RefusalKind::Signature,
             Expired(_) | NotYetValid(_) => RefusalKind::Dates,
@@ -194,18 +201,20 @@ impl Link<'_> {
 }
 
 impl Reason {
-    pub(super) fn no_issuer(certificate: &Certificate) -> Self {
-        if certificate.is_self_issued() {
-            Self::UntrustedRoot
+    pub(super) fn no_issuer(certificate: &Certificate, roots: &Roots) -> Self {
+        let remark = roots.unread().map(|it| format!("; {it}"));
+        let remark = remark.unwrap_or_default();
+        if certificate.is_self_issued() && !certificate.names_other_key_than(certificate) {
+            Self::UntrustedRoot(remark)
         } else {
-            Self::NoIssuer(shorten(certificate.issuer()))
+            Self::NoIssuer(shorten(certificate.issuer()) + &remark)
         }
     }
 
     pub(super) fn signature(flaw: Flaw, issuer: &Certificate) -> Self {
         match flaw {
             Flaw::Invalid => Self::BadSignature(shorten(issuer.subject())),
-            Flaw::Unsupported(algorithm) => Self::UnsupportedSignature(algorithm),
+            Flaw::Unsupported(algorithm) => Self::UnsupportedSignature(shorten(algorithm)),
             Flaw::Experimental(row) => Self::Experimental(row.name()),
             Flaw::Unchecked(obstacle) => Self::UncheckedSignature(obstacle),
         }
@@ -227,25 +236,5 @@ impl Reason {
             host: host.into(),
             names: shorten(leaf.name_list()),
         }
-    }
-
-    pub(super) fn name_constraints(cas: &[Link<'_>]) -> Self {
-        let limited = cas
-            .iter()
-            .filter(|ca| ca.certificate().has_name_constraints());
-        let limited: Vec<_> = limited.map(Link::to_string).collect();
-        Self::NameConstraints(limited.join(" or "))
-    }
-
-    pub(super) fn from_webpki(error: webpki::Error) -> Self {
-        use webpki::Error::*;
-        let text = match &error {
-            UnsupportedCriticalExtension => "has a critical extension that is not supported".into(),
-            UnsupportedCertVersion => "is not X.509 version 3".into(),
-            SignatureAlgorithmMismatch => "names two different signature algorithms".into(),
-            CertDistrusted => "leads to a key that rustls-webpki distrusts".into(),
-            error => format!("or its path is refused by rustls-webpki: {error}"),
-        };
-        Self::Webpki(text, error)
     }
 }

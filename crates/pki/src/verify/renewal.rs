@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use x509_cert::ext::pkix::AuthorityKeyIdentifier;
-
 use super::chain::{Chain, Link, shorten};
 use super::crl::Crl;
 use super::refusal::Reason;
-use super::revocation::{LACKS_CRL_SIGN, Listed, Lists, signature_fault};
+use super::revocation::{Listed, Lists};
+use super::status::{LACKS_CRL_SIGN, signature_fault};
 use super::{Demand, Peer, Policy, rules};
-use crate::distinguished_name::Folded;
 use crate::error::{Error, Problem};
 use crate::signed::{Algorithms, Flaw, Signed};
 use crate::{Certificate, Contents, Roots};
@@ -92,9 +90,9 @@ impl Policy {
         let Some(ca) = path.first().map(Link::certificate) else {
             return;
         };
-        let name = Folded::of(ca.tbs().subject());
+        let name = &ca.tbs().subject;
         let signed = (lists.given.iter().map(Listed::in_use))
-            .filter(|crl| crl.folded_issuer == name && crl.verify(ca, &self.algorithms).is_ok());
+            .filter(|crl| crl.issuer == *name && crl.verify(ca, &self.algorithms).is_ok());
         for crl in signed {
             if self.verify(&Chain::of_path(path), &Demand::at(now)).is_ok() {
                 crl.note_signer(path);
@@ -151,7 +149,9 @@ impl Policy {
     /// Checks a CRL's signature, and returns whether that could be done: by a trusted CA, or by one
     /// of `signers`.
     pub(super) fn authenticate(&self, crl: &Crl, signers: &[Chain]) -> Result<bool, Error> {
-        let trusted = self.namesakes(crl).filter(|ca| ca.may_issue());
+        let trusted = self.roots.named(&crl.issuer);
+        let trusted =
+            trusted.filter(|it| it.may_issue() || crl.verify(it, &self.algorithms).is_ok());
         let paths = (trusted.map(|ca| vec![Link::trusted(ca)]))
             .chain(signers.iter().map(|chain| chain.links().collect()));
         let (mut is_authentic, mut fault) = (false, None);
@@ -186,6 +186,14 @@ impl Roots {
     pub fn check_to_replace(&self, old: &Self, file: &Path, now: SystemTime) -> Result<(), Error> {
         let refuse = |it, reason| Problem::Refused(Link::trusted(it).refuse(reason)).at(file);
         let all = self.certificates();
+        // What cannot be read may be a damaged copy of what is missing.
+        if let Some(remark) = self.unread()
+            && let Some(lost) = old.certificates().iter().find(|it| !self.contains(it))
+            && old.unread().is_none()
+        {
+            let cause = format!("{remark}, and {} is gone", Link::trusted(lost));
+            return Err(Problem::malformed("file", cause).at(file));
+        }
         for new in all.iter().filter(|it| !old.contains(it)) {
             // A CA's new key may be certified under its own name, by a key that is not here.
             if new.is_self_issued() && !names_other_key(new) && is_forged(new, new) {
@@ -259,7 +267,7 @@ impl Chain {
             old_path[1..].iter().any(was_sent) || (self.path().len() == 1 && old_path.len() > 1);
         let ends_well = || {
             self.issuers_of(&top).next().is_some()
-                || top.tbs().issuer() == old_top.tbs().issuer()
+                || top.tbs().issuer == old_top.tbs().issuer
                 || Roots::system().is_ok_and(|roots| roots.issuers_of(&top).next().is_some())
         };
         match is_short && !ends_well() {
@@ -283,6 +291,5 @@ fn is_forged(certificate: &Certificate, issuer: &Certificate) -> bool {
 }
 
 fn names_other_key(certificate: &Certificate) -> bool {
-    let named = certificate.tbs().get_extension::<AuthorityKeyIdentifier>();
-    matches!(named, Ok(Some(_))) && !certificate.has_key_id_for(certificate)
+    certificate.extensions().issuer_key_id.is_some() && !certificate.has_key_id_for(certificate)
 }

@@ -2,63 +2,44 @@
 
 use std::time::SystemTime;
 
-use der::flagset::FlagSet;
 use der::oid::db::rfc5280::{ANY_EXTENDED_KEY_USAGE, ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
 use kemlane_suite::Signature;
-use webpki::EndEntityCert;
 use x509_cert::ext::pkix::KeyUsages::{
     CRLSign, DigitalSignature, KeyCertSign, KeyEncipherment, NonRepudiation,
 };
-use x509_cert::ext::pkix::{ExtendedKeyUsage, KeyUsage, KeyUsages};
 
-use super::chain::Link;
+use super::chain::{Link, shorten};
+use super::distrust::is_distrusted;
 use super::refusal::{Reason, Refusal};
-use super::{Demand, Peer};
+use super::{Demand, Peer, name_constraints, policies};
 use crate::Certificate;
+use crate::x509::{Oid, Unusable};
 
-/// rustls-webpki reads lengths of two bytes at most.
+/// Its length fits in two bytes, which is as much as a stock rustls peer reads.
 pub(crate) const MAX_CERTIFICATE_LEN: usize = 4 + 0xffff;
 
-/// Returns what the leaf is fit for, or `None` if it stands as a CA.
-pub(super) fn check<'a>(
-    path: &[Link<'a>],
-    demand: &Demand,
-    experimental: bool,
-) -> Result<Option<Peer>, Refusal> {
+/// Requires that `path` is sound, and that its leaf is fit for what is demanded, but for a host.
+pub(super) fn check(path: &[Link<'_>], demand: &Demand, experimental: bool) -> Result<(), Refusal> {
     let leaf = path[0];
-    let issued = &path[..(path.len() - 1).max(1)];
     let is_ca = leaf.certificate().is_ca() || leaf.certificate().may_issue();
-    let stands_as_ca = is_ca && demand.takes_a_ca();
-
-    for (depth, link) in path.iter().enumerate() {
-        let certificate = link.certificate();
-        let checked = match depth {
-            0 => Ok(()),
-            _ => as_issuer(certificate, depth - 1),
-        };
-        checked
-            .and_then(|()| dates(certificate, demand.time))
-            .and_then(|()| key(certificate, experimental))
-            .map_err(|reason| link.refuse(reason))?;
+    check_path(path, demand.time, experimental)?;
+    if is_ca && demand.takes_a_ca() {
+        return Ok(());
     }
-    if path.len() > 1 {
-        issued.iter().try_for_each(|&link| parse(link).map(drop))?;
-        if is_ca && !stands_as_ca {
-            return Err(leaf.refuse(Reason::CaAsLeaf));
+    if is_ca && path.len() > 1 {
+        return Err(leaf.refuse(Reason::CaAsLeaf));
+    }
+    (understood(leaf.certificate()).and_then(|()| as_peer(leaf.certificate())))
+        .map_err(|reason| leaf.refuse(reason))?;
+
+    // anyExtendedKeyUsage counts only in a trusted CA.
+    let top = (path.len() - 1).max(1);
+    let fit_for = |peer| {
+        let mut links = path.iter().enumerate();
+        match links.find(|(depth, link)| !serves(link.certificate(), peer, *depth == top)) {
+            Some((_, link)) => Err(link.refuse(Reason::purpose(demand.peer))),
+            None => Ok(()),
         }
-    }
-    if stands_as_ca {
-        return Ok(None);
-    }
-
-    as_peer(leaf.certificate()).map_err(|reason| leaf.refuse(reason))?;
-    // rustls-webpki takes anyExtendedKeyUsage on no certificate but the trusted CA's.
-    let is_unfit = |(depth, link): (usize, &Link<'a>), peer| {
-        (!serves(link.certificate(), peer, depth == issued.len())).then_some(*link)
-    };
-    let fit_for = |peer| match path.iter().enumerate().find_map(|it| is_unfit(it, peer)) {
-        Some(link) => Err(link.refuse(Reason::purpose(demand.peer))),
-        None => Ok(Some(peer)),
     };
     match demand.peer {
         Some(peer) => fit_for(peer),
@@ -66,15 +47,40 @@ pub(super) fn check<'a>(
     }
 }
 
-/// rustls-webpki's reading, which refuses unknown critical extensions among other things.
-pub(super) fn parse(link: Link<'_>) -> Result<EndEntityCert<'_>, Refusal> {
-    let der = link.certificate().der();
-    EndEntityCert::try_from(der).map_err(|error| {
-        link.refuse(match der.len() {
-            len if len > MAX_CERTIFICATE_LEN => Reason::TooLarge(len),
-            _ => Reason::from_webpki(error),
-        })
-    })
+/// RFC 5280, section 6.1, for any use of the leaf.
+pub(super) fn check_path(
+    path: &[Link<'_>],
+    time: SystemTime,
+    experimental: bool,
+) -> Result<(), Refusal> {
+    let mut cas_below = 0;
+    for (depth, link) in path.iter().enumerate() {
+        let (certificate, is_trusted) = (link.certificate(), depth + 1 == path.len());
+        let check = || {
+            match &certificate.tbs().unusable {
+                // The user vouches for this one, and for what we cannot tell of it.
+                Some(Unusable::Critical(_) | Unusable::TwoAlgorithms) | None if is_trusted => {}
+                _ => understood(certificate)?,
+            }
+            if depth > 0 {
+                as_issuer(certificate, is_trusted, cas_below)?;
+            }
+            dates(certificate, time)?;
+            key(certificate, experimental)
+        };
+        check().map_err(|reason| link.refuse(reason))?;
+        cas_below += usize::from(depth > 0 && !certificate.is_self_issued());
+    }
+    name_constraints::check(path)?;
+    policies::check(path)
+}
+
+pub(super) fn understood(certificate: &Certificate) -> Result<(), Reason> {
+    match (certificate.der().len(), &certificate.tbs().unusable) {
+        (len, _) if len > MAX_CERTIFICATE_LEN => Err(Reason::TooLarge(len)),
+        (_, Some(unusable)) => Err(Reason::Unusable(shorten(unusable.to_string()))),
+        (_, None) => Ok(()),
+    }
 }
 
 pub(super) fn dates(certificate: &Certificate, time: SystemTime) -> Result<(), Reason> {
@@ -90,10 +96,12 @@ pub(super) fn dates(certificate: &Certificate, time: SystemTime) -> Result<(), R
     }
 }
 
-/// RFC 5280, section 6.1.4 k to n.
-fn as_issuer(certificate: &Certificate, cas_below: usize) -> Result<(), Reason> {
+/// Section 6.1.4 k to n. Only the user can make a CA of a version 1 certificate.
+fn as_issuer(certificate: &Certificate, is_trusted: bool, cas_below: usize) -> Result<(), Reason> {
+    let is_ca = certificate.is_ca() || (is_trusted && certificate.may_issue());
     match certificate.path_len_limit() {
-        _ if !certificate.may_issue() && !certificate.is_ca() => Err(Reason::NotCa),
+        _ if !is_ca => Err(Reason::NotCa),
+        _ if is_distrusted(certificate) => Err(Reason::Distrusted),
         _ if !certificate.may_issue() => Err(Reason::MayNotIssue),
         Some(limit) if cas_below > limit.into() => Err(Reason::PathLength { limit, cas_below }),
         _ => Ok(()),
@@ -102,7 +110,7 @@ fn as_issuer(certificate: &Certificate, cas_below: usize) -> Result<(), Reason> 
 
 /// The key usage sections of RFC 9935 (ML-KEM), 9881 (ML-DSA), 9909 (SLH-DSA) and 9802 (XMSS).
 fn key(certificate: &Certificate, experimental: bool) -> Result<(), Reason> {
-    let usage = usage(certificate)?;
+    let usage = certificate.extensions().usage;
     let signing = DigitalSignature | NonRepudiation | KeyCertSign | CRLSign;
     if let Some(kem) = certificate.kem() {
         return match usage {
@@ -130,7 +138,7 @@ fn key(certificate: &Certificate, experimental: bool) -> Result<(), Reason> {
 
 /// A peer proves itself by signing (RFC 8446, section 4.4.2.2), or by decapsulating.
 fn as_peer(certificate: &Certificate) -> Result<(), Reason> {
-    match (certificate.signer(), usage(certificate)?) {
+    match (certificate.signer(), certificate.extensions().usage) {
         _ if certificate.kem().is_some() => Ok(()),
         (Some(row), _) if is_for_cas(row) => Err(Reason::ForCasOnly(row)),
         (_, Some(bits)) if !bits.contains(DigitalSignature) => Err(Reason::MayNotSign),
@@ -139,18 +147,11 @@ fn as_peer(certificate: &Certificate) -> Result<(), Reason> {
 }
 
 pub(super) fn may_sign_crls(certificate: &Certificate) -> bool {
-    usage(certificate).is_ok_and(|usage| usage.is_none_or(|bits| bits.contains(CRLSign)))
+    certificate.allows(CRLSign)
 }
 
 fn is_for_cas(row: &Signature) -> bool {
     row.code_point().is_none()
-}
-
-fn usage(certificate: &Certificate) -> Result<Option<FlagSet<KeyUsages>>, Reason> {
-    match certificate.tbs().get_extension::<KeyUsage>() {
-        Ok(usage) => Ok(usage.map(|(_, KeyUsage(bits))| bits)),
-        Err(_) => Err(Reason::MalformedUsage),
-    }
 }
 
 fn serves(certificate: &Certificate, peer: Peer, takes_any: bool) -> bool {
@@ -158,7 +159,7 @@ fn serves(certificate: &Certificate, peer: Peer, takes_any: bool) -> bool {
         Peer::Server => ID_KP_SERVER_AUTH,
         Peer::Client => ID_KP_CLIENT_AUTH,
     };
-    let listed = certificate.tbs().get_extension::<ExtendedKeyUsage>();
-    let fits = |it: &_| *it == wanted || (takes_any && *it == ANY_EXTENDED_KEY_USAGE);
-    listed.is_ok_and(|listed| listed.is_none_or(|(_, purposes)| purposes.0.iter().any(fits)))
+    let fits = |it: &Oid| it.is(wanted) || (takes_any && it.is(ANY_EXTENDED_KEY_USAGE));
+    let listed = certificate.extensions().purposes.as_ref();
+    listed.is_none_or(|purposes| purposes.iter().any(fits))
 }

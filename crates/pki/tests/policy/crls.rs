@@ -4,12 +4,12 @@ use rcgen::{
     CrlScope, KeyIdMethod, KeyUsagePurpose, RevocationReason, RevokedCertParams, date_time_ymd,
 };
 
-use crate::support::{Holder, case, damaged};
+use crate::support::{Holder, case, damaged, extension, name, sequence, tlv};
 
 const NONE: [&str; 0] = [];
 
 /// Number 1, from 2029 to 2031. A certificate's serial number is its name.
-fn crl(ca: &Holder, revoked: &[&str], edit: fn(&mut Params)) -> Vec<u8> {
+pub(crate) fn crl(ca: &Holder, revoked: &[&str], edit: fn(&mut Params)) -> Vec<u8> {
     let entry = |name: &&str| RevokedCertParams {
         serial_number: name.as_bytes().to_vec().into(),
         revocation_time: date_time_ymd(2029, 1, 1),
@@ -28,7 +28,7 @@ fn crl(ca: &Holder, revoked: &[&str], edit: fn(&mut Params)) -> Vec<u8> {
     params.signed_by(&ca.issuer()).unwrap().der().to_vec()
 }
 
-fn plain(ca: &Holder, revoked: &[&str]) -> Vec<u8> {
+pub(crate) fn plain(ca: &Holder, revoked: &[&str]) -> Vec<u8> {
     crl(ca, revoked, |_| {})
 }
 
@@ -99,7 +99,7 @@ fn a_self_made_namesake_does_not_get_round_a_crl() {
     .refused("2 (CN=ca) was revoked");
     let unrelated = plain(&Holder::root("other", |_| {}), &[]);
     (case(&[&root.der], &[&direct, &namesake.der]).crls(&[&unrelated, &plain(&namesake, &[])]))
-        .refused("has a bad signature");
+        .refused("is from another key, which");
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn a_doubtful_crl_is_a_refusal_even_beside_a_good_one() {
         (damaged(&plain(&ca, &[])), "1.crl has a bad signature"),
         (
             plain(&Holder::root("ca", |_| {}), &[]),
-            "has a bad signature",
+            "is from another key, which",
         ),
         (
             crl(&ca, &[], |crl| crl.next_update = date_time_ymd(2029, 6, 1)),
@@ -238,8 +238,14 @@ fn version_1_is_read_and_what_is_not_understood_is_refused() {
         ];
         ca.resign(&revoking, |body| body[6] = [&head[..], &value].concat())
     };
-    refused(&extensions(27, [2, 3, 1, 0, 0]), "is a delta CRL");
-    refused(&extensions(28, [0x30, 3, 0x84, 1, 0xff]), "is indirect");
+    refused(
+        &extensions(27, [2, 3, 1, 0, 0]),
+        "is a delta CRL without a number",
+    );
+    refused(
+        &extensions(28, [0x30, 3, 0x86, 1, 0xff]),
+        "CRL is malformed",
+    );
     refused(&extensions(99, [2, 3, 1, 0, 0]), "has a critical extension");
 }
 
@@ -271,5 +277,37 @@ fn an_intermediate_that_has_changed_its_key_has_a_crl_for_each() {
         .accepted();
     chain()
         .crls(&[&upper, &new_crl])
-        .refused("has a bad signature");
+        .refused("is from another key, which");
+}
+
+#[test]
+fn a_distribution_point_may_be_relative_to_its_issuer() {
+    let (_, ca, _) = three();
+    let common = |text| (3, tlv(0x0c, text));
+    let relative = tlv(0xa0, tlv(0xa1, &name(&[common("one")])[4..]));
+    let full = |last| {
+        tlv(
+            0xa0,
+            tlv(0xa0, tlv(0xa4, name(&[common("CA"), common(last)]))),
+        )
+    };
+    let scope = [tlv(6, [0x55, 0x1d, 28]), tlv(4, tlv(0x30, &relative))];
+    let shard = ca.resign(&plain(&ca, &[]), |body| {
+        body[5] = tlv(0xa0, sequence(&[sequence(&scope)]));
+    });
+    for (point, is_covered) in [
+        (relative.clone(), true),
+        (full("one"), true),
+        (full("two"), false),
+        // The certificate names that point for key compromise alone.
+        ([full("one"), tlv(0x81, [6, 0x40])].concat(), false),
+    ] {
+        let points = extension(31, sequence(&[tlv(0x30, point)]));
+        let leaf = ca.leaf(|leaf| leaf.custom_extensions.push(points)).der;
+        let case = case(&[&ca.der], &[&leaf]).crls(&[&shard]);
+        match is_covered {
+            true => assert_eq!(case.accepted(), NONE),
+            false => case.refused("no CRL covers it"),
+        }
+    }
 }

@@ -5,12 +5,11 @@ use kemlane_pki::{Peer, PinnedCertificate};
 use rcgen::KeyUsagePurpose::{self, DigitalSignature, KeyAgreement, KeyCertSign, KeyEncipherment};
 use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 
-use crate::support::{Holder, case};
+use crate::support::{Holder, case, field};
 
 const ML_KEM_512: (&str, usize) = ("2.16.840.1.101.3.4.4.1", 800);
 const ML_DSA_44: (&str, usize) = ("2.16.840.1.101.3.4.3.17", 1312);
 const XMSS: (&str, usize) = ("1.3.6.1.5.5.7.6.34", 68);
-const SPKI_FIELD: usize = 6;
 
 /// A certificate for a key of zeros.
 fn certify(ca: &Holder, (oid, len): (&str, usize), usages: &[KeyUsagePurpose]) -> Vec<u8> {
@@ -28,7 +27,7 @@ fn certify(ca: &Holder, (oid, len): (&str, usize), usages: &[KeyUsagePurpose]) -
         subject_public_key: BitStringRef::from_bytes(&zeros).unwrap(),
     };
     let spki = spki.to_der().unwrap();
-    ca.resign(certificate.der(), |body| body[SPKI_FIELD] = spki)
+    ca.resign(certificate.der(), |body| body[field::KEY] = spki)
 }
 
 #[test]

@@ -8,8 +8,8 @@ use der::{Decode, Encode};
 use kemlane_crypto::{Alert, Presented, Verifier};
 use kemlane_pki::{Chain, Demand, Policy, Roots};
 use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair,
-    SigningKey, date_time_ymd,
+    BasicConstraints, CertificateParams, CustomExtension, DistinguishedName, DnType, IsCa, Issuer,
+    KeyPair, SigningKey, date_time_ymd,
 };
 use tempfile::TempDir;
 
@@ -23,20 +23,25 @@ pub(crate) struct Holder {
 }
 
 impl Holder {
-    pub(crate) fn root(name: &str, edit: Edit) -> Self {
+    pub(crate) fn root(name: &str, edit: impl FnOnce(&mut CertificateParams)) -> Self {
         Self::new(name, true, None, edit)
     }
 
-    pub(crate) fn ca(&self, name: &str, edit: Edit) -> Self {
+    pub(crate) fn ca(&self, name: &str, edit: impl FnOnce(&mut CertificateParams)) -> Self {
         Self::new(name, true, Some(self), edit)
     }
 
     /// For `a.example`.
-    pub(crate) fn leaf(&self, edit: Edit) -> Self {
+    pub(crate) fn leaf(&self, edit: impl FnOnce(&mut CertificateParams)) -> Self {
         Self::new("leaf", false, Some(self), edit)
     }
 
-    fn new(name: &str, is_ca: bool, issuer: Option<&Self>, edit: Edit) -> Self {
+    fn new(
+        name: &str,
+        is_ca: bool,
+        issuer: Option<&Self>,
+        edit: impl FnOnce(&mut CertificateParams),
+    ) -> Self {
         Self::with_key(&rcgen::PKCS_ECDSA_P256_SHA256, name, is_ca, issuer, edit)
     }
 
@@ -45,7 +50,7 @@ impl Holder {
         name: &str,
         is_ca: bool,
         issuer: Option<&Self>,
-        edit: Edit,
+        edit: impl FnOnce(&mut CertificateParams),
     ) -> Self {
         let hosts = Vec::from_iter((!is_ca).then(|| "a.example".into()));
         let mut params = CertificateParams::new(hosts).unwrap();
@@ -82,15 +87,46 @@ impl Holder {
     }
 }
 
-fn fields(der: &[u8]) -> Vec<Vec<u8>> {
+pub(crate) fn fields(der: &[u8]) -> Vec<Vec<u8>> {
     let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap();
     fields.iter().map(|field| field.to_der().unwrap()).collect()
 }
 
-fn sequence(fields: &[Vec<u8>]) -> Vec<u8> {
-    let contents = fields.concat();
-    let sequence = AnyRef::new(der::Tag::Sequence, &contents).unwrap();
-    sequence.to_der().unwrap()
+pub(crate) fn sequence(fields: &[Vec<u8>]) -> Vec<u8> {
+    tlv(0x30, fields.concat())
+}
+
+pub(crate) fn tlv(tag: u8, contents: impl AsRef<[u8]>) -> Vec<u8> {
+    let value = AnyRef::new(der::Tag::Sequence, contents.as_ref()).unwrap();
+    let mut der = value.to_der().unwrap();
+    der[0] = tag;
+    der
+}
+
+/// A critical extension of 2.5.29.
+pub(crate) fn extension(arc: u64, value: Vec<u8>) -> CustomExtension {
+    let mut extension = CustomExtension::from_oid_content(&[2, 5, 29, arc], value);
+    extension.set_criticality(true);
+    extension
+}
+
+/// A name with one attribute of 2.5.4 at each level: its arc, and its encoded value.
+pub(crate) fn name(levels: &[(u8, Vec<u8>)]) -> Vec<u8> {
+    let level = |(arc, value): &(u8, Vec<u8>)| {
+        tlv(0x31, sequence(&[tlv(6, [0x55, 4, *arc]), value.clone()]))
+    };
+    sequence(&Vec::from_iter(levels.iter().map(level)))
+}
+
+/// The places of a version 3 certificate's fields.
+pub(crate) mod field {
+    pub(crate) const SERIAL: usize = 1;
+    pub(crate) const ALGORITHM: usize = 2;
+    pub(crate) const ISSUER: usize = 3;
+    pub(crate) const VALIDITY: usize = 4;
+    pub(crate) const SUBJECT: usize = 5;
+    pub(crate) const KEY: usize = 6;
+    pub(crate) const EXTENSIONS: usize = 7;
 }
 
 pub(crate) fn pem(label: &str, documents: &[&[u8]]) -> String {
