@@ -41,7 +41,7 @@ impl Schemes {
         }
         let key_id = certificate.key_id();
         let rows = self.signatures.iter();
-        let rows = rows.filter(|(_, algorithm)| *algorithm.public_key_alg_id() == *key_id);
+        let rows = rows.filter(|(_, method)| method.algorithm().takes_key(&key_id));
         rows.map(|&(scheme, _)| scheme).collect()
     }
 

@@ -93,9 +93,7 @@ impl<'a> Signed<'a> {
         accepted: &Algorithms,
     ) -> Result<(), Flaw> {
         let (id, key_id) = (self.algorithm.value(), contents(&signer.algorithm));
-        let is_it =
-            |it: &&Method| *it.signature_alg_id() == *id && *it.public_key_alg_id() == *key_id;
-        let Some(method) = Method::all().iter().find(is_it) else {
+        let Some(method) = Method::find(&key_id, id) else {
             return Err(self.misfit(signer));
         };
         let row = method.algorithm();

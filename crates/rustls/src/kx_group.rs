@@ -40,6 +40,9 @@ pub static SECP256R1: &dyn SupportedKxGroup = &KxGroup(&Group::SECP256R1);
 /// P-384, which is not post-quantum.
 pub static SECP384R1: &dyn SupportedKxGroup = &KxGroup(&Group::SECP384R1);
 
+/// P-521, which is not post-quantum.
+pub static SECP521R1: &dyn SupportedKxGroup = &KxGroup(&Group::SECP521R1);
+
 /// oqs-provider's hybrid of P-256 and ML-KEM-512, which is not a standard.
 pub static P256_MLKEM512: &dyn SupportedKxGroup = &KxGroup(&Group::P256_MLKEM512);
 

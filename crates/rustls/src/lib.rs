@@ -72,7 +72,7 @@ pub static DEFAULT_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::SECP384R1,
 ];
 
-/// Every standard group: [`DEFAULT_KX_GROUPS`], then ML-KEM alone and ML-KEM-512's hybrids.
+/// Every standard group: [`DEFAULT_KX_GROUPS`], then P-521, ML-KEM alone and ML-KEM-512's hybrids.
 pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::X25519MLKEM768,
     kx_group::SECP256R1MLKEM768,
@@ -80,6 +80,7 @@ pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::SECP384R1MLKEM1024,
     kx_group::SECP256R1,
     kx_group::SECP384R1,
+    kx_group::SECP521R1,
     kx_group::MLKEM768,
     kx_group::MLKEM1024,
     kx_group::MLKEM512X25519,

@@ -81,6 +81,8 @@ impl Group {
     pub const SECP256R1: Self = Self::new(Standard, "secp256r1", 0x0017, CurveAlone(P256));
     /// P-384, which is not post-quantum.
     pub const SECP384R1: Self = Self::new(Standard, "secp384r1", 0x0018, CurveAlone(P384));
+    /// P-521, which is not post-quantum. A TLS 1.2 server with such a key needs it listed.
+    pub const SECP521R1: Self = Self::new(Standard, "secp521r1", 0x0019, CurveAlone(P521));
 }
 
 /// oqs-provider's hybrids, with its names, code points and order of parts.
@@ -131,7 +133,7 @@ impl Group {
             Self::X25519MLKEM768, Self::SECP256R1MLKEM768, Self::SECP384R1MLKEM1024,
             Self::MLKEM512X25519, Self::SECP256R1MLKEM512,
             Self::MLKEM512, Self::MLKEM768, Self::MLKEM1024,
-            Self::X25519, Self::SECP256R1, Self::SECP384R1,
+            Self::X25519, Self::SECP256R1, Self::SECP384R1, Self::SECP521R1,
             Self::P256_MLKEM512, Self::X25519_MLKEM512, Self::P384_MLKEM768,
             #[cfg(feature = "x448")] Self::X448_MLKEM768,
             Self::P521_MLKEM1024,

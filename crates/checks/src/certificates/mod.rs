@@ -2,6 +2,7 @@
 
 mod openssl;
 mod profiles;
+mod pss;
 mod public;
 
 use std::time::Duration;
@@ -29,5 +30,6 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let kemlane = &workspace::release_binary()?;
     public::check(kemlane, &options.data.folder()?)?;
     openssl::check(kemlane, &options.openssl.path)?;
+    pss::check(kemlane, &options.openssl.path)?;
     profiles::check(kemlane, options.quick)
 }

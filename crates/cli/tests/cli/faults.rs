@@ -64,10 +64,11 @@ fn bystander(row: &Signature) -> NewKey {
     })
 }
 
-/// The RSA rows differ only in the size of a new key.
+/// The other RSA rows differ only in the size of a new key, or in their hash.
 fn signatures() -> impl Iterator<Item = &'static Signature> {
     let all = Signature::all().iter();
-    all.filter(|row| !matches!(row.name(), "RSA-3072" | "RSA-4096"))
+    let others = ["RSA-3072", "RSA-4096", "RSA-PSS-SHA384", "RSA-PSS-SHA512"];
+    all.filter(move |row| !others.contains(&row.name()))
 }
 
 #[test]

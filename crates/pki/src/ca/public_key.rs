@@ -4,7 +4,7 @@ use std::path::Path;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use der::asn1::{OctetString, UintRef};
-use der::oid::db::rfc5912::RSA_ENCRYPTION;
+use der::oid::db::rfc5912::{ID_RSASSA_PSS, RSA_ENCRYPTION};
 use der::{Decode, Encode};
 use kemlane_suite::{Kem, LeftOut, Signature};
 use x509_cert::SubjectPublicKeyInfo;
@@ -44,7 +44,7 @@ impl PublicKey {
 
     pub(super) fn new(info: SubjectPublicKeyInfo) -> Result<Self, Fault> {
         let (oid, bytes) = (info.algorithm.oid, info.subject_public_key.raw_bytes());
-        if oid == RSA_ENCRYPTION
+        if [RSA_ENCRYPTION, ID_RSASSA_PSS].contains(&oid)
             && let [modulus, _] = Vec::<UintRef<'_>>::from_der(bytes)?[..]
             && let bits @ (..2048 | 8193..) = 8 * modulus.as_bytes().len()
         {

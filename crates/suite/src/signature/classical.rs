@@ -59,7 +59,7 @@ impl Key for RsaKeyPair {
     }
 }
 
-fn sign_padded(
+pub(super) fn sign_padded(
     key: &RsaKeyPair,
     padding: &'static dyn RsaEncoding,
     message: &[u8],

@@ -3,7 +3,7 @@
 use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier, OctetStringRef};
 use der::{Decode, Encode, Tag, TagNumber, Tagged};
 
-use super::{Fault, Signature};
+use super::{Fault, Signature, pss};
 use crate::Secret;
 
 const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
@@ -68,8 +68,22 @@ impl<'a> Envelope<'a> {
         if !is_prefix {
             id.extend(self.parameters.to_der()?);
         }
-        let fits = move |key_id: &[u8]| key_id == id || (is_prefix && key_id.starts_with(&id));
-        Ok(Signature::all().iter().filter(move |row| fits(&row.key_id)))
+        let fits = move |row: &&Signature| {
+            row.takes_key(&id) || (is_prefix && row.key_id.starts_with(&id))
+        };
+        Ok(Signature::all().iter().filter(fits))
+    }
+
+    /// The identifier of its public key, in which a PSS key's restrictions stay as they are.
+    pub(super) fn key_id(&self, row: &Signature) -> der::Result<Vec<u8>> {
+        Ok(match self.is_pss() {
+            true => [self.oid.to_der()?, self.parameters.to_der()?].concat(),
+            false => row.key_id.to_vec(),
+        })
+    }
+
+    pub(super) fn is_pss(&self) -> bool {
+        self.oid == pss::OID
     }
 
     pub(super) fn stated_public_key(&self) -> Result<Option<&'a [u8]>, Fault> {
@@ -106,10 +120,10 @@ pub(super) fn to_pkcs8(row: &Signature, private_key: &[u8]) -> der::Result<Secre
     fields.to_der().map(Secret::new)
 }
 
-/// Wraps a public key of `row`'s algorithm in a SubjectPublicKeyInfo.
-pub(super) fn to_spki(row: &Signature, public_key: &[u8]) -> der::Result<Vec<u8>> {
+/// Wraps a public key in a SubjectPublicKeyInfo.
+pub(super) fn to_spki(key_id: &[u8], public_key: &[u8]) -> der::Result<Vec<u8>> {
     let bits = [&[0], public_key].concat();
-    let algorithm = AnyRef::new(Tag::Sequence, &row.key_id)?;
+    let algorithm = AnyRef::new(Tag::Sequence, key_id)?;
     [algorithm, AnyRef::new(Tag::BitString, &bits)?].to_der()
 }
 

@@ -40,6 +40,7 @@ impl SigningKey {
         let mut attempts = (envelope.rows()?).map(|row| Ok((row, row.adapter.load(&envelope)?)));
         let (row, key) = match envelope.has_unnamed_curve() {
             true => attempts.find_map(Result::ok).ok_or(Fault::UnknownCurve)?,
+            false if envelope.is_pss() => attempts.next().ok_or(Fault::RestrictedPss)??,
             false => attempts.next().unwrap_or_else(|| {
                 let oid = envelope.oid();
                 Err(LeftOut::by_oid(&oid).map_or(Fault::UnknownAlgorithm(oid), Fault::LeftOut))
@@ -50,7 +51,7 @@ impl SigningKey {
             true => Secret::new(der.into()),
             false => to_pkcs8(row, der)?,
         };
-        Self::new(row, pkcs8, key)
+        Self::new(row, &envelope.key_id(row)?, pkcs8, key)
     }
 
     /// The SLH-DSA key of SK.seed ‖ SK.prf ‖ PK.seed. No other algorithm has it.
@@ -63,17 +64,22 @@ impl SigningKey {
         let key = row.adapter.derive(seeds)?;
         let private = Secret::new([&seeds[..2 * n], key.public_key()].concat());
         let pkcs8 = to_pkcs8(row, private.expose_secret()).map_err(Fault::from)?;
-        Ok(Self::new(row, pkcs8, key)?)
+        Ok(Self::new(row, &row.key_id, pkcs8, key)?)
     }
 
-    fn new(row: &'static Signature, pkcs8: Secret, key: Box<dyn Key>) -> Result<Self, Fault> {
+    fn new(
+        row: &'static Signature,
+        key_id: &[u8],
+        pkcs8: Secret,
+        key: Box<dyn Key>,
+    ) -> Result<Self, Fault> {
         let public = key.public_key();
         let is_own = |method: &&Method| method.algorithm() == row && method.signs();
         Ok(Self {
-            algorithm: Signature::of_public_key(&row.key_id, public).unwrap_or(row),
+            algorithm: Signature::of_public_key(key_id, public).unwrap_or(row),
             methods: Method::all().iter().filter(is_own).collect(),
             pkcs8,
-            spki: to_spki(row, public)?,
+            spki: to_spki(key_id, public)?,
             key,
         })
     }

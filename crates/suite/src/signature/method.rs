@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use aws_lc_rs::signature::RsaEncoding;
 use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
 
+use super::pss::Pss;
 use super::{Signature, Verify, table};
 use crate::Scheme;
 
@@ -18,6 +19,8 @@ pub struct Method {
     pub(super) verifier: &'static dyn Verify,
     /// RSA's.
     pub(super) padding: Option<&'static dyn RsaEncoding>,
+    /// A certificate's own choice of hash and salt, which takes the verifier's place.
+    pub(super) pss: Option<Pss>,
 }
 
 impl Method {
@@ -27,7 +30,8 @@ impl Method {
         static ALL: LazyLock<Vec<Method>> = LazyLock::new(|| {
             let rows = Signature::all().iter().filter(|row| row.is_post_quantum());
             let classical = table::CLASSICAL_METHODS.iter().copied();
-            classical.chain(rows.map(Method::of)).collect()
+            let all = classical.chain(rows.map(Method::of));
+            all.chain(table::PSS_KEY_METHODS).collect()
         });
         &ALL
     }
@@ -37,6 +41,20 @@ impl Method {
         (Self::all().iter()).filter(move |method| experimental || !method.row.is_experimental())
     }
 
+    /// The one that verifies a certificate, a CRL or a request, given the contents of the
+    /// AlgorithmIdentifiers of the signer's key and of the signature.
+    pub fn find(key_id: &[u8], signature_id: &[u8]) -> Option<Self> {
+        let is_it = |it: &&Self| *it.signature_id == *signature_id && *it.row.key_id == *key_id;
+        Self::all().iter().find(is_it).copied().or_else(|| {
+            let (pss, rsa) = (Pss::parse(signature_id)?, Self::of(&table::RSA_2048));
+            let fits = rsa.row.takes_key(key_id) || pss.suits(key_id);
+            fits.then_some(Self {
+                pss: Some(pss),
+                ..rsa
+            })
+        })
+    }
+
     pub(super) const fn of(row: &'static Signature) -> Self {
         Self {
             row,
@@ -44,6 +62,7 @@ impl Method {
             scheme: row.scheme,
             verifier: row.adapter,
             padding: None,
+            pss: None,
         }
     }
 
@@ -71,7 +90,8 @@ impl SignatureVerificationAlgorithm for Method {
         message: &[u8],
         signature: &[u8],
     ) -> Result<(), InvalidSignature> {
-        (self.row).verdict(self.verifier.verify(public_key, message, signature))
+        let verifier = self.pss.as_ref().map_or(self.verifier, |pss| pss);
+        (self.row).verdict(verifier.verify(public_key, message, signature))
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {

@@ -7,6 +7,7 @@ mod falcon;
 mod key;
 mod method;
 pub mod ml_dsa;
+mod pss;
 mod raw;
 mod slh_dsa;
 mod table;
@@ -76,6 +77,11 @@ trait Adapter: Verify {
         None
     }
 
+    /// Whether it takes a key whose identifier has other parameters than its row's.
+    fn takes_restricted(&self, _key_id: &[u8]) -> bool {
+        false
+    }
+
     /// FIPS 205's `slh_keygen_internal`, on SK.seed ‖ SK.prf ‖ PK.seed, whose length is right.
     fn derive(&self, _seeds: &[u8]) -> Result<Box<dyn Key>, Fault> {
         Err(Fault::Library)
@@ -127,6 +133,7 @@ pub(crate) enum Fault {
     UnknownAlgorithm(String),
     LeftOut(LeftOut),
     UnknownCurve,
+    RestrictedPss,
     Damaged(&'static str),
     Rejected(aws_lc_rs::error::KeyRejected),
     #[cfg(feature = "falcon")]
@@ -151,6 +158,11 @@ impl fmt::Display for Fault {
             Self::UnknownCurve => write!(
                 f,
                 "the private key's curve is not P-256, P-384 or P-521, or else the key is damaged"
+            ),
+            Self::RestrictedPss => write!(
+                f,
+                "the RSA-PSS key's restrictions are not supported: they must allow SHA-256, -384 or \
+                 -512 for both hash and mask, with a salt as long as the digest"
             ),
             Self::Damaged(name) => write!(f, "the private key is damaged: {name}"),
             Self::Rejected(error) => write!(
@@ -223,10 +235,17 @@ impl Signature {
     /// The RSA rows share an identifier. A size that has no row gets the next smaller one.
     #[doc(hidden)]
     pub fn of_public_key(key_id: &[u8], public_key: &[u8]) -> Option<&'static Self> {
-        let mut rows = Self::all().iter().filter(|row| *row.key_id == *key_id);
+        let mut rows = Self::all().iter().filter(|row| row.takes_key(key_id));
         let smallest = rows.next()?;
-        let fitting = rows.rfind(|row| row.max_len <= public_key.len());
+        let sizes = smallest.max_len + 1..=public_key.len();
+        let fitting = rows.rfind(|row| sizes.contains(&row.max_len));
         Some(fitting.unwrap_or(smallest))
+    }
+
+    /// Whether it signs with the keys that have these contents in their AlgorithmIdentifier.
+    #[doc(hidden)]
+    pub fn takes_key(&self, key_id: &[u8]) -> bool {
+        *self.key_id == *key_id || self.adapter.takes_restricted(key_id)
     }
 
     /// What to call the algorithm that a private key names, without checking the key. A size or a

@@ -78,6 +78,6 @@ impl Signature {
     /// Makes a SubjectPublicKeyInfo.
     #[doc(hidden)]
     pub fn wrap_public_key(&self, public_key: &[u8]) -> Result<Vec<u8>, Error> {
-        Ok(envelope::to_spki(self, public_key).map_err(Fault::from)?)
+        Ok(envelope::to_spki(&self.key_id, public_key).map_err(Fault::from)?)
     }
 }

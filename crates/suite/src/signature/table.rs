@@ -12,6 +12,7 @@ use super::classical::{Ecdsa, Ed25519, Rsa};
 #[cfg(feature = "falcon")]
 use super::falcon::Falcon;
 use super::ml_dsa::MlDsa;
+use super::pss::Pss;
 use super::slh_dsa::SlhDsa;
 use super::{Adapter, Method, Signature, Verify};
 use crate::Scheme;
@@ -57,7 +58,8 @@ pub(super) const ML_DSA_65: Signature =
 pub(super) const ML_DSA_87: Signature =
     post_quantum("ML-DSA-87", nist!(19), tls(0x0906, "mldsa87"), 5, 4627, &MlDsa::<MlDsa87>::ADAPTER);
 
-const RSA_2048: Signature = classical("RSA-2048", RSA, RSA_PSS_SHA256, 256, &Rsa(Rsa2048));
+pub(super) const RSA_2048: Signature =
+    classical("RSA-2048", RSA, RSA_PSS_SHA256, 256, &Rsa(Rsa2048));
 #[rustfmt::skip]
 const P256: Signature =
     classical("ECDSA-P256", [alg_id::ECDSA_P256, alg_id::ECDSA_SHA256], ECDSA_SHA256, 72, &Ecdsa(&aws::ECDSA_P256_SHA256_ASN1_SIGNING));
@@ -70,6 +72,18 @@ const P521: Signature =
 #[rustfmt::skip]
 const ED25519: Signature =
     classical("Ed25519", [alg_id::ED25519; 2], tls12(0x0807, "ed25519", 7, None), 64, &Ed25519);
+
+// Keys that sign only by PSS. The first is free of restrictions, and the others have their hash's.
+const PSS_KEY: AlgorithmIdentifier = oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 10)[0];
+#[rustfmt::skip]
+const PSS_SHA256: Signature =
+    classical("RSA-PSS", [PSS_KEY, alg_id::RSA_PSS_SHA256], tls(0x0809, "rsa_pss_pss_sha256"), 384, &Pss::SHA256);
+#[rustfmt::skip]
+const PSS_SHA384: Signature =
+    classical("RSA-PSS-SHA384", [alg_id::RSA_PSS_SHA384; 2], tls(0x080A, "rsa_pss_pss_sha384"), 384, &Pss::SHA384);
+#[rustfmt::skip]
+const PSS_SHA512: Signature =
+    classical("RSA-PSS-SHA512", [alg_id::RSA_PSS_SHA512; 2], tls(0x080B, "rsa_pss_pss_sha512"), 384, &Pss::SHA512);
 
 #[rustfmt::skip]
 static ROWS: &[Signature] = &[
@@ -103,6 +117,7 @@ static ROWS: &[Signature] = &[
     RSA_2048,
     classical("RSA-3072", RSA, RSA_PSS_SHA256, 384, &Rsa(Rsa3072)),
     classical("RSA-4096", RSA, RSA_PSS_SHA256, 512, &Rsa(Rsa4096)),
+    PSS_SHA256, PSS_SHA384, PSS_SHA512,
     P256, P384, P521, ED25519,
 ];
 
@@ -129,6 +144,11 @@ pub(super) static CLASSICAL_METHODS: &[Method] = &[
     without_null(oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 12), &aws::RSA_PKCS1_2048_8192_SHA384),
     without_null(oid!(0x2A, 0x86, 0x48, 0x86, 0xF7, 0x0D, 1, 1, 13), &aws::RSA_PKCS1_2048_8192_SHA512),
 ];
+
+/// rustls has none of these, so a hello lists them last.
+#[rustfmt::skip]
+pub(super) static PSS_KEY_METHODS: [Method; 3] =
+    [Method::of(&PSS_SHA256), Method::of(&PSS_SHA384), Method::of(&PSS_SHA512)];
 
 const fn tls(code_point: u16, name: &'static str) -> Scheme {
     Scheme::new(code_point, name)
@@ -223,11 +243,11 @@ const fn rsa(
     padding: &'static dyn aws::RsaEncoding,
 ) -> Method {
     Method {
-        row: &RSA_2048,
         signature_id,
         scheme: Some(scheme),
         verifier,
         padding: Some(padding),
+        ..Method::of(&RSA_2048)
     }
 }
 

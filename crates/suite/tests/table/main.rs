@@ -25,6 +25,7 @@ fn groups_have_the_specified_code_points_and_sizes() {
         ("X25519", 29, 32, 32, 32),
         ("secp256r1", 23, 65, 65, 32),
         ("secp384r1", 24, 97, 97, 48),
+        ("secp521r1", 25, 133, 133, 66),
         ("p256_mlkem512", 0x2F4B, 865, 833, 64),
         ("x25519_mlkem512", 0x2FB6, 832, 800, 64),
         ("p384_mlkem768", 0x2F4C, 1281, 1185, 80),

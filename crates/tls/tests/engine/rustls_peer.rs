@@ -190,7 +190,9 @@ fn every_signature() {
     // Unoptimised, the other SLH-DSA sets take minutes.
     let is_quick = |name: &str| {
         name == "SLH-DSA-SHA2-128f"
-            || !(name.starts_with("SLH") || ["RSA-3072", "RSA-4096"].contains(&name))
+            || !(name.starts_with("SLH")
+                || name.starts_with("RSA-PSS-")
+                || ["RSA-3072", "RSA-4096"].contains(&name))
     };
     for row in Signature::all()
         .iter()

@@ -34,7 +34,7 @@ impl Key {
 }
 
 /// Go has the first four.
-pub(super) const KEYS: [Key; 7] = [
+pub(super) const KEYS: [Key; 9] = [
     Key::new("ecdsa_secp256r1", P256),
     Key::new("rsa_pss_rsae", "rsa:2048"),
     Key::new("ed25519", "ed25519"),
@@ -42,10 +42,12 @@ pub(super) const KEYS: [Key; 7] = [
     Key::new("mldsa44", "ML-DSA-44"),
     Key::new("mldsa65", "ML-DSA-65"),
     Key::new("mldsa87", "ML-DSA-87"),
+    Key::new("ecdsa_secp521r1", "ec -pkeyopt ec_paramgen_curve:P-521"),
+    Key::new("rsa_pss_pss", "rsa-pss -pkeyopt rsa_keygen_bits:2048"),
 ];
 
 /// Go has the first six.
-const GROUPS: [&Group; 9] = [
+const GROUPS: [&Group; 10] = [
     &Group::X25519MLKEM768,
     &Group::SECP256R1MLKEM768,
     &Group::X25519,
@@ -55,6 +57,7 @@ const GROUPS: [&Group; 9] = [
     &Group::MLKEM512,
     &Group::MLKEM768,
     &Group::MLKEM1024,
+    &Group::SECP521R1,
 ];
 
 /// Go cannot be made to choose the last.
@@ -94,7 +97,7 @@ impl Case {
     /// Each group, suite and key at least once for each peer, and not every combination.
     pub(super) fn all() -> Vec<Self> {
         let mut all = Vec::new();
-        for (stack, groups, suites, keys) in [(Stack::Openssl, 9, 3, 7), (Stack::Go, 6, 2, 4)] {
+        for (stack, groups, suites, keys) in [(Stack::Openssl, 10, 3, 9), (Stack::Go, 6, 2, 4)] {
             for side in [Side::Client, Side::Server] {
                 let plain = Self::plain(stack, side);
                 all.extend((0..groups).map(|index| Self {

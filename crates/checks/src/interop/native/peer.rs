@@ -133,7 +133,7 @@ pub(super) fn require_negotiated(case: Case, output: &Output) -> Result<()> {
             match group.name() {
                 "X25519" => "Peer Temp Key: X25519,".into(),
                 "secp256r1" => "Peer Temp Key: ECDH, prime256v1,".into(),
-                "secp384r1" => "Peer Temp Key: ECDH, secp384r1,".into(),
+                name @ ("secp384r1" | "secp521r1") => format!("Peer Temp Key: ECDH, {name},"),
                 name => format!("Negotiated TLS1.3 group: {name}\n"),
             },
             format!("New, TLSv1.3, Cipher is {suite}\n"),
