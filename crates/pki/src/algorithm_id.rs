@@ -1,25 +1,60 @@
 //! Naming the algorithms that X.509 identifies.
 
+use std::ops::RangeInclusive;
+
 use der::asn1::{ObjectIdentifier, UintRef};
-use der::oid::db::rfc5912::RSA_ENCRYPTION;
+use der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, ID_RSASSA_PSS, RSA_ENCRYPTION};
 use der::{Decode, EncodeValue};
 use kemlane_suite::{Kem, LeftOut, Signature};
 use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
+/// The bits of the RSA moduli that the suite verifies with.
+const RSA_BITS: RangeInclusive<usize> = 2048..=8192;
+
 pub(crate) fn key_name(key: &SubjectPublicKeyInfo) -> String {
-    let bytes = key.subject_public_key.raw_bytes();
-    let modulus = Vec::<UintRef<'_>>::from_der(bytes).ok();
-    match modulus.as_deref() {
+    let (algorithm, bytes) = (&key.algorithm, key.subject_public_key.raw_bytes());
+    let row = Signature::of_public_key(&contents(algorithm), bytes);
+    let curve = (algorithm.parameters.as_ref()).filter(|_| algorithm.oid == ID_EC_PUBLIC_KEY);
+    match (rsa_bits(key), row, curve.map(|it| it.decode_as())) {
         // The table has rows for three sizes only.
-        Some([modulus, _]) if key.algorithm.oid == RSA_ENCRYPTION => {
-            format!("RSA-{}", 8 * modulus.as_bytes().len())
-        }
-        _ => match Signature::of_public_key(&contents(&key.algorithm), bytes) {
-            Some(row) => set_name(row, bytes).into(),
-            None => oid_name(key.algorithm.oid),
-        },
+        (Some(bits), ..) if algorithm.oid == RSA_ENCRYPTION => format!("RSA-{bits}"),
+        (Some(bits), ..) if !RSA_BITS.contains(&bits) => format!("RSA-PSS-{bits}"),
+        (Some(_), None, _) => "RSA-PSS with restrictions".into(),
+        (_, Some(row), _) => set_name(row, bytes).into(),
+        (.., Some(Ok(curve))) => oid_name(curve),
+        (.., Some(Err(_))) => "ECDSA with explicit curve parameters".into(),
+        (.., None) => oid_name(algorithm.oid),
     }
+}
+
+pub(crate) fn is_rsa(key: &SubjectPublicKeyInfo) -> bool {
+    [RSA_ENCRYPTION, ID_RSASSA_PSS].contains(&key.algorithm.oid)
+}
+
+/// Whether it is an RSA key of a size that is not supported.
+pub(crate) fn has_odd_modulus(key: &SubjectPublicKeyInfo) -> bool {
+    rsa_bits(key).is_some_and(|bits| !RSA_BITS.contains(&bits))
+}
+
+fn rsa_bits(key: &SubjectPublicKeyInfo) -> Option<usize> {
+    let numbers = is_rsa(key).then(|| key.subject_public_key.raw_bytes())?;
+    let numbers = Vec::<UintRef<'_>>::from_der(numbers).ok()?;
+    let modulus = numbers.first()?.as_bytes();
+    Some(8 * modulus.len() - modulus.first()?.leading_zeros() as usize)
+}
+
+/// Whether the two are one key. A point may be compressed in either (RFC 5480, section 2.2).
+pub(crate) fn is_same_key(a: &SubjectPublicKeyInfo, b: &SubjectPublicKeyInfo) -> bool {
+    let [own, other] = [a, b].map(|key| key.subject_public_key.raw_bytes());
+    let compresses = |whole: &[u8], short: &[u8]| match (whole, short) {
+        ([4, xy @ ..], [sign, x @ ..]) if xy.len() == 2 * x.len() => {
+            xy.starts_with(x) && xy.last().is_some_and(|y| *sign == 2 | (y & 1))
+        }
+        _ => false,
+    };
+    let is_point = a.algorithm.oid == ID_EC_PUBLIC_KEY && a.algorithm == b.algorithm;
+    a == b || (is_point && (compresses(own, other) || compresses(other, own)))
 }
 
 /// For XMSS one row stands for a whole family, and the key names its own set.

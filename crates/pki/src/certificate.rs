@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 use std::time::SystemTime;
 
-use der::{Encode, EncodeValue};
+use der::{Decode, Encode, EncodeValue};
 use kemlane_suite::{Kem, Signature};
 use rustls_pki_types::CertificateDer;
 use x509_cert::ext::pkix::KeyUsages;
 use x509_cert::{SubjectPublicKeyInfo, Version};
 
-use crate::algorithm_id::{contents, key_name};
+use crate::algorithm_id::{contents, is_same_key, key_name};
 use crate::distinguished_name::DistinguishedName;
 use crate::document::CERTIFICATES;
 use crate::error::Problem;
@@ -145,12 +145,17 @@ impl Certificate {
         self.key_info().to_der().unwrap_or_default()
     }
 
-    /// The same, without the outermost tag and length.
+    /// Its SubjectPublicKeyInfo, without the outermost tag and length.
     pub(crate) fn spki_contents(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         // What was decoded can be encoded.
         self.key_info().encode_value(&mut bytes).ok();
         bytes
+    }
+
+    /// Whether its key is the one in this SubjectPublicKeyInfo.
+    pub(crate) fn has_key(&self, spki: &[u8]) -> bool {
+        Decode::from_der(spki).is_ok_and(|key| is_same_key(self.key_info(), &key))
     }
 
     /// The contents of its key's AlgorithmIdentifier.
@@ -185,7 +190,7 @@ impl Certificate {
     }
 
     pub(crate) fn is_same_holder(&self, other: &Self) -> bool {
-        self.body.subject == other.body.subject && self.key_info() == other.key_info()
+        self.key_info() == other.key_info() && self.body.subject == other.body.subject
     }
 
     pub(crate) fn has_alternative_names(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The names of issuers and subjects, and how they are compared (RFC 5280, section 7.1).
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -39,10 +40,15 @@ impl DistinguishedName {
     fn new(contents: Vec<u8>) -> der::Result<Self> {
         let mut folded = Vec::with_capacity(2 * contents.len());
         for Level(attributes) in each(&contents)? {
-            let mut attributes = Vec::from_iter(attributes.iter().map(Attribute::fold));
-            attributes.sort();
             folded.extend((attributes.len() as u32).to_be_bytes());
-            folded.extend(attributes.into_iter().flatten());
+            if let [only] = &attributes[..] {
+                only.fold_into(&mut folded);
+                continue;
+            }
+            let mut sorted = vec![Vec::new(); attributes.len()];
+            (attributes.iter().zip(&mut sorted)).for_each(|(it, own)| it.fold_into(own));
+            sorted.sort();
+            folded.extend(sorted.concat());
         }
         Ok(Self { contents, folded })
     }
@@ -79,7 +85,7 @@ impl DistinguishedName {
             attributes
         });
         match &levels.find(|common| !common.is_empty())?[..] {
-            [only] => only.text(),
+            [only] => only.text().map(Into::into),
             _ => None,
         }
     }
@@ -88,7 +94,7 @@ impl DistinguishedName {
     pub(crate) fn emails(&self) -> impl Iterator<Item = String> {
         let attributes = self.levels().flat_map(|level| level.0);
         let emails = attributes.filter(|it| it.id.is(EMAIL_ADDRESS));
-        emails.map(|it| it.text().unwrap_or_default())
+        emails.map(|it| it.text().unwrap_or_default().into())
     }
 
     fn levels(&self) -> std::vec::IntoIter<Level<'_>> {
@@ -98,11 +104,11 @@ impl DistinguishedName {
 }
 
 impl Attribute<'_> {
-    fn text(&self) -> Option<String> {
+    fn text(&self) -> Option<Cow<'_, str>> {
         let value = self.value;
         match (self.encoded[0], value.as_chunks(), value.as_chunks()) {
             // UTF8String, NumericString, PrintableString, IA5String and VisibleString.
-            (0x0c | 0x12 | 0x13 | 0x16 | 0x1a, ..) => String::from_utf8(value.into()).ok(),
+            (0x0c | 0x12 | 0x13 | 0x16 | 0x1a, ..) => str::from_utf8(value).ok().map(Into::into),
             // What uses a TeletexString means Latin-1 by it.
             (0x14, ..) => Some(value.iter().copied().map(char::from).collect()),
             // UniversalString.
@@ -119,27 +125,41 @@ impl Attribute<'_> {
         }
     }
 
-    /// No other attribute's begins with the result.
-    fn fold(&self) -> Vec<u8> {
-        let text = self.text().map(|text| fold_text(&text));
-        let value = text.as_ref().map_or(self.encoded, String::as_bytes);
-        let id = self.id.as_bytes();
-        let [id_len, value_len] = [id, value].map(|part| (part.len() as u32).to_be_bytes());
-        [&id_len, id, &[text.is_some().into()], &value_len, value].concat()
+    /// What it appends is the beginning of no other attribute's: UTF-8 has no byte 0xff.
+    fn fold_into(&self, folded: &mut Vec<u8>) {
+        let (id, text) = (self.id.as_bytes(), self.text());
+        folded.extend((id.len() as u32).to_be_bytes());
+        folded.extend_from_slice(id);
+        folded.push(text.is_some().into());
+        match text {
+            Some(text) => fold_text_into(&text, folded),
+            None => folded.extend_from_slice(self.encoded),
+        }
+        folded.push(0xff);
     }
 }
 
+/// Bytes that are equal for texts that match.
+pub(crate) fn fold_text(text: &str) -> Vec<u8> {
+    let mut folded = Vec::new();
+    fold_text_into(text, &mut folded);
+    folded
+}
+
 /// RFC 4518's preparation for caseIgnoreMatch. The characters that it prohibits match themselves.
-pub(crate) fn fold_text(text: &str) -> String {
-    let folded = match text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        true => text.to_ascii_lowercase(),
+fn fold_text_into(text: &str, folded: &mut Vec<u8>) {
+    let prepared = match text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        true => Cow::Borrowed(text),
         false => (text.chars().filter(|&c| !x520_mapped_to_nothing(c)))
             .map(|c| if x520_mapped_to_space(c) { ' ' } else { c })
             .flat_map(case_fold_for_nfkc)
             .nfkc()
             .collect(),
     };
-    Vec::from_iter(folded.split_ascii_whitespace()).join(" ")
+    for word in prepared.split_ascii_whitespace() {
+        folded.extend(word.bytes().map(|byte| byte.to_ascii_lowercase()));
+        folded.push(b' ');
+    }
 }
 
 impl<'a> DecodeValue<'a> for DistinguishedName {
@@ -213,7 +233,12 @@ impl fmt::Display for DistinguishedName {
 
 impl fmt::Display for Attribute<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.id.small().zip(Any::from_der(self.encoded).ok()) {
+        // x509-cert shows no text that is in Latin-1, UCS-4 or UTF-16.
+        let value = match (self.encoded[0], self.text()) {
+            (0x14 | 0x1c | 0x1e, Some(text)) => Any::new(Tag::Utf8String, text.as_bytes()),
+            _ => Any::from_der(self.encoded),
+        };
+        match self.id.small().zip(value.ok()) {
             Some((oid, value)) => AttributeTypeAndValue { oid, value }.fmt(f),
             None => write!(f, "{}=#{}", self.id, hex::encode(self.encoded)),
         }

@@ -61,7 +61,7 @@ impl PublicHalf {
             }
             #[cfg(feature = "xmss")]
             Self::Xmss(key) => certificate.public_key() == key,
-            Self::Spki(spki) => certificate.spki() == *spki,
+            Self::Spki(spki) => certificate.has_key(spki),
         }
     }
 }

@@ -27,6 +27,8 @@ pub struct Roots {
     certificates: Vec<Certificate>,
     /// Their indices, by subject.
     by_name: HashMap<DistinguishedName, Vec<usize>>,
+    /// The same in the order of their DER, since thousands may have one subject.
+    by_der: Vec<usize>,
     /// The first in the file that could not be read, and why.
     unread: Option<String>,
     allows_experimental: bool,
@@ -70,9 +72,12 @@ impl Roots {
             let subject = certificate.tbs().subject.clone();
             by_name.entry(subject).or_default().push(index);
         }
+        let mut by_der = Vec::from_iter(0..certificates.len());
+        by_der.sort_unstable_by_key(|&index| certificates[index].as_der());
         Self {
             certificates,
             by_name,
+            by_der,
             unread: None,
             allows_experimental,
         }
@@ -143,7 +148,9 @@ impl Roots {
     }
 
     pub(crate) fn contains(&self, certificate: &Certificate) -> bool {
-        (self.named(&certificate.tbs().subject)).any(|it| it == certificate)
+        let der = |&index: &usize| self.certificates[index].as_der();
+        let found = self.by_der.binary_search_by_key(&certificate.as_der(), der);
+        found.is_ok()
     }
 
     /// All of them.

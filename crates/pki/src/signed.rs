@@ -1,17 +1,14 @@
 //! The signed envelope of a certificate, a CRL or a request.
 
-use der::asn1::{AnyRef, BitStringRef, UintRef};
-use der::oid::db::rfc5912::{ID_RSASSA_PSS, RSA_ENCRYPTION};
+use der::asn1::{AnyRef, BitStringRef};
+use der::oid::db::rfc5912::ID_RSASSA_PSS;
 use der::{Decode, Encode, Reader, SliceReader, Tag, Tagged};
 use kemlane_suite::{Method, Signature};
 use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
-use crate::algorithm_id::{contents, key_name, oid_name};
+use crate::algorithm_id::{contents, has_odd_modulus, is_rsa, key_name, oid_name};
 use crate::x509::Oid;
-
-/// The bytes of the RSA moduli that the suite verifies with.
-const RSA_MODULUS_LEN: std::ops::RangeInclusive<usize> = 256..=1024;
 
 /// The algorithms that a policy accepts.
 #[derive(Clone, Copy, Debug)]
@@ -132,19 +129,7 @@ impl<'a> Signed<'a> {
     }
 
     fn unsupported_with(&self, signer: &SubjectPublicKeyInfo) -> Flaw {
-        let curve = signer.algorithm.parameters.as_ref();
-        let curve = curve.and_then(|it| it.decode_as().ok()).map(oid_name);
-        let key = curve.unwrap_or_else(|| key_name(signer));
+        let key = key_name(signer);
         Flaw::Unsupported(format!("{} by a key of {key}", self.algorithm_name()))
     }
-}
-
-fn is_rsa(key: &SubjectPublicKeyInfo) -> bool {
-    [RSA_ENCRYPTION, ID_RSASSA_PSS].contains(&key.algorithm.oid)
-}
-
-fn has_odd_modulus(key: &SubjectPublicKeyInfo) -> bool {
-    let numbers = Vec::<UintRef<'_>>::from_der(key.subject_public_key.raw_bytes());
-    let is_odd = |modulus: &UintRef<'_>| !RSA_MODULUS_LEN.contains(&modulus.as_bytes().len());
-    is_rsa(key) && numbers.is_ok_and(|it| it.first().is_some_and(is_odd))
 }

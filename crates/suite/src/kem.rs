@@ -177,6 +177,14 @@ impl Kem {
         Ok(self.storage()?.encapsulation_key(decapsulation_key)?)
     }
 
+    /// The checks that [`encapsulate`](Self::encapsulate) makes of a key.
+    #[doc(hidden)]
+    pub fn check(&self, encapsulation_key: &[u8]) -> Result<(), Error> {
+        let (what, len) = ("encapsulation key", self.encapsulation_key_len);
+        crate::error::check_len(self.name, what, len, encapsulation_key)?;
+        Ok(self.adapter.check(encapsulation_key)?)
+    }
+
     /// Checks the key, and returns a ciphertext and the fresh secret that it carries.
     pub fn encapsulate(&self, encapsulation_key: &[u8]) -> Result<(Vec<u8>, Secret), Error> {
         faults::check("encapsulate", self.name)?;

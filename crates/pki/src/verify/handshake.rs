@@ -6,7 +6,7 @@ use kemlane_crypto::{Alert, Identity, Merits, PeerKey, Presented, Rejection, Sch
 use rustls_pki_types::ServerName;
 
 use super::refusal::Reason;
-use super::{Chain, Demand, Link, Peer, Policy, Refusal, RefusalKind, host};
+use super::{Chain, Demand, Link, Peer, Policy, Refusal, RefusalKind, host, key};
 use crate::Certificate;
 use crate::schemes::Schemes;
 
@@ -114,7 +114,7 @@ impl Link<'_> {
         let certificate = self.certificate();
         let schemes = accepted.of_key(certificate);
         if schemes.is_empty() {
-            return Err(self.refuse(Reason::UnsupportedKey(certificate.key_algorithm())));
+            return Err(self.refuse(key::unsupported(certificate)));
         }
         let bytes = certificate.public_key().into();
         Ok(PeerKey::new(schemes, bytes))

@@ -1,7 +1,7 @@
 //! Deciding whether a chain is trusted: one policy, for files and for peers.
 //!
 //! [`search`] lists the paths that the names allow. Each has its signatures checked, and then goes
-//! through [`rules`], with [`name_constraints`] and [`policies`], and through [`revocation`].
+//! through [`rules`], with [`key`], [`name_constraints`] and [`policies`], and through [`revocation`].
 
 mod batch;
 mod chain;
@@ -11,6 +11,7 @@ mod crl_signers;
 mod distrust;
 mod handshake;
 mod host;
+mod key;
 mod name_constraints;
 mod outlook;
 mod pin;
@@ -212,16 +213,20 @@ impl Policy {
 /// From the top down, so that a stranger's path costs one check. A trusted certificate's own
 /// signature counts only if it is the leaf, and claims to have signed itself.
 fn signatures(path: &[Link<'_>], algorithms: Algorithms, batch: &Batch) -> Result<(), Refusal> {
-    let check = |link: Link<'_>, issuer: &Certificate| {
-        let checked = match batch.verdict(link.certificate(), issuer) {
+    let check = |link: Link<'_>, ca: Link<'_>| {
+        let (certificate, issuer) = (link.certificate(), ca.certificate());
+        let checked = match batch.verdict(certificate, issuer) {
             Some(is_valid) => is_valid.then_some(()).ok_or(Flaw::Invalid),
-            None => check_signature(link.certificate(), issuer, algorithms),
+            None => check_signature(certificate, issuer, algorithms),
         };
-        checked.map_err(|flaw| link.refuse(Reason::signature(flaw, issuer)))
+        checked.map_err(|flaw| match key::defect(issuer) {
+            Some(defect) => ca.refuse(defect),
+            None => link.refuse(Reason::signature(flaw, issuer)),
+        })
     };
     match path {
-        [pin] if pin.certificate().is_self_issued() => check(*pin, pin.certificate()),
-        _ => (path.windows(2).rev()).try_for_each(|pair| check(pair[0], pair[1].certificate())),
+        [pin] if pin.certificate().is_self_issued() => check(*pin, *pin),
+        _ => (path.windows(2).rev()).try_for_each(|pair| check(pair[0], pair[1])),
     }
 }
 

@@ -128,16 +128,23 @@ impl Policy {
         trusted.filter(move |it| rules::dates(it, now).is_ok())
     }
 
+    fn given_lists(&self) -> impl Iterator<Item = &Listed> {
+        self.crls.iter().flat_map(|lists| &lists.given)
+    }
+
     fn newest_lists(&self) -> impl Iterator<Item = &Listed> {
-        let all = || self.crls.iter().flat_map(|lists| &lists.given);
-        let replaces = |new: &Crl, old: &Crl| new.supersedes(old) && !old.supersedes(new);
-        all().filter(move |it| !all().any(|other| replaces(other.in_use(), it.in_use())))
+        self.given_lists().filter(|it| self.is_newest(it.in_use()))
+    }
+
+    fn is_newest(&self, crl: &Crl) -> bool {
+        let mut others = self.given_lists().map(Listed::in_use);
+        !others.any(|other| other.supersedes(crl) && !crl.supersedes(other))
     }
 
     fn lists_of<'a>(&'a self, ca: &'a Certificate) -> impl Iterator<Item = &'a Crl> {
-        let in_use = self.newest_lists().map(|it| &**it.in_use());
+        let in_use = self.given_lists().map(|it| &**it.in_use());
         in_use
-            .filter(|crl| crl.issuer == ca.tbs().subject && !crl.is_delta())
+            .filter(|crl| crl.issuer == ca.tbs().subject && !crl.is_delta() && self.is_newest(crl))
             .filter(move |crl| {
                 let has_signed = |signer| crl.verify(signer, &self.algorithms).is_ok();
                 let others = || self.crl_signers(None, &extend(self, &[Link::trusted(ca)]), None);

@@ -14,6 +14,13 @@ use super::refusal::{Reason, Refusal};
 /// The trusted certificate plays no part (section 6.1.1 d).
 pub(super) fn check(path: &[Link<'_>]) -> Result<(), Refusal> {
     let issued = &path[..path.len() - 1];
+    let is_silent = |link: &Link<'_>| {
+        let stated = link.certificate().extensions();
+        stated.require_explicit_policy.is_none() && stated.mappings.is_empty()
+    };
+    if issued.iter().all(is_silent) {
+        return Ok(());
+    }
     let any = ANY_POLICY;
     let any = any.as_bytes();
     let mut expected = HashSet::from([any]);

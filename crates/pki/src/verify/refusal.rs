@@ -89,7 +89,7 @@ pub(super) enum Reason {
     UnsupportedSignature(String),
     #[error("uses {0}, which is experimental and so is not accepted under the system's roots")]
     Experimental(&'static str),
-    #[error("has a key ({0}) that no handshake here can use")]
+    #[error("has a key ({0}) that is not supported in a handshake")]
     UnsupportedKey(String),
     #[error("is not the pinned certificate")]
     NotPinned,
@@ -133,8 +133,8 @@ pub(super) enum Reason {
     KemSigns(&'static Kem),
     #[error("has a KEM key ({0}) whose key usage is not keyEncipherment alone")]
     KemUsage(&'static Kem),
-    #[error("has a key of {1} bytes, but one for {0} has {len}", len = .0.encapsulation_key_len())]
-    KemKeyLength(&'static Kem, usize),
+    #[error("has a key ({0}) that cannot be used: {1}")]
+    BadKey(&'static str, String),
     #[error("has a signature key ({0}) whose key usage is not for signing alone")]
     SignerUsage(&'static Signature),
     #[error("is not a CA, and {0} keys are for CAs only")]

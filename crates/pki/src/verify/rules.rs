@@ -3,15 +3,12 @@
 use std::time::SystemTime;
 
 use der::oid::db::rfc5280::{ANY_EXTENDED_KEY_USAGE, ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
-use kemlane_suite::Signature;
-use x509_cert::ext::pkix::KeyUsages::{
-    CRLSign, DigitalSignature, KeyCertSign, KeyEncipherment, NonRepudiation,
-};
+use x509_cert::ext::pkix::KeyUsages::CRLSign;
 
 use super::chain::{Link, shorten};
 use super::distrust::is_distrusted;
 use super::refusal::{Reason, Refusal};
-use super::{Demand, Peer, name_constraints, policies};
+use super::{Demand, Peer, key, name_constraints, policies};
 use crate::Certificate;
 use crate::x509::{Oid, Unusable};
 
@@ -29,7 +26,7 @@ pub(super) fn check(path: &[Link<'_>], demand: &Demand, experimental: bool) -> R
     if is_ca && path.len() > 1 {
         return Err(leaf.refuse(Reason::CaAsLeaf));
     }
-    (understood(leaf.certificate()).and_then(|()| as_peer(leaf.certificate())))
+    (understood(leaf.certificate()).and_then(|()| key::as_peer(leaf.certificate())))
         .map_err(|reason| leaf.refuse(reason))?;
 
     // anyExtendedKeyUsage counts only in a trusted CA.
@@ -66,7 +63,7 @@ pub(super) fn check_path(
                 as_issuer(certificate, is_trusted, cas_below)?;
             }
             dates(certificate, time)?;
-            key(certificate, experimental)
+            key::check(certificate, experimental)
         };
         check().map_err(|reason| link.refuse(reason))?;
         cas_below += usize::from(depth > 0 && !certificate.is_self_issued());
@@ -108,50 +105,8 @@ fn as_issuer(certificate: &Certificate, is_trusted: bool, cas_below: usize) -> R
     }
 }
 
-/// The key usage sections of RFC 9935 (ML-KEM), 9881 (ML-DSA), 9909 (SLH-DSA) and 9802 (XMSS).
-fn key(certificate: &Certificate, experimental: bool) -> Result<(), Reason> {
-    let usage = certificate.extensions().usage;
-    let signing = DigitalSignature | NonRepudiation | KeyCertSign | CRLSign;
-    if let Some(kem) = certificate.kem() {
-        return match usage {
-            _ if kem.is_experimental() && !experimental => Err(Reason::Experimental(kem.name())),
-            _ if certificate.public_key().len() != kem.encapsulation_key_len() => {
-                Err(Reason::KemKeyLength(kem, certificate.public_key().len()))
-            }
-            Some(bits) if !(bits & signing).is_empty() => Err(Reason::KemSigns(kem)),
-            Some(bits) if bits != KeyEncipherment => Err(Reason::KemUsage(kem)),
-            _ => Ok(()),
-        };
-    }
-    let Some(row) = certificate.signer().filter(|row| row.is_post_quantum()) else {
-        return Ok(());
-    };
-    match usage {
-        _ if row.is_experimental() && !experimental => Err(Reason::Experimental(row.name())),
-        Some(bits) if bits.is_empty() || !signing.contains(bits) => Err(Reason::SignerUsage(row)),
-        Some(bits) if bits.contains(KeyCertSign) && is_for_cas(row) && !certificate.is_ca() => {
-            Err(Reason::ForCasOnly(row))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// A peer proves itself by signing (RFC 8446, section 4.4.2.2), or by decapsulating.
-fn as_peer(certificate: &Certificate) -> Result<(), Reason> {
-    match (certificate.signer(), certificate.extensions().usage) {
-        _ if certificate.kem().is_some() => Ok(()),
-        (Some(row), _) if is_for_cas(row) => Err(Reason::ForCasOnly(row)),
-        (_, Some(bits)) if !bits.contains(DigitalSignature) => Err(Reason::MayNotSign),
-        _ => Ok(()),
-    }
-}
-
 pub(super) fn may_sign_crls(certificate: &Certificate) -> bool {
     certificate.allows(CRLSign)
-}
-
-fn is_for_cas(row: &Signature) -> bool {
-    row.code_point().is_none()
 }
 
 fn serves(certificate: &Certificate, peer: Peer, takes_any: bool) -> bool {

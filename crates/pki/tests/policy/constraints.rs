@@ -154,7 +154,7 @@ fn a_directory_constraint_binds_the_subject_and_the_alternative_names() {
     judge(limit(EXCLUDE, &base), naming(&[tlv(0xa4, beside)]), None);
     judge(
         limit(PERMIT, &base),
-        |it| drop(it.distinguished_name.remove(DnType::CommonName)),
+        |it| it.distinguished_name = rcgen::DistinguishedName::new(),
         None,
     );
 }

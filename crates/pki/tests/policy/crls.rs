@@ -306,7 +306,7 @@ fn a_distribution_point_may_be_relative_to_its_issuer() {
         let leaf = ca.leaf(|leaf| leaf.custom_extensions.push(points)).der;
         let case = case(&[&ca.der], &[&leaf]).crls(&[&shard]);
         match is_covered {
-            true => assert_eq!(case.accepted(), NONE),
+            true => assert_eq!(case.accepted(), ["CN=ca"]),
             false => case.refused("no CRL covers it"),
         }
     }

@@ -24,7 +24,11 @@ fn an_issuer_matches_in_any_string_type_case_composition_or_spacing() {
         let issuer = name(&[(3, value)]);
         let leaf = root.resign(&root.leaf(|_| {}).der, |body| body[field::ISSUER] = issuer);
         match matches {
-            true => drop(case(&[&root.der], &[&leaf]).accepted()),
+            true => {
+                case(&[&root.der], &[&leaf]).accepted();
+                let shown = Certificate::from_der(&leaf).unwrap().issuer();
+                assert!(shown.to_lowercase().contains("stra"), "{shown}");
+            }
             false => case(&[&root.der], &[&leaf]).refused("nothing is known of its issuer"),
         }
     }

@@ -153,7 +153,7 @@ fn an_issuers_unsupported_key_is_not_called_a_bad_signature() {
     case(&[&short], &[&leaf]).refused("has a bad signature");
     let mut parts = fields(&leaf);
     parts[1] = sequence(&pkcs1(11));
-    case(&[&short], &[&sequence(&parts)]).refused("by a key of RSA-1024, which is not supported");
+    case(&[&short], &[&sequence(&parts)]).refused("by a key of RSA-1023, which is not supported");
 }
 
 #[test]

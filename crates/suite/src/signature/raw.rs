@@ -2,6 +2,7 @@
 
 use super::envelope::{self, Envelope};
 use super::{Fault, Signature, ml_dsa};
+use crate::error::check_len;
 use crate::{Error, Secret};
 
 /// The algorithm of which a post-quantum row is a parameter set.
@@ -44,6 +45,19 @@ impl Signature {
     #[doc(hidden)]
     pub fn family(&self) -> Option<Family> {
         self.adapter.family()
+    }
+
+    /// Requires that a public key has its set's length, where the row fixes one.
+    #[doc(hidden)]
+    pub fn check_len(&self, public_key: &[u8]) -> Result<(), Error> {
+        let len = match self.family() {
+            Some(Family::MlDsa(set)) => set.public_len,
+            Some(Family::SlhDsa { n }) => 2 * n,
+            #[cfg(feature = "falcon")]
+            Some(Family::Falcon { public_len, .. }) => public_len,
+            _ => return Ok(()),
+        };
+        Ok(check_len(self.name, "public key", len, public_key)?)
     }
 
     /// Takes PKCS#8 apart. It gives nothing for bytes that do not claim to be a key of this row.
