@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use kemlane_pki::{Existing, KemPrivateKey, KemPublicKey, Output, write_files, write_kem_key_pair};
 use kemlane_suite::Kem;
 
+use crate::passphrase::Encrypt;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Make a key pair
@@ -18,6 +20,8 @@ pub(crate) enum Command {
         /// Where to write the public key (SubjectPublicKeyInfo PEM)
         #[arg(long = "pub", value_name = "FILE")]
         public: PathBuf,
+        #[command(flatten)]
+        encrypt: Encrypt,
         #[command(flatten)]
         force: Force,
     },
@@ -37,7 +41,7 @@ pub(crate) enum Command {
     },
     /// Recover the shared secret from a ciphertext
     Decaps {
-        /// The private key (PEM or DER; seed, expanded or both)
+        /// The private key (PEM, DER or PKCS#12; seed, expanded or both)
         #[arg(long, value_name = "FILE")]
         key: PathBuf,
         /// The ciphertext (raw bytes)
@@ -70,10 +74,12 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
             alg,
             key,
             public,
+            encrypt,
             force,
         } => {
-            let seed = alg.generate_seed()?;
-            write_kem_key_pair(alg, seed.expose_secret(), &key, &public, force.into())?;
+            let (seed, passphrase) = (alg.generate_seed()?, encrypt.passphrase(&[])?);
+            let (seed, passphrase) = (seed.expose_secret(), passphrase.as_ref());
+            write_kem_key_pair(alg, seed, &key, &public, passphrase, force.into())?;
         }
         Command::Encaps {
             public,

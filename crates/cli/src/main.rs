@@ -13,9 +13,12 @@ mod log;
 mod manuals;
 #[cfg(target_os = "linux")]
 mod openssl;
+mod operator;
+mod passphrase;
 mod reload;
 #[cfg(unix)]
 mod reload_socket;
+mod secret;
 mod serve;
 mod signals;
 #[cfg(all(test, target_os = "linux"))]
@@ -34,6 +37,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use kemlane_mlkem::Backend;
 
 use crate::args::UsageError;
+use crate::passphrase::{PassphraseArgs, WithKeys};
 
 /// Post-quantum TLS on a fast ML-KEM
 #[derive(Parser)]
@@ -47,11 +51,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve TLS: a status page, or a proxy to a TCP upstream
-    Serve(serve::Args),
+    Serve(WithKeys<serve::Args>),
     /// Connect to a TLS server, and tell whether it is post-quantum
-    Connect(connect::Args),
+    Connect(WithKeys<connect::Args>),
     /// Carry plain TCP connections to a TLS, KEMTLS or pqlim server
-    Tunnel(tunnel::Args),
+    Tunnel(WithKeys<tunnel::Args>),
     /// Have a running server read its files again, and tell whether it could
     #[cfg(unix)]
     Reload(reload_socket::Args),
@@ -59,11 +63,19 @@ enum Command {
     #[command(subcommand)]
     Tickets(tickets::Command),
     /// Make and check certificates, or run a private CA
-    #[command(subcommand)]
-    Cert(cert::Command),
+    Cert {
+        #[command(subcommand)]
+        command: cert::Command,
+        #[command(flatten)]
+        passphrase: PassphraseArgs,
+    },
     /// Make ML-KEM keys, encapsulate and decapsulate
-    #[command(subcommand)]
-    Kem(kem::Command),
+    Kem {
+        #[command(subcommand)]
+        command: kem::Command,
+        #[command(flatten)]
+        passphrase: PassphraseArgs,
+    },
     /// Turn Kemlane on in programs that use OpenSSL, and check that it runs
     #[cfg(target_os = "linux")]
     #[command(subcommand)]
@@ -72,7 +84,7 @@ enum Command {
     #[command(subcommand)]
     Hsm(hsm::Command),
     /// Learn what a certificate chain costs in bytes, CPU and round trips
-    Lab(lab::Args),
+    Lab(WithKeys<lab::Args>),
     /// Time ML-KEM, ML-DSA and SLH-DSA on this CPU
     Speed,
     /// Write the man pages and the shell completions, for a package
@@ -93,18 +105,24 @@ fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<()> {
     let backend = Backend::selected()?.name();
     match command {
-        Command::Serve(args) => serve::run(args, backend),
-        Command::Connect(args) => connect::run(args, backend),
-        Command::Tunnel(args) => tunnel::run(args, backend),
+        Command::Serve(args) => serve::run(args.start()?, backend),
+        Command::Connect(args) => connect::run(args.start()?, backend),
+        Command::Tunnel(args) => tunnel::run(args.start()?, backend),
         #[cfg(unix)]
         Command::Reload(args) => reload_socket::run(&args),
         Command::Tickets(command) => tickets::run(command),
-        Command::Cert(command) => cert::run(command),
-        Command::Kem(command) => kem::run(command),
+        Command::Cert {
+            command,
+            passphrase,
+        } => operator::start(passphrase).and_then(|()| cert::run(command)),
+        Command::Kem {
+            command,
+            passphrase,
+        } => operator::start(passphrase).and_then(|()| kem::run(command)),
         #[cfg(target_os = "linux")]
         Command::Openssl(command) => openssl::run(command),
         Command::Hsm(command) => hsm::run(command),
-        Command::Lab(args) => lab::run(args, backend),
+        Command::Lab(args) => lab::run(args.start()?, backend),
         Command::Speed => speed::run(backend),
         Command::Manuals { dir } => manuals::write(Cli::command(), &dir),
     }

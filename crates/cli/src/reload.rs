@@ -21,6 +21,7 @@ pub(crate) struct Reloads(Sender<Option<Reply>>);
 
 impl Reloads {
     pub(crate) fn start(reloader: Reloader) -> std::io::Result<Self> {
+        crate::operator::stop_asking();
         let (sender, requests) = mpsc::channel();
         thread::Builder::new().spawn(move || run(&reloader, &requests))?;
         Ok(Self(sender))

@@ -21,7 +21,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443", value_parser = address)]
     listen: SocketAddr,
 
-    /// Certificate chain; repeat with --key for several [default: one made for localhost]
+    /// Certificate chain, or PKCS#12 with its key; repeat with --key for several [default: one made for localhost]
     #[arg(long, value_name = "CHAIN")]
     cert: Vec<PathBuf>,
 

@@ -90,7 +90,7 @@ pub(crate) struct ClientArgs {
     #[arg(long, value_name = "FILE")]
     server_cert: Option<PathBuf>,
 
-    /// Client certificate chain; repeat with --key for several
+    /// Client certificate chain, or PKCS#12 with its key; repeat with --key for several
     #[arg(long, value_name = "CHAIN")]
     cert: Vec<PathBuf>,
 

@@ -20,6 +20,8 @@ pub use kemlane_crypto::Side;
 pub use kemlane_device::{Countermeasure, Kind, Refusal};
 #[doc(hidden)]
 pub use kemlane_device::{FREE_TRIES, NO_END};
+#[doc(hidden)]
+pub use pin::read_secret_line;
 pub use pin::{Pin, PinError};
 #[cfg(feature = "pkcs11")]
 pub use pkcs11::{TokenError, TokenKey, TokenUri};

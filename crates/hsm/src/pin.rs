@@ -9,7 +9,7 @@ use encoding_rs::{DecoderResult, UTF_8};
 use kemlane_device::PIN_LEN;
 use zeroize::Zeroizing;
 
-/// Room for the longest PIN in UTF-16, with a BOM and some blank lines.
+/// Room for the longest PIN or a long passphrase in UTF-16, with a BOM and some blank lines.
 const MAX_FILE_LEN: usize = 1024;
 
 /// A PIN of a length that a device takes. It is wiped when dropped and never printed.
@@ -54,22 +54,8 @@ impl Pin {
 
     /// Reads a file or a pipe of UTF-8 or UTF-16. A BOM and blank lines are no part of the PIN.
     pub fn read(path: &Path) -> Result<Self, PinError> {
-        let mut bytes = Zeroizing::new(Vec::with_capacity(2 * MAX_FILE_LEN));
-        let mut file = File::open(path)?.take(MAX_FILE_LEN as u64 + 1);
-        if file.read_to_end(&mut bytes)? > MAX_FILE_LEN {
-            return Err(PinError::NotALine);
-        }
-        // This call never grows the text, which would leave a copy behind.
-        let mut text = Zeroizing::new(String::with_capacity(2 * MAX_FILE_LEN));
-        let (result, _) =
-            (UTF_8.new_decoder()).decode_to_string_without_replacement(&bytes, &mut text, true);
-        let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
-        let mut lines = lines.filter(|line| !line.trim().is_empty());
-        let line = lines.next().unwrap_or_default();
-        if result != DecoderResult::InputEmpty || lines.next().is_some() || line.contains('\0') {
-            return Err(PinError::NotALine);
-        }
-        Self::new(line.into())
+        let line = read_secret_line(path)?.ok_or(PinError::NotALine)?;
+        Self::new(line.as_str().into())
     }
 
     /// Says that a person has just typed it. Only such a PIN may spend a token's last try.
@@ -91,6 +77,24 @@ impl Pin {
     pub fn expose_secret(&self) -> &str {
         &self.text
     }
+}
+
+/// The one line of a file that holds a PIN or a passphrase. `None` if it holds anything else.
+pub fn read_secret_line(path: &Path) -> io::Result<Option<Zeroizing<String>>> {
+    let mut bytes = Zeroizing::new(Vec::with_capacity(2 * MAX_FILE_LEN));
+    let mut file = File::open(path)?.take(MAX_FILE_LEN as u64 + 1);
+    if file.read_to_end(&mut bytes)? > MAX_FILE_LEN {
+        return Ok(None);
+    }
+    // This call never grows the text, which would leave a copy behind.
+    let mut text = Zeroizing::new(String::with_capacity(2 * MAX_FILE_LEN));
+    let (result, _) =
+        (UTF_8.new_decoder()).decode_to_string_without_replacement(&bytes, &mut text, true);
+    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']);
+    let mut lines = lines.filter(|line| !line.trim().is_empty());
+    let line = lines.next().unwrap_or_default();
+    let is_alone = result == DecoderResult::InputEmpty && lines.next().is_none();
+    Ok((is_alone && !line.contains('\0')).then(|| Zeroizing::new(line.into())))
 }
 
 impl fmt::Debug for Pin {

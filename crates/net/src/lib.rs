@@ -99,7 +99,7 @@ pub use groups::Groups;
 pub use kemlane_crypto::Protocol;
 #[cfg(feature = "hsm")]
 pub use kemlane_hsm::{Device, Pin};
-pub use kemlane_pki::{Certificate, Chain, Contents, IdentityFiles, Localhost, Name};
+pub use kemlane_pki::{Certificate, Chain, Contents, IdentityFiles, Localhost, Name, Passphrase};
 pub use kemlane_suite::Group;
 pub use kemlane_tls::Authentication;
 pub use negotiated::Negotiated;

@@ -17,10 +17,14 @@ pub(crate) const PKCS8_KEY: &str = "PRIVATE KEY";
 pub(crate) const PKCS1_KEY: &str = "RSA PRIVATE KEY";
 pub(crate) const SEC1_KEY: &str = "EC PRIVATE KEY";
 pub(crate) const TICKET_KEYS: &str = "KEMLANE TICKET KEYS";
-const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
+pub(crate) const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
+/// It stands for the label of a block with this header (RFC 1421, section 4.6.1.1).
+const TRADITIONAL_KEY: &str = "Proc-Type: 4,ENCRYPTED";
 const TRUSTED_CERTIFICATE: &str = "TRUSTED CERTIFICATE";
 const PKCS7: &str = "PKCS7";
 const PKCS12: &str = "PKCS12";
+/// How JKS and JCEKS files start.
+const JAVA_KEYSTORES: [[u8; 4]; 2] = [[0xFE, 0xED, 0xFE, 0xED], [0xCE; 4]];
 
 /// What a caller is looking for.
 pub(crate) struct Kind {
@@ -45,7 +49,7 @@ pub(crate) const REQUESTS: Kind = Kind {
     plural: "certificate requests",
 };
 pub(crate) const PRIVATE_KEYS: Kind = Kind {
-    labels: &[PKCS8_KEY, PKCS1_KEY, SEC1_KEY],
+    labels: &[PKCS8_KEY, PKCS1_KEY, SEC1_KEY, ENCRYPTED_KEY],
     singular: "a private key",
     plural: "private keys",
 };
@@ -69,6 +73,7 @@ pub(crate) const ANYTHING: Kind = Kind {
         PKCS8_KEY,
         PKCS1_KEY,
         SEC1_KEY,
+        ENCRYPTED_KEY,
         PUBLIC_KEY,
     ],
     singular: "a certificate, a key, a request or a revocation list",
@@ -95,6 +100,7 @@ impl Kind {
         let (mut documents, mut others) = (Vec::new(), Vec::new());
         let mut hidden = None;
         for (found, part) in parts(file, &text)? {
+            let found = part.key_label(found).unwrap_or(found);
             match self.accepts(found) {
                 Some(label) => {
                     let der = part.der().ok_or_else(|| Problem::Base64(label.into()))?;
@@ -148,8 +154,8 @@ impl Kind {
 
     /// Why a file that holds only `others` will not do.
     fn missing(&self, others: &[&str]) -> Problem {
-        if self.accepts(PKCS8_KEY).is_some() && others.contains(&ENCRYPTED_KEY) {
-            return Problem::Encrypted;
+        if self.accepts(PKCS8_KEY).is_some() && others.contains(&TRADITIONAL_KEY) {
+            return Problem::TraditionalEncryption;
         }
         // `openssl ecparam -genkey` puts the curve's name ahead of the key.
         match others.iter().find(|&&label| label != "EC PARAMETERS") {
@@ -163,6 +169,12 @@ impl Kind {
 }
 
 impl Part<'_> {
+    /// The true label of a private key. Scripts often put one kind's on another, as OpenSSL allows.
+    fn key_label(&self, stated: &str) -> Option<&'static str> {
+        let der = stated.ends_with(PKCS8_KEY).then(|| self.der())??;
+        PRIVATE_KEYS.accepts(binary::first(&der)?.0)
+    }
+
     fn der(&self) -> Option<Zeroizing<Vec<u8>>> {
         match self {
             Self::Der(der) => Some(Zeroizing::new(der.to_vec())),
@@ -173,6 +185,9 @@ impl Part<'_> {
 
 /// Every document in `file`, with its label. `text` is the file's ASCII.
 fn parts<'a>(file: &'a [u8], text: &'a str) -> Result<Vec<(&'a str, Part<'a>)>, Problem> {
+    if JAVA_KEYSTORES.iter().any(|start| file.starts_with(start)) {
+        return Err(Problem::JavaKeystore);
+    }
     let (mut parts, mut rest) = (Vec::new(), file);
     while let Some((label, der, after)) = binary::first(rest) {
         parts.push((label, Part::Der(der)));
@@ -214,9 +229,11 @@ fn describe(label: &str) -> String {
         return kind.singular.into();
     }
     match label {
-        ENCRYPTED_KEY => "an encrypted private key".into(),
+        TRADITIONAL_KEY => "an encrypted private key".into(),
         PKCS7 => "a PKCS#7 bundle (unpack it with `openssl pkcs7 -print_certs`)".into(),
-        PKCS12 => "a PKCS#12 bundle (unpack it with `openssl pkcs12 -nodes`)".into(),
+        PKCS12 => {
+            "a PKCS#12 bundle (give it alone and as DER, or unpack it with `openssl pkcs12`)".into()
+        }
         TRUSTED_CERTIFICATE => {
             "OpenSSL's trust settings (drop them with `openssl x509 -in FILE -out NEW`)".into()
         }

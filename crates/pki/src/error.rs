@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use kemlane_suite::Kem;
 
+use crate::encrypted::{MAX_ITERATIONS, MAX_SCRYPT_MIB};
 use crate::input::MAX_FILE_MIB;
 use crate::ticket_keys::MAX_KEYS;
+
+const CONVERT_KEY: &str = "convert it with `openssl pkcs8 -topk8 -in FILE -out NEW`";
 
 /// A file that could not be read, understood or written.
 #[derive(Debug, thiserror::Error)]
@@ -117,10 +120,44 @@ pub(crate) enum Problem {
     WrongKind { wanted: &'static str, found: String },
     #[error("holds {count} different {what}; keep only the one to use")]
     Several { count: usize, what: &'static str },
-    #[error("the private key is encrypted; decrypt it with `openssl pkey -in FILE -out NEW`")]
-    Encrypted,
     #[error("the {what} is malformed ({cause}); copy the file again")]
     Malformed { what: &'static str, cause: String },
+
+    #[error("is encrypted, and needs its passphrase; {0}")]
+    NoPassphrase(&'static str),
+    #[error("the passphrase is wrong; give the one that this file was encrypted with")]
+    WrongPassphrase,
+    #[error(
+        "is encrypted in OpenSSL's traditional way (Proc-Type: 4,ENCRYPTED), which is not \
+         supported; {CONVERT_KEY}"
+    )]
+    TraditionalEncryption,
+    #[error("is encrypted in a way that is not supported ({0}); {CONVERT_KEY}")]
+    UnsupportedEncryption(String),
+    #[error(
+        "is PKCS#12 of a kind that is not supported ({0}); convert it with \
+         `openssl pkcs12 -legacy -in FILE -out NEW.pem`"
+    )]
+    UnsupportedPkcs12(String),
+    #[error(
+        "is a Java keystore in a format that is not supported; convert it with \
+         `keytool -importkeystore -srckeystore FILE -destkeystore NEW.p12`"
+    )]
+    JavaKeystore,
+    #[error("is PKCS#12 with neither a private key nor a certificate in it")]
+    EmptyPkcs12,
+    #[error(
+        "its passphrase takes more than the limit of {MAX_ITERATIONS} iterations; encrypt it again \
+         with fewer"
+    )]
+    ManyIterations,
+    #[error(
+        "its passphrase takes more than the limit of {MAX_SCRYPT_MIB} MiB in scrypt; encrypt it \
+         again with less"
+    )]
+    ScryptMemory,
+    #[error("an XMSS key changes with each signature, so it is never copied or encrypted")]
+    StatefulCopy,
 
     #[error(
         "this key cannot sign: {0}; use ML-DSA, SLH-DSA, ECDSA, Ed25519 or RSA of 2048 to 8192 bits"
@@ -181,7 +218,7 @@ pub(crate) enum Problem {
     TooManyTicketKeys,
     #[error("another process has held the lock on it for {0} seconds; try again later")]
     FileLocked(u64),
-    #[error("cannot make a key, since the system gives no random bytes: {0}")]
+    #[error("cannot be made, since the system gives no random bytes: {0}")]
     Random(getrandom::Error),
 
     #[error("cannot make a certificate: {0}")]

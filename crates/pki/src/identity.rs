@@ -9,15 +9,16 @@ use rustls_pki_types::CertificateDer;
 
 use crate::error::{Error, Problem};
 use crate::private_key::{PrivateHalf, PublicHalf};
-use crate::{Chain, Contents};
+use crate::{Chain, Contents, Passphrase};
 
-/// Where a certificate chain and its private key are. One file may hold both.
+/// Where a certificate chain and its private key are. One file may hold both, as PKCS#12 does.
 #[derive(Clone, Debug)]
 pub struct IdentityFiles {
     chain: PathBuf,
     key: PathBuf,
     /// What they hold, if they are not on disk.
     in_memory: Option<[Contents; 2]>,
+    passphrase: Option<Passphrase>,
 }
 
 /// A chain and a key that belong together.
@@ -38,6 +39,7 @@ impl IdentityFiles {
             chain: chain.into(),
             key: key.into(),
             in_memory: None,
+            passphrase: None,
         }
     }
 
@@ -46,6 +48,12 @@ impl IdentityFiles {
         let named = Self::new(chain.path(), key.path());
         let in_memory = Some([chain, key]);
         Self { in_memory, ..named }
+    }
+
+    /// Gives the passphrase of an encrypted key, or of a PKCS#12 file. It is kept for reloads.
+    pub fn with_passphrase(self, passphrase: Passphrase) -> Self {
+        let passphrase = Some(passphrase);
+        Self { passphrase, ..self }
     }
 
     /// The file that holds the chain.
@@ -82,14 +90,14 @@ impl IdentityFiles {
         mut read: impl FnMut(&Path) -> Result<Contents, Error>,
     ) -> Result<Identity, Error> {
         let in_memory = |index: usize| self.in_memory.as_ref().map(|it| it[index].clone());
-        let contents = in_memory(0).map_or_else(|| read(&self.chain), Ok)?;
+        let contents = self.open(in_memory(0).map_or_else(|| read(&self.chain), Ok)?)?;
         let chain = self.parse_chain(&contents)?;
         let contents = match in_memory(1) {
-            Some(key) => key,
+            Some(key) => self.open(key)?,
             None if self.key == self.chain => contents,
-            None => read(&self.key)?,
+            None => self.open(read(&self.key)?)?,
         };
-        let key = contents.parse(PrivateHalf::parse)?;
+        let key = PrivateHalf::of(&contents)?;
         let chain = self.lead(chain, &key.public())?;
         Ok(match key {
             PrivateHalf::Kem(key) => Identity {
@@ -116,6 +124,15 @@ impl IdentityFiles {
         self.lead(chain, &PublicHalf::read(&self.key)?)
     }
 
+    /// `contents` with the passphrase, and unpacked.
+    #[doc(hidden)]
+    pub fn open(&self, contents: Contents) -> Result<Contents, Error> {
+        match self.passphrase.clone() {
+            Some(passphrase) => contents.with_passphrase(passphrase).unpacked(),
+            None => contents.unpacked(),
+        }
+    }
+
     fn parse_chain(&self, contents: &Contents) -> Result<Chain, Error> {
         let chain = Chain::parse(contents)?;
         let leaf = chain.leaf().certificate();
@@ -126,7 +143,7 @@ impl IdentityFiles {
     }
 
     /// Makes the key's certificate the leaf.
-    fn lead(&self, chain: Chain, key: &PublicHalf) -> Result<Chain, Error> {
+    pub(crate) fn lead(&self, chain: Chain, key: &PublicHalf) -> Result<Chain, Error> {
         // A CA's key, given by mistake, must not turn the CA's certificate into the leaf.
         let only_cas = chain.links().all(|link| link.certificate().is_ca());
         let found = (chain.links())

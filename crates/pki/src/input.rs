@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
+use crate::encrypted::pkcs12;
 use crate::error::{Error, Problem};
+use crate::passphrase::{Passphrase, unlock};
 
 /// A system's whole CA bundle, with comments and in UTF-16, is under 2 MiB.
 pub(crate) const MAX_FILE_MIB: u64 = 16;
@@ -17,11 +19,13 @@ const MAX_FILE_LEN: u64 = MAX_FILE_MIB << 20;
 /// Room for any private key, so that growing the buffer leaves no copy of one behind.
 const INITIAL_CAPACITY: usize = 64 << 10;
 
-/// The bytes of a file, in PEM or DER, and its name for errors. They are wiped with the last clone.
+/// The bytes of a file, in PEM, DER or PKCS#12, and its name for errors. They are wiped with the
+/// last clone.
 #[derive(Clone)]
 pub struct Contents {
     path: PathBuf,
     bytes: Arc<Zeroizing<Vec<u8>>>,
+    passphrase: Option<Passphrase>,
 }
 
 impl fmt::Debug for Contents {
@@ -42,6 +46,7 @@ impl Contents {
             1..=MAX_FILE_LEN => Ok(Self {
                 path,
                 bytes: bytes.into(),
+                passphrase: None,
             }),
             _ => Err(Problem::TooLarge.at(&path)),
         }
@@ -67,13 +72,44 @@ impl Contents {
         Self::checked(path.into(), bytes)
     }
 
+    /// Gives the passphrase of an encrypted key in it, or of a PKCS#12 file.
+    pub fn with_passphrase(self, passphrase: Passphrase) -> Self {
+        let passphrase = Some(passphrase);
+        Self { passphrase, ..self }
+    }
+
     /// Its name.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Names the file in any error.
+    /// What `open` gives for the right passphrase.
+    pub(crate) fn unlock<T>(
+        &self,
+        open: impl Fn(&Passphrase) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        unlock(&self.path, self.passphrase.as_ref(), open)
+    }
+
+    /// The keys and certificates of a PKCS#12 file. Any other file stays as it is.
+    pub(crate) fn unpacked(mut self) -> Result<Self, Error> {
+        if pkcs12::is_one(&self.bytes) {
+            let documents = self.unlock(|passphrase| pkcs12::unpack(&self.bytes, passphrase));
+            self.bytes = documents.map_err(|it| it.at(&self.path))?.into();
+        }
+        Ok(self)
+    }
+
+    /// Parses it once it is unpacked, and names the file in any error.
     pub(crate) fn parse<T>(
+        &self,
+        parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
+    ) -> Result<T, Error> {
+        self.clone().unpacked()?.parse_packed(parse)
+    }
+
+    /// The same on the bytes as they are, which needs no passphrase.
+    pub(crate) fn parse_packed<T>(
         &self,
         parse: impl FnOnce(&[u8]) -> Result<T, Problem>,
     ) -> Result<T, Error> {

@@ -10,11 +10,13 @@ use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
 use crate::algorithm_id::{key_name, oid_name};
 use crate::document::{
-    ANYTHING, CERTIFICATES, CRL, Document, PKCS1_KEY, PKCS8_KEY, PUBLIC_KEY, SEC1_KEY,
+    ANYTHING, CERTIFICATES, CRL, Document, ENCRYPTED_KEY, PKCS1_KEY, PKCS8_KEY, PUBLIC_KEY,
+    SEC1_KEY,
 };
 use crate::error::{Error, Problem};
+use crate::private_key::decrypted;
 use crate::verify::Crl;
-use crate::{Certificate, Chain, input};
+use crate::{Certificate, Chain, Contents};
 
 /// What a file holds.
 #[derive(Debug)]
@@ -42,11 +44,15 @@ impl Inspection {
                 others: vec![format!("a private key ({set}) with {left} signatures left")],
             });
         }
-        input::read(path, |file| {
+        let contents = Contents::read(path)?;
+        contents.parse(|file| {
             let (mut certificates, mut others) = (Vec::new(), Vec::new());
             for document in ANYTHING.all(file)? {
                 match CERTIFICATES.accepts(document.label) {
                     Some(_) => certificates.push(Certificate::parse(&document.der)?),
+                    None if document.label == ENCRYPTED_KEY => {
+                        others.push(describe_encrypted(document, &contents)?);
+                    }
                     None => others.push(describe(&document, path)?),
                 }
             }
@@ -60,6 +66,15 @@ impl Inspection {
                 others,
             })
         })
+    }
+}
+
+/// Its algorithm is encrypted with it.
+fn describe_encrypted(key: Document, contents: &Contents) -> Result<String, Problem> {
+    match decrypted(key, contents) {
+        Ok(key) => Ok(describe(&key, contents.path())? + ", encrypted"),
+        Err(Problem::NoPassphrase(_)) => Ok("an encrypted private key".into()),
+        Err(problem) => Ok(format!("an encrypted private key: {problem}")),
     }
 }
 

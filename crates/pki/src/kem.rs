@@ -4,17 +4,20 @@ use std::path::Path;
 
 use der::asn1::{BitStringRef, ObjectIdentifier, OctetStringRef};
 use der::pem::LineEnding;
-use der::{Decode, EncodePem, SecretDocument};
+use der::{Decode, Encode, EncodePem};
 use kemlane_suite::{Kem, KeyForm, Secret, StaticKey};
 use pkcs8::spki::SubjectPublicKeyInfoRef;
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use crate::document::{PKCS8_KEY, PRIVATE_KEYS, PUBLIC_KEYS};
+use crate::document::{Document, PKCS8_KEY, PUBLIC_KEYS};
+use crate::encrypted::key_file;
 use crate::error::{Error, Problem};
-use crate::input;
 use crate::output::{Existing, Output, write_files};
+use crate::{Contents, Passphrase, input, private_key};
+
+const NOT_ITS_OWN: Problem = Problem::Inconsistent("the public key in it is not its own");
 
 /// Writes the key pair that `seed` expands to as PEM, the private key in its seed form.
 pub fn write_kem_key_pair(
@@ -22,9 +25,11 @@ pub fn write_kem_key_pair(
     seed: &[u8],
     private_file: &Path,
     public_file: &Path,
+    passphrase: Option<&Passphrase>,
     existing: Existing,
 ) -> Result<(), Error> {
     let (private, public) = encode_pair(kem, seed).map_err(|problem| problem.at(private_file))?;
+    let private = key_file(&private, passphrase).map_err(|problem| problem.at(private_file))?;
     let outputs = [
         Output::secret(private_file, private.as_bytes()),
         Output::public(public_file, public.as_bytes()),
@@ -32,12 +37,13 @@ pub fn write_kem_key_pair(
     write_files(&outputs, &[], existing)
 }
 
-pub(crate) fn encode_pair(kem: &Kem, seed: &[u8]) -> Result<(Zeroizing<String>, String), Problem> {
+/// PKCS#8 as DER, and the public key as PEM.
+pub(crate) fn encode_pair(kem: &Kem, seed: &[u8]) -> Result<(Zeroizing<Vec<u8>>, String), Problem> {
     let (encapsulation_key, _) = kem.key_pair_from_seed(seed)?;
     let algorithm = algorithm_of(kem)?;
     let choice = KeyForm::encode_seed(seed)?;
     let private = PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(choice.expose_secret())?);
-    let private = SecretDocument::encode_msg(&private)?.to_pem(PKCS8_KEY, LineEnding::LF)?;
+    let private = Zeroizing::new(private.to_der()?);
     Ok((private, encode_public(kem, &encapsulation_key)?))
 }
 
@@ -105,9 +111,10 @@ pub struct KemPrivateKey {
 }
 
 impl KemPrivateKey {
-    /// Reads PKCS#8 that holds the seed, the expanded key, or both.
+    /// Reads PKCS#8 that holds the seed, the expanded key, or both. It may be encrypted.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        input::read(path, Self::parse)
+        let document = private_key::document(&Contents::read(path)?)?;
+        Self::parse(&document).map_err(|problem| problem.at(path))
     }
 
     /// The public half.
@@ -120,22 +127,19 @@ impl KemPrivateKey {
     /// A damaged ciphertext of the right length is no error: it yields an unrelated secret.
     pub fn decapsulate_file(&self, path: &Path) -> Result<Secret, Error> {
         let kem = self.public.kem;
-        input::read(path, |ciphertext| match ciphertext.len() {
+        Contents::read(path)?.parse_packed(|ciphertext| match ciphertext.len() {
             len if len == kem.ciphertext_len() => Ok(self.key.decapsulate(ciphertext)?),
             len => Err(Problem::CiphertextLength { kem, len }),
         })
     }
 
-    /// Whether the file's key names a KEM, whatever else is wrong with it.
-    pub(crate) fn is_in(file: &[u8]) -> bool {
-        PRIVATE_KEYS.one(file).is_ok_and(|document| {
-            let info = PrivateKeyInfoRef::from_der(&document.der);
-            info.is_ok_and(|info| Kem::by_oid(&info.algorithm.oid.to_string()).is_some())
-        })
+    /// Whether the key names a KEM, whatever else is wrong with it.
+    pub(crate) fn is_in(document: &Document) -> bool {
+        let info = PrivateKeyInfoRef::from_der(&document.der);
+        info.is_ok_and(|info| Kem::by_oid(&info.algorithm.oid.to_string()).is_some())
     }
 
-    pub(crate) fn parse(file: &[u8]) -> Result<Self, Problem> {
-        let document = PRIVATE_KEYS.one(file)?;
+    pub(crate) fn parse(document: &Document) -> Result<Self, Problem> {
         if document.label != PKCS8_KEY {
             return Err(Problem::NotKem(document.label.into()));
         }
@@ -150,7 +154,7 @@ impl KemPrivateKey {
             .public_key
             .is_some_and(|stated| stated.as_bytes() != Some(&public.bytes))
         {
-            return Err(Problem::Inconsistent("the public key in it is not its own"));
+            return Err(NOT_ITS_OWN);
         }
 
         // The hash check covers only the public half of an expanded key (FIPS 203, section 7.1).
@@ -172,9 +176,14 @@ fn expand(kem: &Kem, choice: &[u8]) -> Result<Zeroizing<Vec<u8>>, Problem> {
         let (_, expanded) = kem.key_pair_from_seed(seed)?;
         Ok(Zeroizing::new(expanded.expose_secret().to_vec()))
     };
-    match KeyForm::decode(choice, kem.seed_len())? {
+    let (private_len, public_len) = (kem.decapsulation_key_len(), kem.encapsulation_key_len());
+    match KeyForm::decode(choice, kem.seed_len(), private_len, public_len)? {
         KeyForm::Seed(seed) => from_seed(seed),
         KeyForm::Expanded(expanded) => Ok(Zeroizing::new(expanded.to_vec())),
+        KeyForm::Pair(expanded, public) => match kem.encapsulation_key(expanded)? == public {
+            true => Ok(Zeroizing::new(expanded.to_vec())),
+            false => Err(NOT_ITS_OWN),
+        },
         KeyForm::Both(seed, stated) => {
             let expanded = from_seed(seed)?;
             if !equal(&expanded, stated) {

@@ -1,7 +1,8 @@
 //! Key and certificate files, and the validation of chains.
 //!
-//! Every key and certificate file, but for XMSS keys and the HSM's store, is read here, as PEM or
-//! DER, and written here, atomically. An [`Error`] names the file and the cause.
+//! Every key and certificate file, but for XMSS keys and the HSM's store, is read here, as PEM, DER
+//! or PKCS#12, and written here, atomically. An [`Error`] names the file and the cause.
+//! An encrypted one needs [its passphrase](IdentityFiles::with_passphrase).
 //! To issue certificates, use `kemlane cert`.
 //!
 //! The features `falcon` and `xmss` add those algorithms. Without one, a refusal names it.
@@ -14,8 +15,10 @@ pub mod ca;
 mod certificate;
 mod distinguished_name;
 mod document;
+mod encrypted;
 mod error;
 mod escape;
+mod export;
 mod flight;
 mod identity;
 mod input;
@@ -23,7 +26,9 @@ mod inspection;
 mod kem;
 mod localhost;
 mod name;
+mod operator;
 mod output;
+mod passphrase;
 mod private_key;
 mod roots;
 mod schemes;
@@ -39,6 +44,7 @@ pub use identity::IdentityFiles;
 pub use input::Contents;
 pub use localhost::Localhost;
 pub use name::{InvalidName, Name};
+pub use passphrase::Passphrase;
 pub use roots::Roots;
 pub use rustls_pki_types::ServerName;
 pub use verify::{
@@ -50,12 +56,15 @@ pub use verify::{
 pub use {
     error::Lack,
     escape::escape,
+    export::Export,
     flight::{Flight, Overflow},
     identity::Identity,
     inspection::Inspection,
     kem::{KemPrivateKey, KemPublicKey, kem_public_key_pem, write_kem_key_pair},
     localhost::default_state_dir,
+    operator::{Operator, set_operator},
     output::{Existing, Output, check_outputs, write_files},
+    private_key::holds_private_key,
     ticket_keys::{MAX_TICKET_LIFETIME, TicketKey, TicketKeyFile},
     verify::CrlInUse,
 };

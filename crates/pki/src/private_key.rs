@@ -4,9 +4,33 @@ use std::path::Path;
 
 use kemlane_suite::{Signature, SigningKey};
 
-use crate::document::PRIVATE_KEYS;
+use crate::document::{Document, ENCRYPTED_KEY, PKCS8_KEY, PRIVATE_KEYS};
+use crate::encrypted::{decrypt_key, pkcs12};
 use crate::error::{Error, Problem};
-use crate::{Certificate, KemPrivateKey, KemPublicKey, input};
+use crate::{Certificate, Contents, KemPrivateKey, KemPublicKey, operator};
+
+/// The file's only private key, in the clear.
+pub(crate) fn document(contents: &Contents) -> Result<Document, Error> {
+    contents.parse(|file| decrypted(PRIVATE_KEYS.one(file)?, contents))
+}
+
+/// `document`, which is from `contents`, in the clear.
+pub(crate) fn decrypted(document: Document, contents: &Contents) -> Result<Document, Problem> {
+    match document.label {
+        ENCRYPTED_KEY => Ok(Document {
+            label: PKCS8_KEY,
+            der: contents.unlock(|passphrase| decrypt_key(&document.der, passphrase))?,
+        }),
+        _ => Ok(document),
+    }
+}
+
+/// Whether `path` is an ordinary file that is PKCS#12, or has a private key. Nothing is decrypted.
+pub fn holds_private_key(path: &Path) -> bool {
+    let look = |file: &[u8]| Ok(pkcs12::is_one(file) || PRIVATE_KEYS.all(file).is_ok());
+    let found = || Contents::read(path)?.parse_packed(look);
+    path.is_file() && found().unwrap_or(false)
+}
 
 pub(crate) enum PrivateHalf {
     Kem(KemPrivateKey),
@@ -15,14 +39,29 @@ pub(crate) enum PrivateHalf {
 
 impl PrivateHalf {
     /// A stateless key, for a handshake, a CA or a check alike.
-    pub(crate) fn parse(file: &[u8]) -> Result<Self, Problem> {
-        if KemPrivateKey::is_in(file) {
-            return KemPrivateKey::parse(file).map(Self::Kem);
+    pub(crate) fn of(contents: &Contents) -> Result<Self, Error> {
+        Self::parse(&document(contents)?).map_err(|problem| problem.at(contents.path()))
+    }
+
+    /// The same from a file, or from the token that `name` stands for.
+    pub(crate) fn read(name: &Path) -> Result<Self, Error> {
+        match operator::get().token_key(name) {
+            Some(Ok(key)) => Ok(Self::Signer(key)),
+            Some(Err(cause)) => {
+                Err(Problem::UnusableKey(cause).at("the key in the token".as_ref()))
+            }
+            None => Self::of(&Contents::read(name)?),
         }
-        let der = PRIVATE_KEYS.one(file)?.der;
-        let key = SigningKey::from_pkcs8(&der);
+    }
+
+    pub(crate) fn parse(document: &Document) -> Result<Self, Problem> {
+        if KemPrivateKey::is_in(document) {
+            return KemPrivateKey::parse(document).map(Self::Kem);
+        }
+        let der = &document.der;
+        let key = SigningKey::from_pkcs8(der);
         key.map(Self::Signer)
-            .map_err(|cause| match Signature::name_in_private_key(&der) {
+            .map_err(|cause| match Signature::name_in_private_key(der) {
                 Some(_) => Problem::UnusableKey(cause.to_string()),
                 None => Problem::CannotSign(cause),
             })
@@ -51,7 +90,7 @@ impl PublicHalf {
         if let Some(file) = crate::xmss_file::open(path)? {
             return Ok(Self::Xmss(file.public_key().into()));
         }
-        Ok(input::read(path, PrivateHalf::parse)?.public())
+        Ok(PrivateHalf::read(path)?.public())
     }
 
     pub(crate) fn is_in(&self, certificate: &Certificate) -> bool {

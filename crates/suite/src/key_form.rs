@@ -1,4 +1,5 @@
-//! The three forms of an ML-KEM or ML-DSA private key inside PKCS#8 (RFC 9935 and RFC 9881).
+//! The forms of an ML-KEM or ML-DSA private key inside PKCS#8: the three of RFC 9935 and RFC 9881,
+//! and three older ones that OpenSSL reads.
 
 use der::asn1::{AnyRef, OctetStringRef};
 use der::{Decode, Encode, Reader, Tag, TagNumber, Tagged};
@@ -17,18 +18,32 @@ pub enum KeyForm<'a> {
     Seed(&'a [u8]),
     Expanded(&'a [u8]),
     Both(&'a [u8], &'a [u8]),
+    /// The expanded key and the public key. Only the first is written.
+    Pair(&'a [u8], &'a [u8]),
 }
 
 impl<'a> KeyForm<'a> {
-    /// Also takes a bare seed, as drafts had it and Botan writes it. No other form has its length.
-    pub fn decode(der: &'a [u8], seed_len: usize) -> der::Result<Self> {
+    /// Also takes a bare seed or expanded key, as drafts had them, and oqs-provider's pair.
+    /// No two forms have the same length.
+    pub fn decode(
+        der: &'a [u8],
+        seed_len: usize,
+        expanded_len: usize,
+        public_len: usize,
+    ) -> der::Result<Self> {
         if der.len() == seed_len {
             return Ok(Self::Seed(der));
+        }
+        if der.len() == expanded_len {
+            return Ok(Self::Expanded(der));
         }
         let choice = AnyRef::from_der(der)?;
         match choice.tag() {
             SEED => Ok(Self::Seed(choice.value())),
-            Tag::OctetString => Ok(Self::Expanded(choice.value())),
+            Tag::OctetString => Ok(match choice.value().split_at_checked(expanded_len) {
+                Some((key, public)) if public.len() == public_len => Self::Pair(key, public),
+                _ => Self::Expanded(choice.value()),
+            }),
             _ => choice.sequence(|both| {
                 let (seed, expanded): (&OctetStringRef, &OctetStringRef) =
                     (both.decode()?, both.decode()?);
@@ -45,7 +60,7 @@ impl<'a> KeyForm<'a> {
         let octets = |bytes| AnyRef::new(Tag::OctetString, bytes);
         match self {
             Self::Seed(seed) => Self::encode_seed(seed),
-            Self::Expanded(key) => octets(key)?.to_der().map(Secret::new),
+            Self::Expanded(key) | Self::Pair(key, _) => octets(key)?.to_der().map(Secret::new),
             Self::Both(seed, key) => [octets(seed)?, octets(key)?].to_der().map(Secret::new),
         }
     }

@@ -13,13 +13,7 @@ use crate::process::Process;
 use crate::vectors::{entries, report};
 
 /// Every refusal: part of the file's path, and part of the reason.
-const REFUSALS: [(&str, &str); 2] = [
-    ("lamps/ml-dsa/bad-", "damaged"),
-    (
-        "hackathon/bc/falcon-",
-        "not in the Falcon specification's encoding",
-    ),
-];
+const REFUSALS: [(&str, &str); 1] = [("lamps/ml-dsa/bad-", "damaged")];
 
 pub(super) fn check(kemlane: &Path, dir: &Path) -> Result<()> {
     let mut folders = entries(&dir.join("lamps"), |_| true)?;

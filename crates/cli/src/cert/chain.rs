@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use kemlane_pki::ca::{Level, Profile, write_chain};
+use kemlane_pki::ca::{Level, Profile, write_chain_under};
 use kemlane_pki::{Chain, Flight, Name};
 
 use super::progress::Bar;
+use crate::passphrase::Encrypt;
 use crate::terminal::{self, escape};
 
 #[derive(clap::Args)]
@@ -33,14 +34,26 @@ pub(crate) struct Args {
     /// The folder to write to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+
+    #[command(flatten)]
+    encrypt: Encrypt,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let profile = Profile::new(&args.profile, args.level)?;
+    let cas = [profile.root(), profile.intermediate(), profile.client_ca()];
+    let passphrase = args.encrypt.passphrase(&cas)?;
     let (bar, now) = (Bar::new(), SystemTime::now());
-    write_chain(&profile, &args.host, &args.out, now, &|done, total| {
-        bar.show(done, total);
-    })?;
+    write_chain_under(
+        passphrase.as_ref(),
+        &profile,
+        &args.host,
+        &args.out,
+        now,
+        &|done, total| {
+            bar.show(done, total);
+        },
+    )?;
 
     let rows = [
         ("root", profile.root()),

@@ -7,6 +7,7 @@ use kemlane_pki::ca::{KeyAlgorithm, generate_key};
 use super::progress::Bar;
 use crate::args::UsageError;
 use crate::kem::Force;
+use crate::passphrase::Encrypt;
 use crate::terminal;
 
 /// A core does some millions of hashes a second.
@@ -29,6 +30,9 @@ pub(crate) struct Args {
     public: Option<PathBuf>,
 
     #[command(flatten)]
+    encrypt: Encrypt,
+
+    #[command(flatten)]
     force: Force,
 }
 
@@ -37,18 +41,21 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         alg,
         key,
         public,
+        encrypt,
         force,
     } = args;
     if !alg.signs() && public.is_none() {
         let why = format!("an {alg} key cannot sign a request, so its CA needs --pub FILE");
         return Err(UsageError(why).into());
     }
+    let passphrase = encrypt.passphrase(&[alg])?;
     if matches!(alg, KeyAlgorithm::Xmss(set) if set.keygen_hashes() > SLOW_KEYGEN_HASHES) {
         terminal::warn(&format!("making an {alg} key takes minutes or hours"));
     }
     let bar = Bar::new();
     let progress = |done, total| bar.show(done, total);
-    let public = generate_key(alg, &key, public.as_deref(), force.into(), &progress)?;
+    let (public, passphrase) = (public.as_deref(), passphrase.as_ref());
+    let public = generate_key(alg, &key, public, passphrase, force.into(), &progress)?;
     if alg.is_stateful() {
         super::xmss::warn_of_copies();
     }

@@ -2,6 +2,7 @@
 
 mod chain;
 mod csr;
+mod export;
 mod inspect;
 mod issue;
 mod keygen;
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     Inspect(inspect::Args),
     /// Make a key
     Keygen(keygen::Args),
+    /// Write a key under a new passphrase, or with its chain as PKCS#12
+    Export(export::Args),
     /// Make a certificate request
     Csr(csr::Args),
     /// Sign a certificate, as a CA
@@ -43,6 +46,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Verify(args) => verify::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Keygen(args) => keygen::run(args),
+        Command::Export(args) => export::run(args),
         Command::Csr(args) => csr::run(args),
         Command::Issue(args) => issue::run(args),
         Command::Revoke(args) => revoke::run(args),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use kemlane_hsm::{Device, Pin, TokenUri};
 use kemlane_net::TlsOptions;
-use kemlane_pki::{Chain, IdentityFiles};
+use kemlane_pki::{Chain, IdentityFiles, holds_private_key};
 
 use super::login::Login;
 use super::pin::PinArgs;
@@ -53,7 +53,7 @@ impl HsmArgs {
             .transpose()
     }
 
-    /// With an HSM and too few `keys`, those go to the certificates that sign.
+    /// With too few `keys`, those go to the chains whose key is neither in their file nor in an HSM.
     pub(crate) fn identities(
         &self,
         chains: &[PathBuf],
@@ -64,13 +64,17 @@ impl HsmArgs {
             self.hsm.is_some() || !keys.iter().any(names_device),
             UsageError("--key hsm:ID needs --hsm; for a file of that name, write ./hsm:ID".into())
         );
-        let unpaired = || UsageError("give one --key for each --cert".into());
-        let may_omit = self.hsm.is_some() && keys.len() < chains.len();
+        let unpaired =
+            || UsageError("give one --key for each --cert whose file does not hold its key".into());
+        let (has_hsm, are_few) = (self.hsm.is_some(), keys.len() < chains.len());
         let mut left = keys.iter().map(PathBuf::as_path);
         let mut identities = Vec::new();
         for chain in chains {
-            let key = match may_omit && (keys.is_empty() || has_kem_key(chain)?) {
+            let is_in_file = are_few && holds_private_key(chain);
+            let is_only_place = keys.is_empty() && !is_in_file;
+            let key = match are_few && has_hsm && (is_only_place || has_kem_key(chain)?) {
                 true => Path::new(IN_DEVICE),
+                false if is_in_file => chain,
                 false => left.next().ok_or_else(unpaired)?,
             };
             identities.push(IdentityFiles::new(chain, key));

@@ -1,15 +1,11 @@
-//! Where a PIN comes from: a file, the environment or a prompt. Other users could read an argument.
+//! The flags for a PIN.
 
-use std::env;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
 use kemlane_hsm::Pin;
 use kemlane_pki::default_state_dir;
 
-use crate::args::UsageError;
-use crate::terminal::warn;
+use crate::secret::{Secret, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct PinArgs {
@@ -21,7 +17,7 @@ pub(crate) struct PinArgs {
 impl PinArgs {
     /// The PIN that a device has.
     pub(crate) fn read(&self) -> anyhow::Result<Pin> {
-        self.source().read(|| prompt("PIN: "))
+        self.source().read()
     }
 
     /// The PIN that a token has. A refusal of it is noted in `state_dir`, or else in the user's.
@@ -37,7 +33,7 @@ impl PinArgs {
 
     /// The PIN that a device is to get. A prompt asks twice.
     pub(crate) fn read_new(&self) -> anyhow::Result<Pin> {
-        self.source().read(prompt_twice)
+        self.source().read_new()
     }
 
     fn source(&self) -> Source<'_> {
@@ -63,52 +59,22 @@ impl NewPinArgs {
             flag: "--new-pin-file",
             variable: "KEMLANE_NEW_PIN",
         };
-        source.read(prompt_twice)
+        source.read_new()
     }
 }
 
-struct Source<'a> {
-    file: Option<&'a Path>,
-    flag: &'static str,
-    variable: &'static str,
-}
+impl Secret for Pin {
+    const NOUN: &str = "PIN";
 
-impl Source<'_> {
-    fn read(&self, ask: fn() -> anyhow::Result<Pin>) -> anyhow::Result<Pin> {
-        let Self { flag, variable, .. } = self;
-        if let Some(path) = self.file {
-            let source = format!("{flag} {}", path.display());
-            let pin = Pin::read(path).with_context(|| source.clone())?;
-            if pin.expose_secret().trim() != pin.expose_secret() {
-                warn(&format!(
-                    "{source}: the PIN begins or ends with a space, which counts as part of it"
-                ));
-            }
-            return Ok(pin);
-        }
-        if let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) {
-            let text = value.into_string().ok();
-            let text = text.with_context(|| format!("{variable} is not UTF-8"))?;
-            return Pin::new(text).context(*variable);
-        }
-        ensure!(
-            io::stdin().is_terminal(),
-            UsageError(format!(
-                "a PIN is needed, and there is no terminal to ask on: give {flag} or set {variable}"
-            ))
-        );
-        ask()
+    fn stored(text: String) -> anyhow::Result<Self> {
+        Ok(Self::new(text)?)
     }
-}
 
-fn prompt(question: &str) -> anyhow::Result<Pin> {
-    let typed = rpassword::prompt_password(question).context("cannot read the PIN")?;
-    Ok(Pin::new(typed)?.typed())
-}
+    fn typed(text: String) -> anyhow::Result<Self> {
+        Ok(Self::new(text)?.typed())
+    }
 
-fn prompt_twice() -> anyhow::Result<Pin> {
-    let (pin, again) = (prompt("New PIN: ")?, prompt("The same again: ")?);
-    let is_same = pin.expose_secret() == again.expose_secret();
-    ensure!(is_same, "the two PINs differ; nothing was changed");
-    Ok(pin)
+    fn text(&self) -> &str {
+        self.expose_secret()
+    }
 }

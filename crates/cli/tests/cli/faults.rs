@@ -37,7 +37,7 @@ fn chain(ca: &NewKey, leaf: &NewKey) -> TempDir {
     let as_server = template(Subject::new(None, &names), Purpose::Server);
     let issued = Issuer::new(ca, signer).issue(leaf.public_key(), &as_server);
     write("leaf.pem", issued.unwrap().pem().as_bytes());
-    write("leaf.key", &leaf.file());
+    write("leaf.key", &leaf.file(None).unwrap());
     dir
 }
 

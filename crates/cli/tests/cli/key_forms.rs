@@ -84,6 +84,83 @@ fn a_key_that_spells_out_another_curve_is_refused_everywhere() {
     }
 }
 
+#[test]
+fn a_key_is_known_by_its_contents_and_not_by_its_label() {
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/throwaway-test-keys");
+    let dir = TempDir::new().unwrap();
+    for stem in ["rsa-2048", "ml-dsa-44", "ml-kem-768"] {
+        let pem = fs::read_to_string(kept.join(stem).with_extension("key")).unwrap();
+        fs::copy(
+            kept.join(stem).with_extension("pem"),
+            dir.path().join("own.pem"),
+        )
+        .unwrap();
+        for label in ["RSA", "EC", "ENCRYPTED", "ML-DSA"] {
+            let relabelled = pem.replace(" PRIVATE", &format!(" {label} PRIVATE"));
+            fs::write(dir.path().join("own.key"), relabelled).unwrap();
+            kemlane(
+                &dir,
+                &format!("cert export {IDENTITY} --no-encrypt --out new --force"),
+            )
+            .succeeds();
+        }
+    }
+}
+
+/// `key` with other contents in its `privateKey`.
+fn with_contents(key: &SigningKey, contents: &[u8]) -> Vec<u8> {
+    let mut fields = Vec::<AnyRef>::from_der(key.pkcs8().expose_secret()).unwrap();
+    fields[2] = octets(contents);
+    fields.to_der().unwrap()
+}
+
+fn octets(bytes: &[u8]) -> AnyRef<'_> {
+    AnyRef::new(Tag::OctetString, bytes).unwrap()
+}
+
+#[test]
+fn an_ml_dsa_key_may_be_bare_or_followed_by_its_own_public_key() {
+    let set = &kemlane_suite::ml_dsa::SETS[0];
+    let (key, any) = (
+        set.load_seed(&[7; 32]).unwrap(),
+        SigningKey::generate(set.row).unwrap(),
+    );
+    let expanded = key.expanded();
+    let load = |contents: &[u8]| SigningKey::from_pkcs8(&with_contents(&any, contents));
+    let pair = |public| {
+        octets(&[expanded.expose_secret(), public].concat())
+            .to_der()
+            .unwrap()
+    };
+    for contents in [expanded.expose_secret(), &pair(key.public_key())] {
+        assert_eq!(load(contents).unwrap().public_key(), key.public_key());
+    }
+    assert_has(
+        &load(&pair(any.public_key())).unwrap_err().to_string(),
+        &["not its own"],
+    );
+}
+
+#[test]
+fn a_falcon_key_of_bouncy_castles_must_match_its_public_key() {
+    let row = kemlane_suite::Signature::by_name("Falcon-512").unwrap();
+    let [key, other] = [(); 2].map(|()| SigningKey::generate(row).unwrap());
+    let raw = row.unwrap_private_key(key.pkcs8().expose_secret()).unwrap();
+    let private = raw.unwrap().private.unwrap();
+    let load = |public: &[u8]| {
+        let h = [octets(&public[1..])].to_der().unwrap();
+        let [f, g, big_f] = [1..385, 385..769, 769..1281].map(|it| octets(&private[it]));
+        let version = AnyRef::new(Tag::Integer, &[0]).unwrap();
+        let fields = [version, f, g, big_f, AnyRef::from_der(&h).unwrap()];
+        SigningKey::from_pkcs8(&with_contents(&key, &fields.to_der().unwrap()))
+    };
+    assert_eq!(load(key.public_key()).unwrap().spki(), key.spki());
+    assert_has(
+        &load(other.public_key()).unwrap_err().to_string(),
+        &["does not match"],
+    );
+}
+
 /// `root` with `key_field` for its public key, and signed again.
 fn with_key_field(root: &[u8], key_field: &[u8], key: &SigningKey) -> Vec<u8> {
     let bits = |bytes: &[u8]| [&[0], bytes].concat();

@@ -7,6 +7,7 @@ mod certificates;
 mod checking;
 mod choosing;
 mod connect;
+mod encrypted;
 mod engines;
 #[cfg(debug_assertions)]
 mod faults;

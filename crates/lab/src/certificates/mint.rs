@@ -55,7 +55,11 @@ impl Mint {
         let names: [Name; 1] = [holder.parse().expect("it is a DNS name")];
         let template = Template::new(Subject::new(None, &names)?, purpose, now)?;
         let leaf = Issuer::new(issuer, issuer_key).issue(key.public_key(), &template)?;
-        let parts = [leaf.pem().as_bytes(), root.pem().as_bytes(), &key.file()];
+        let parts = [
+            leaf.pem().as_bytes(),
+            root.pem().as_bytes(),
+            &key.file(None)?,
+        ];
         Ok(parts.concat().into())
     }
 

@@ -10,9 +10,9 @@ use zeroize::Zeroizing;
 
 use super::error::{Error, Fault, Usage};
 use super::{Issued, Issuer, KeyAlgorithm, NewKey, Profile, Progress, Purpose, Subject, Template};
-use crate::Name;
 use crate::error::Problem;
 use crate::output::{Existing, Output, check_outputs, write_files};
+use crate::{Name, Passphrase};
 
 const STEMS: [&str; 5] = ["root", "intermediate", "server", "client-ca", "client"];
 const CLIENT_NAME: &str = "client";
@@ -25,6 +25,18 @@ const TAG_LEN: usize = 6;
 /// profile's algorithm for it; or else by a third CA under the root, `client-ca`.
 /// Nothing is replaced, and a failure leaves none of the files.
 pub fn write_chain(
+    profile: &Profile,
+    hosts: &[Name],
+    dir: &Path,
+    now: SystemTime,
+    progress: Progress<'_>,
+) -> Result<(), Error> {
+    write_chain_under(None, profile, hosts, dir, now, progress)
+}
+
+/// The same, with every key encrypted if there is a passphrase.
+pub fn write_chain_under(
+    passphrase: Option<&Passphrase>,
     profile: &Profile,
     hosts: &[Name],
     dir: &Path,
@@ -44,7 +56,11 @@ pub fn write_chain(
         progress,
         holders: Vec::new(),
     };
-    let written = prepare(dir).and_then(|()| draft.fill(profile, &server, &client)?.write(dir));
+    let written = prepare(dir).and_then(|()| {
+        draft
+            .fill(profile, &server, &client)?
+            .write(dir, passphrase)
+    });
     if written.is_err() && is_new {
         _ = fs::remove_dir(dir);
     }
@@ -118,12 +134,17 @@ impl Draft<'_> {
     }
 
     /// The keys take their names last, so that none is ever there without its certificate.
-    fn write(self, dir: &Path) -> Result<(), Error> {
+    fn write(self, dir: &Path, passphrase: Option<&Passphrase>) -> Result<(), Error> {
         let files = self.holders.iter().map(|(stem, key, issued)| {
             let [pem, key_file] = file_names(stem).map(|name| dir.join(name));
-            (pem, issued.pem().as_bytes(), key_file, key.file())
+            Ok((
+                pem,
+                issued.pem().as_bytes(),
+                key_file,
+                key.file(passphrase)?,
+            ))
         });
-        let files: Vec<(_, _, _, Zeroizing<_>)> = files.collect();
+        let files: Vec<(_, _, _, Zeroizing<_>)> = files.collect::<Result<_, Error>>()?;
         let certificates = files
             .iter()
             .map(|(path, pem, ..)| Output::public(path, pem));

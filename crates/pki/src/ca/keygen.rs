@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use der::pem::LineEnding;
-use der::{DecodePem, EncodePem, SecretDocument};
+use der::{DecodePem, EncodePem};
 use kemlane_suite::{Kem, Signature, SigningKey};
 #[cfg(feature = "xmss")]
 use kemlane_xmss::{KeyFile, UnsavedKey};
@@ -12,7 +12,11 @@ use zeroize::Zeroizing;
 
 use super::error::{Error, Fault};
 use super::{KeyAlgorithm, PublicKey, Signer};
-use crate::document::PKCS8_KEY;
+use crate::Passphrase;
+use crate::document::{PKCS8_KEY, pem};
+use crate::encrypted::key_file;
+#[cfg(feature = "xmss")]
+use crate::error::Problem;
 use crate::output::{Existing, Output, check_outputs, write_files};
 
 /// Hears how many steps of a slow key generation are done, and of how many.
@@ -20,11 +24,12 @@ pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 /// Makes a key, and writes it and perhaps its public half as PEM.
 ///
-/// An XMSS key has a format of its own, and never replaces a file.
+/// An XMSS key has a format of its own, takes no passphrase, and never replaces a file.
 pub fn generate_key(
     algorithm: KeyAlgorithm,
     private_file: &Path,
     public_file: Option<&Path>,
+    passphrase: Option<&Passphrase>,
     existing: Existing,
     progress: Progress<'_>,
 ) -> Result<PublicKey, Error> {
@@ -33,13 +38,16 @@ pub fn generate_key(
     let (private, public) = match algorithm {
         #[cfg(feature = "xmss")]
         KeyAlgorithm::Xmss(set) => {
+            if passphrase.is_some() {
+                return Err(Problem::StatefulCopy.at(private_file).into());
+            }
             KeyFile::create(private_file, set, progress)
                 .map_err(|cause| Fault::from(cause).at(private_file))?;
             (None, Signer::read(private_file)?.public_key().clone())
         }
         _ => {
             let key = NewKey::generate(algorithm, progress)?;
-            (Some(key.file()), key.public)
+            (Some(key.file(passphrase)?), key.public)
         }
     };
     let pem = public.info.to_pem(LineEnding::LF)?;
@@ -59,7 +67,7 @@ pub fn generate_key(
 pub struct NewKey {
     public: PublicKey,
     /// Empty for XMSS, whose signer has the state.
-    pem: Zeroizing<String>,
+    pkcs8: Zeroizing<Vec<u8>>,
     signer: Option<Signer>,
 }
 
@@ -67,9 +75,9 @@ impl NewKey {
     /// Makes a key.
     #[cfg_attr(not(feature = "xmss"), expect(unused))]
     pub fn generate(algorithm: KeyAlgorithm, mut progress: Progress<'_>) -> Result<Self, Error> {
-        let (pem, signer) = match algorithm {
+        let (pkcs8, signer) = match algorithm {
             KeyAlgorithm::Kem(kem) => return Ok(Self::kem(kem)?),
-            KeyAlgorithm::Signature(row) => signing_key(row)?,
+            KeyAlgorithm::Signature(row) => new_signer(row)?,
             #[cfg(feature = "xmss")]
             KeyAlgorithm::Xmss(set) => {
                 let key = UnsavedKey::generate(set, &mut progress).map_err(Fault::from)?;
@@ -78,16 +86,16 @@ impl NewKey {
         };
         Ok(Self {
             public: signer.public_key().clone(),
-            pem,
+            pkcs8,
             signer: Some(signer),
         })
     }
 
     fn kem(kem: &Kem) -> Result<Self, Fault> {
-        let (pem, public) = crate::kem::encode_pair(kem, kem.generate_seed()?.expose_secret())?;
+        let (pkcs8, public) = crate::kem::encode_pair(kem, kem.generate_seed()?.expose_secret())?;
         Ok(Self {
             public: PublicKey::new(SubjectPublicKeyInfo::from_pem(public)?)?,
-            pem,
+            pkcs8,
             signer: None,
         })
     }
@@ -104,19 +112,28 @@ impl NewKey {
     }
 
     /// What its file would hold. Once that is written, an XMSS key may sign only from there.
-    pub fn file(&self) -> Zeroizing<Vec<u8>> {
+    pub fn file(&self, passphrase: Option<&Passphrase>) -> Result<Zeroizing<Vec<u8>>, Error> {
         #[cfg(feature = "xmss")]
         if let Some(state) = self.signer.as_ref().and_then(Signer::unsaved_state) {
-            return state;
+            return match passphrase {
+                Some(_) => Err(Fault::from(Problem::StatefulCopy).into()),
+                None => Ok(state),
+            };
         }
-        self.pem.as_bytes().to_vec().into()
+        let pem = key_file(&self.pkcs8, passphrase).map_err(Fault::from)?;
+        Ok(pem.as_bytes().to_vec().into())
     }
 }
 
-/// A new key as PEM, and ready to sign.
-pub(crate) fn signing_key(row: &'static Signature) -> Result<(Zeroizing<String>, Signer), Error> {
+/// A new key as PKCS#8, and ready to sign.
+fn new_signer(row: &'static Signature) -> Result<(Zeroizing<Vec<u8>>, Signer), Error> {
     let key = SigningKey::generate(row).map_err(Fault::from)?;
-    let document = SecretDocument::try_from(key.pkcs8().expose_secret())?;
-    let pem = document.to_pem(PKCS8_KEY, LineEnding::LF)?;
-    Ok((pem, Signer::stateless(key)?))
+    let pkcs8 = key.pkcs8().expose_secret().to_vec().into();
+    Ok((pkcs8, Signer::stateless(key)?))
+}
+
+/// The same as PEM.
+pub(crate) fn signing_key(row: &'static Signature) -> Result<(Zeroizing<String>, Signer), Error> {
+    let (pkcs8, signer) = new_signer(row)?;
+    Ok((pem(PKCS8_KEY, &pkcs8)?.into(), signer))
 }

@@ -21,7 +21,7 @@ mod subject;
 mod template;
 
 pub use algorithm::KeyAlgorithm;
-pub use chain::write_chain;
+pub use chain::{write_chain, write_chain_under};
 pub use crl::CrlUpdate;
 pub use error::Error;
 pub use issuer::{Issued, Issuer};

@@ -13,8 +13,8 @@ use rustls_pki_types::SignatureVerificationAlgorithm;
 use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo};
 
 use super::PublicKey;
-use super::error::{Error, Fault, read};
-use crate::input;
+use super::error::{Error, Fault};
+use crate::Contents;
 use crate::private_key::PrivateHalf;
 use crate::signed::Signed;
 
@@ -34,7 +34,7 @@ enum Key {
 }
 
 impl Signer {
-    /// Reads a key in PKCS#8, PKCS#1 or SEC1, or opens an XMSS key file.
+    /// Reads a key's file, or opens an XMSS key file or a key in a token.
     pub fn read(path: &Path) -> Result<Self, Error> {
         #[cfg(not(feature = "xmss"))]
         crate::xmss_file::refuse(path)?;
@@ -42,10 +42,11 @@ impl Signer {
         if crate::xmss_file::is_one(path) {
             return Self::open_xmss(path).map_err(|fault| fault.at(path));
         }
-        read(path, |file| match PrivateHalf::parse(file)? {
+        let signer = match PrivateHalf::read(path)? {
             PrivateHalf::Kem(key) => Err(Fault::KemCannotSign(key.public_key().kem().name())),
             PrivateHalf::Signer(key) => Self::stateless(key),
-        })
+        };
+        signer.map_err(|fault| fault.at(path))
     }
 
     pub(super) fn stateless(key: SigningKey) -> Result<Self, Fault> {
@@ -60,10 +61,11 @@ impl Signer {
     /// A file that is missing, or is not a regular one, shows nothing.
     pub fn witness_file(&self, path: &Path) {
         if self.public.algorithm().is_stateful() && path.is_file() {
-            _ = input::read(path, |file| {
+            let witness = |file: &[u8]| {
                 self.witness(file);
                 Ok(())
-            });
+            };
+            _ = Contents::read(path).and_then(|contents| contents.parse_packed(witness));
         }
     }
 

@@ -6,7 +6,7 @@
 use base64ct::{Base64, Encoding};
 use zeroize::Zeroizing;
 
-use super::{ANYTHING, ENCRYPTED_KEY};
+use super::{ANYTHING, TRADITIONAL_KEY};
 use crate::error::Problem;
 
 pub(super) const BEGIN: &str = "-----BEGIN ";
@@ -40,9 +40,9 @@ pub(super) fn blocks(mut text: &str) -> Result<Vec<(&str, &str)>, Problem> {
             .split_once(&format!("-----END {label}-----"))
             .filter(|(body, _)| !body.contains(BEGIN))
             .ok_or_else(|| Problem::Unterminated(label.into()))?;
-        // OpenSSL's older encryption keeps the label and adds a header (RFC 1421, 4.6.1.1).
+        // OpenSSL's older encryption keeps the label and adds a header.
         let encrypted = body.contains("4,ENCRYPTED");
-        blocks.push((if encrypted { ENCRYPTED_KEY } else { label }, body));
+        blocks.push((if encrypted { TRADITIONAL_KEY } else { label }, body));
         text = rest;
     }
     check_outside(text)?;

@@ -5,21 +5,21 @@ use std::path::Path;
 
 use kemlane_files::Draft;
 
+use crate::Contents;
 use crate::document::{ANYTHING, PRIVATE_KEYS};
 use crate::error::Problem;
-use crate::input;
 
 /// Gives `draft` the owner of the file at `old`, and its mode too if that was chosen for a secret.
 pub(super) fn inherit_as_secret(draft: &Draft, old: &Path) -> Result<(), Problem> {
     if is_planted(draft, old).map_err(Problem::Write)? {
         return Err(Problem::Planted);
     }
-    let documents = input::read(old, |file| ANYTHING.all(file));
+    let documents = Contents::read(old).and_then(|it| it.parse_packed(|file| ANYTHING.all(file)));
     let was_secret = match documents {
         Ok(all) => all
             .iter()
             .any(|it| PRIVATE_KEYS.accepts(it.label).is_some()),
-        // A shared secret, or an empty file that was made to set the mode.
+        // PKCS#12, a shared secret, or an empty file that was made to set the mode.
         Err(_) => !is_open_to_all(old).map_err(Problem::Write)?,
     };
     match was_secret {

@@ -51,6 +51,7 @@ impl Folder {
             algorithm,
             &private,
             Some(&public),
+            None,
             Existing::Keep,
             &|_, _| (),
         )

@@ -39,7 +39,7 @@ fn a_key_file_replaces_nothing_and_is_refused_when_damaged() {
     let (set, path) = (dir.key("a", SET).algorithm(), dir.path("a.key"));
     assert_eq!(set, KeyAlgorithm::by_name(SET).unwrap());
     assert_refused(
-        generate_key(set, &path, None, Existing::Replace, &|_, _| ()),
+        generate_key(set, &path, None, None, Existing::Replace, &|_, _| ()),
         "not even --force replaces",
     );
     let whole = fs::read(&path).unwrap();

@@ -171,11 +171,11 @@ fn a_wrong_key_file_is_explained() {
             "holds a public key, but a private key is needed",
         ),
         (
-            pem.replace("PRIVATE", "ENCRYPTED PRIVATE").into(),
-            "is encrypted",
+            legacy.into(),
+            "not supported; convert it with `openssl pkcs8",
         ),
-        (legacy.into(), "is encrypted"),
-        (b"\x30\x04\x30\x00\x04\x00".into(), "is encrypted"),
+        (b"\x30\x04\x30\x00\x04\x00".into(), "malformed"),
+        (b"\xFE\xED\xFE\xED\0\0\0\x02".into(), "keytool"),
         (pem.replacen("MI", "AI", 1).into(), "cannot sign"),
     ];
     for (file, message) in cases {

@@ -69,7 +69,7 @@ fn every_form_is_read_and_the_seed_form_is_written() {
     for kem in Kem::all().iter().filter(|kem| !kem.is_experimental()) {
         let dir = TempDir::new().unwrap();
         let (key_file, public_file) = (dir.path().join("key"), dir.path().join("pub"));
-        write_kem_key_pair(kem, &SEED, &key_file, &public_file, Existing::Keep).unwrap();
+        write_kem_key_pair(kem, &SEED, &key_file, &public_file, None, Existing::Keep).unwrap();
         let (label, written) = der::pem::decode_vec(&fs::read(key_file).unwrap())
             .map(|(label, der)| (label.to_owned(), der))
             .unwrap();
@@ -85,6 +85,8 @@ fn every_form_is_read_and_the_seed_form_is_written() {
             expanded_form(&expanded),
             both_form(&SEED, &expanded),
             SEED.into(),
+            expanded.clone(),
+            expanded_form(&[&expanded[..], &key_pair(kem).0].concat()),
         ] {
             let key = read_private(pkcs8(kem, &form)).unwrap();
             assert_eq!(key.public_key(), &public);
@@ -112,6 +114,11 @@ fn a_private_key_at_odds_with_itself_is_refused() {
         (both_form(&SEED, &changed_at(z)), "seed does not expand"),
         (expanded_form(&no_s), "private half does not match"),
         (expanded_form(&changed_at(hash)), "hash"),
+        (
+            expanded_form(&[&expanded[..], &[0; 800]].concat()),
+            "not its own",
+        ),
+        (no_s.clone(), "private half does not match"),
         (expanded_form(&SEED), "64"),
         (seed_form(&SEED[1..]), "63"),
         (SEED[1..].into(), "malformed"),
@@ -162,7 +169,7 @@ fn a_written_key_has_the_bytes_of_the_published_examples() {
         let dir = TempDir::new().unwrap();
         let (key, public) = (dir.path().join("key"), dir.path().join("pub"));
         let kem = Kem::by_name(name).unwrap();
-        write_kem_key_pair(kem, &SEED, &key, &public, Existing::Keep).unwrap();
+        write_kem_key_pair(kem, &SEED, &key, &public, None, Existing::Keep).unwrap();
         let written = der::pem::decode_vec(&fs::read(key).unwrap()).unwrap().1;
         let start = b"\x30\x54\x02\x01\x00\x30\x0b\x06\x09\x60\x86\x48\x01\x65\x03\x04\x04";
         let expected = [&start[..], &[arc, 0x04, 0x42, 0x80, 0x40], &SEED].concat();

@@ -1,5 +1,6 @@
 //! Files as users have them, good and bad.
 
+mod encrypted;
 mod identities;
 mod kem;
 mod localhost;

@@ -9,7 +9,7 @@ use crate::Secret;
 const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
 const EC: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
 
-const NOT_ITS_OWN: Fault = Fault::Damaged("the public key in it is not its own");
+pub(super) const NOT_ITS_OWN: Fault = Fault::Damaged("the public key in it is not its own");
 
 pub(super) struct Envelope<'a> {
     pub(super) whole: &'a [u8],

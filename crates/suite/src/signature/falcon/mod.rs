@@ -1,11 +1,12 @@
-//! The adapter for Falcon as in NIST's third round, on `fn-dsa` 0.3. Keys are as in oqs-provider.
+//! The adapter for Falcon as in NIST's third round, on `fn-dsa` 0.3. Keys are as in oqs-provider,
+//! and Bouncy Castle's are read too.
 
 mod basis;
 
 use std::sync::{Mutex, PoisonError};
 
-use der::asn1::OctetStringRef;
-use der::{Decode, Encode};
+use der::asn1::{AnyRef, OctetStringRef};
+use der::{Decode, Encode, Reader};
 use fn_dsa::{
     CryptoRng, DOMAIN_NONE, HASH_ID_ORIGINAL_FALCON, KeyPairGenerator, KeyPairGeneratorStandard,
     RngCore, RngError, SHAKE256, SigningKey, SigningKeyStandard, VerifyingKey,
@@ -42,6 +43,21 @@ impl Falcon {
         }
         let halves = bytes.split_at_checked(sign_key_size(self.log_n));
         halves.ok_or(Fault::Damaged("it has the wrong length"))
+    }
+
+    /// Bouncy Castle's key, as oqs-provider would have it. That is a SEQUENCE of a version, f, g, F
+    /// and perhaps h, each in the specification's encoding, but without the keys' first bytes.
+    fn translate(&self, bouncy_castle: &[u8]) -> der::Result<Secret> {
+        let log_n = self.log_n as u8;
+        AnyRef::from_der(bouncy_castle)?.sequence(|fields| {
+            fields.decode::<u8>()?;
+            let mut next = || fields.decode().map(OctetStringRef::as_bytes);
+            let header = &[PRIVATE_KEY_HEADER | log_n];
+            let private = Zeroizing::new([header, next()?, next()?, next()?].concat());
+            let h: Option<Vec<&OctetStringRef>> = fields.decode()?;
+            let public = h.and_then(|h| Some([&[log_n], h.first()?.as_bytes()].concat()));
+            join(&private, &public.unwrap_or_default())
+        })
     }
 }
 
@@ -80,7 +96,9 @@ impl Adapter for Falcon {
     }
 
     fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault> {
-        let (private, stated) = self.split(envelope.private_key)?;
+        let translated = self.translate(envelope.private_key).ok();
+        let contents = (translated.as_ref()).map_or(envelope.private_key, Secret::expose_secret);
+        let (private, stated) = self.split(contents)?;
         let mut public = vec![0; vrfy_key_size(self.log_n)];
         let key = decode(private)?;
         key.to_verifying_key(&mut public);

@@ -16,7 +16,7 @@ use subtle::ConstantTimeEq;
 
 use self::cache::{CACHE, Parsed};
 pub use self::set::{PrivateKey, SETS, Set, Signed, forget_keys, verify_batch};
-use super::envelope::to_pkcs8;
+use super::envelope::{NOT_ITS_OWN, to_pkcs8};
 use super::{Adapter, Envelope, Family, Fault, Key, RawKey, Signature, Verify};
 use crate::batch::for_each_item;
 use crate::{KeyForm, Secret};
@@ -83,6 +83,10 @@ impl<P: ParameterSet> Operations for MlDsa<P> {
     }
 }
 
+fn key_form<P: ParameterSet>(der: &[u8]) -> der::Result<KeyForm<'_>> {
+    KeyForm::decode(der, SEED_LEN, P::EXPANDED_KEY_LEN, P::VERIFYING_KEY_LEN)
+}
+
 /// Tells a signature that does not hold from one that could not be checked.
 fn is_valid(verdict: Result<(), Error>) -> Result<bool, Fault> {
     match verdict {
@@ -105,9 +109,15 @@ impl<P: ParameterSet> Adapter for MlDsa<P> {
     }
 
     fn load(&self, envelope: &Envelope) -> Result<Box<dyn Key>, Fault> {
-        Ok(match KeyForm::decode(envelope.private_key, SEED_LEN)? {
+        Ok(match key_form::<P>(envelope.private_key)? {
             KeyForm::Seed(seed) => self.load_seed(seed)?,
             KeyForm::Expanded(expanded) => self.load_expanded(expanded)?,
+            KeyForm::Pair(expanded, public) => {
+                let key = self.load_expanded(expanded)?;
+                (key.public_key() == public)
+                    .then_some(key)
+                    .ok_or(NOT_ITS_OWN)?
+            }
             KeyForm::Both(seed, stated) => {
                 let key = self.load_seed(seed)?;
                 if !bool::from(key.expanded().expose_secret().ct_eq(stated)) {
@@ -130,15 +140,16 @@ impl<P: ParameterSet> Adapter for MlDsa<P> {
     }
 
     fn unwrap<'a>(&self, contents: &'a [u8]) -> Result<RawKey<'a>, Fault> {
-        let (seed, private) = match KeyForm::decode(contents, SEED_LEN)? {
-            KeyForm::Seed(seed) => (Some(seed), None),
-            KeyForm::Expanded(expanded) => (None, Some(expanded)),
-            KeyForm::Both(seed, expanded) => (Some(seed), Some(expanded)),
+        let (seed, private, public) = match key_form::<P>(contents)? {
+            KeyForm::Seed(seed) => (Some(seed), None, None),
+            KeyForm::Expanded(expanded) => (None, Some(expanded), None),
+            KeyForm::Both(seed, expanded) => (Some(seed), Some(expanded), None),
+            KeyForm::Pair(expanded, public) => (None, Some(expanded), Some(public)),
         };
         Ok(RawKey {
             seed,
             private,
-            public: None,
+            public,
         })
     }
 
