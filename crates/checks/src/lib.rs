@@ -49,7 +49,7 @@ pub enum Check {
     Balancer(balancer::Options),
     /// Check that the HSM daemon and its clients do not grow over 10,000 connections
     HsmMemory,
-    /// Check a KEMTLS server whose key is in a kryoptic token
+    /// Check servers and CAs whose keys are in PKCS#11 tokens
     Pkcs11(pkcs11::Options),
     /// Track secrets in Valgrind, compare traces on AVX-512, and scan the machine code for division
     ConstantTime(constant_time::Options),

@@ -67,6 +67,8 @@ enum Command {
         #[command(subcommand)]
         command: cert::Command,
         #[command(flatten)]
+        pin: hsm::PinArgs,
+        #[command(flatten)]
         passphrase: PassphraseArgs,
     },
     /// Make ML-KEM keys, encapsulate and decapsulate
@@ -113,12 +115,13 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Tickets(command) => tickets::run(command),
         Command::Cert {
             command,
+            pin,
             passphrase,
-        } => operator::start(passphrase).and_then(|()| cert::run(command)),
+        } => operator::start(passphrase, Some(pin)).and_then(|()| cert::run(command)),
         Command::Kem {
             command,
             passphrase,
-        } => operator::start(passphrase).and_then(|()| kem::run(command)),
+        } => operator::start(passphrase, None).and_then(|()| kem::run(command)),
         #[cfg(target_os = "linux")]
         Command::Openssl(command) => openssl::run(command),
         Command::Hsm(command) => hsm::run(command),

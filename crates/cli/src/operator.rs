@@ -4,8 +4,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use kemlane_hsm::{TokenUri, open_signing_key};
 use kemlane_pki::{Operator, Passphrase, set_operator};
+use kemlane_suite::SigningKey;
 
+use crate::hsm::PinArgs;
 use crate::passphrase::PassphraseArgs;
 use crate::secret::{self, has_terminal, prompt};
 use crate::terminal::{escape, warn};
@@ -19,16 +22,19 @@ struct Console {
     /// Kept for the next file, and for reloads.
     typed: Mutex<Vec<Passphrase>>,
     may_ask: AtomicBool,
+    /// For a command that signs with keys in tokens.
+    pin: Option<PinArgs>,
 }
 
 /// From now on, any file that the process reads may be encrypted.
-pub(crate) fn start(args: PassphraseArgs) -> anyhow::Result<()> {
+pub(crate) fn start(args: PassphraseArgs, pin: Option<PinArgs>) -> anyhow::Result<()> {
     let stored = args.source().stored()?;
     set_operator(CONSOLE.get_or_init(|| Console {
         may_ask: (stored.is_none() && has_terminal()).into(),
         typed: Mutex::default(),
         args,
         stored,
+        pin,
     }));
     Ok(())
 }
@@ -85,5 +91,17 @@ impl Operator for Console {
 
     fn advice(&self) -> &'static str {
         "give --passphrase-file, set KEMLANE_PASSPHRASE, or start the command on a terminal"
+    }
+
+    fn token_key(&self, name: &Path) -> Option<Result<SigningKey, String>> {
+        let (uri, pin) = TokenUri::in_place_of(name).zip(self.pin.as_ref())?;
+        let open = || {
+            anyhow::Ok(open_signing_key(
+                &uri?,
+                &pin.read_for_token_by_default()?,
+                None,
+            )?)
+        };
+        Some(open().map_err(|error| format!("{error:#}")))
     }
 }

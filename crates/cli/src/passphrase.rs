@@ -39,7 +39,7 @@ pub(crate) struct WithKeys<A: clap::Args> {
 
 impl<A: clap::Args> WithKeys<A> {
     pub(crate) fn start(self) -> anyhow::Result<A> {
-        operator::start(self.passphrase).map(|()| self.args)
+        operator::start(self.passphrase, None).map(|()| self.args)
     }
 }
 

@@ -24,6 +24,9 @@ pub use kemlane_device::{FREE_TRIES, NO_END};
 pub use pin::read_secret_line;
 pub use pin::{Pin, PinError};
 #[cfg(feature = "pkcs11")]
+#[doc(hidden)]
+pub use pkcs11::open_signing_key;
+#[cfg(feature = "pkcs11")]
 pub use pkcs11::{TokenError, TokenKey, TokenUri};
 #[cfg(all(unix, feature = "fuzzing"))]
 #[doc(hidden)]

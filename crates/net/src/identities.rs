@@ -26,7 +26,8 @@ pub struct Own {
 pub enum Key {
     /// For the native engine, and unless it is a KEM's, for rustls.
     File(Arc<dyn PrivateKey>, Option<Arc<CertifiedKey>>),
-    Token(Arc<dyn PrivateKey>),
+    /// The same, in a token.
+    Token(Arc<dyn PrivateKey>, Option<Arc<CertifiedKey>>),
     /// In the HSM, with its end if it has one.
     Device(u32, Option<SystemTime>),
 }
@@ -63,7 +64,7 @@ impl Own {
     /// For the native engine without an HSM.
     pub(crate) fn on_host(&self) -> Result<Identity<Arc<dyn PrivateKey>>, Error> {
         match &self.key {
-            Key::File(key, _) | Key::Token(key) => self.identity(key.clone()),
+            Key::File(key, _) | Key::Token(key, _) => self.identity(key.clone()),
             Key::Device(..) => Err(self.unfit("its key is in an HSM, and none is given".into())),
         }
     }
@@ -72,16 +73,21 @@ impl Own {
     pub(crate) fn with_hsm(&self) -> Result<Identity<kemlane_hsm::CertificateKey>, Error> {
         use kemlane_hsm::CertificateKey;
         self.identity(match &self.key {
-            Key::File(key, _) | Key::Token(key) => CertificateKey::Signer(key.clone()),
+            Key::File(key, _) | Key::Token(key, _) => CertificateKey::Signer(key.clone()),
             Key::Device(id, _) => CertificateKey::Device(*id),
         })
     }
 
     pub(crate) fn for_rustls(&self) -> Option<&Arc<CertifiedKey>> {
         match &self.key {
-            Key::File(_, key) => key.as_ref(),
-            _ => None,
+            Key::File(_, key) | Key::Token(_, key) => key.as_ref(),
+            Key::Device(..) => None,
         }
+    }
+
+    /// Whether a signature would stall the other tasks of its thread.
+    pub(crate) fn signs_slowly(&self) -> bool {
+        matches!(self.key, Key::Token(..)) || slow_signer::is_slow(self.leaf().signer())
     }
 
     /// Why rustls cannot receive `flight`, if it cannot.
@@ -120,7 +126,7 @@ fn read_pair(
 ) -> Result<(Chain, Key), Error> {
     #[cfg(feature = "hsm")]
     if let Some((device, name)) = sources.tls.hsm.as_ref().zip(crate::hsm::key_name(named)) {
-        let chain = Chain::parse(&files.read(named.chain_file())?)?;
+        let chain = Chain::parse(&named.open(files.read(named.chain_file())?)?)?;
         let key = crate::hsm::find_key(
             device,
             name,
@@ -132,8 +138,8 @@ fn read_pair(
     }
     #[cfg(feature = "pkcs11")]
     if let Some(uri) = crate::token::uri(named)? {
-        let chain = Chain::parse(&files.read(named.chain_file())?)?;
-        let key = crate::token::open(&uri, sources.token_pin, named, chain.leaf().certificate())?;
+        let chain = Chain::parse(&named.open(files.read(named.chain_file())?)?)?;
+        let key = crate::token::open(&uri, sources.token_pin, named, &chain)?;
         return Ok((chain, key));
     }
     if names_token(named) {

@@ -8,7 +8,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `hsm` | Keys and secrets in Kemlane's HSM |
-//! | `pkcs11` | That, and a server's KEM key in a PKCS#11 token |
+//! | `pkcs11` | That, and a server's key in a PKCS#11 token |
 //! | `falcon`, `hqc`, `x448`, `xmss` | Those algorithms |
 //!
 //! # An echo over KEMTLS

@@ -1,7 +1,8 @@
 //! Keeping a slow signature from stalling other connections.
 //!
-//! SLH-DSA takes up to a second. rustls signs inside a poll, so the polls that may sign first hand
-//! the runtime's other tasks to another thread. The native engine can wait for a key instead.
+//! SLH-DSA takes up to a second, and a token may. rustls signs inside a poll, so the polls that may
+//! sign first hand the runtime's other tasks to another thread. The native engine can wait for a key
+//! instead.
 
 use std::future::poll_fn;
 use std::mem;
@@ -27,7 +28,7 @@ pub(crate) fn is_slow(algorithm: Option<&Signature>) -> bool {
     algorithm.is_some_and(Signature::signs_slowly)
 }
 
-/// A key that stays pending while `key`, which is in memory, signs on a thread of its own.
+/// A key that stays pending while `key`, which blocks, signs on a thread of its own.
 pub(crate) fn off_thread(key: Arc<dyn PrivateKey>) -> Arc<dyn PrivateKey> {
     Arc::new(OffThread(key))
 }

@@ -141,7 +141,9 @@ impl Certificate {
         &self.body.key
     }
 
-    pub(crate) fn spki(&self) -> Vec<u8> {
+    /// Its SubjectPublicKeyInfo.
+    #[doc(hidden)]
+    pub fn spki(&self) -> Vec<u8> {
         self.key_info().to_der().unwrap_or_default()
     }
 

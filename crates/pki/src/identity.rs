@@ -32,6 +32,19 @@ pub struct Identity {
     pub for_rustls: Option<(Vec<CertificateDer<'static>>, Arc<SigningKey>)>,
 }
 
+impl Identity {
+    /// The key must be the leaf's.
+    pub fn signing(chain: Chain, key: SigningKey) -> Self {
+        let key = Arc::new(key);
+        let ders = chain.links().map(|link| link.certificate().der().clone());
+        Self {
+            for_rustls: Some((ders.collect(), key.clone())),
+            key,
+            chain,
+        }
+    }
+}
+
 impl IdentityFiles {
     /// Names the files, without reading them.
     pub fn new(chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
@@ -105,15 +118,7 @@ impl IdentityFiles {
                 key: Arc::new(key.key),
                 for_rustls: None,
             },
-            PrivateHalf::Signer(key) => {
-                let key = Arc::new(key);
-                let ders = chain.links().map(|link| link.certificate().der().clone());
-                Identity {
-                    for_rustls: Some((ders.collect(), key.clone())),
-                    key,
-                    chain,
-                }
-            }
+            PrivateHalf::Signer(key) => Identity::signing(chain, key),
         })
     }
 

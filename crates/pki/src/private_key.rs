@@ -47,9 +47,7 @@ impl PrivateHalf {
     pub(crate) fn read(name: &Path) -> Result<Self, Error> {
         match operator::get().token_key(name) {
             Some(Ok(key)) => Ok(Self::Signer(key)),
-            Some(Err(cause)) => {
-                Err(Problem::UnusableKey(cause).at("the key in the token".as_ref()))
-            }
+            Some(Err(cause)) => Err(Problem::UnusableKey(cause).at("the key".as_ref())),
             None => Self::of(&Contents::read(name)?),
         }
     }

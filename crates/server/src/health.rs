@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
+use kemlane_crypto::Scheme;
 use kemlane_hsm::{Device, DeviceKey};
 use kemlane_pki::Link;
 use tokio::sync::Mutex;
@@ -92,9 +93,13 @@ async fn has_key(own: &Own, in_hsm: &[DeviceKey]) -> bool {
             key.id == *id && key.public == own.leaf().public_key() && !key.time_left.is_zero()
         }),
         // ML-KEM gives some secret for any ciphertext of the right length.
-        (Key::Token(key), Some(kem)) => {
+        (Key::Token(key, _), Some(kem)) => {
             (key.decapsulate(&vec![0; kem.ciphertext_len()]).await).is_ok()
         }
+        (Key::Token(key, _), None) => match own.leaf().signer().and_then(|it| it.code_point()) {
+            Some(code_point) => key.sign(Scheme(code_point), b"a trial").await.is_ok(),
+            None => false,
+        },
         _ => true,
     }
 }

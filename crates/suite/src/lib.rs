@@ -63,6 +63,6 @@ pub use signature::{Signature, SigningKey};
 #[doc(hidden)]
 pub use {
     key_form::KeyForm, left_out::LeftOut, name::is_same_name, reusable::ReusableKey,
-    scheme::Scheme, signature::Family, signature::Method, signature::RawKey, signature::ml_dsa,
-    static_key::StaticKey,
+    scheme::Scheme, signature::ExternalKey, signature::Family, signature::Method, signature::Order,
+    signature::RawKey, signature::ml_dsa, static_key::StaticKey,
 };

@@ -1,5 +1,6 @@
 //! `kemlane cert`, `serve` and `connect` on every profile, beside OpenSSL, and on public data.
 
+mod keys;
 mod openssl;
 mod profiles;
 mod pss;
@@ -31,5 +32,6 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     public::check(kemlane, &options.data.folder()?)?;
     openssl::check(kemlane, &options.openssl.path)?;
     pss::check(kemlane, &options.openssl.path)?;
+    keys::check(kemlane, &options.openssl.path)?;
     profiles::check(kemlane, options.quick)
 }

@@ -1,6 +1,5 @@
 //! `kemlane hsm keygen`, `keys`, `pub` and `destroy`.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -116,8 +115,7 @@ fn generate_in_token(
     existing: Existing,
 ) -> anyhow::Result<()> {
     let uri: TokenUri = uri.parse().map_err(|why| UsageError(format!("{why}")))?;
-    let state_dir = env::var_os("KEMLANE_STATE_DIR").filter(|it| !it.is_empty());
-    let pin = pin.read_for_token(state_dir.as_deref().map(Path::new))?;
+    let pin = pin.read_for_token_by_default()?;
     let pem = pem(kem, &TokenKey::generate(&uri, &pin, kem)?)?;
     match file.map(|file| write(&pem, file, existing)) {
         Some(Ok(())) => print(&format!("Made an {} key in the token.\n", kem.name())),

@@ -13,7 +13,8 @@ use kemlane_hsm::{Device, FREE_TRIES, Refusal};
 
 pub(crate) use self::flags::HsmArgs;
 pub(crate) use self::login::Login;
-use self::pin::{NewPinArgs, PinArgs};
+use self::pin::NewPinArgs;
+pub(crate) use self::pin::PinArgs;
 use crate::terminal::{escape, escape_json, print};
 
 #[derive(clap::Subcommand)]

@@ -10,7 +10,7 @@ use crate::secret::{Secret, Source};
 #[derive(clap::Args)]
 pub(crate) struct PinArgs {
     /// A file that holds the HSM's or the token's PIN [default: KEMLANE_PIN, or else a prompt]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", global = true)]
     pin_file: Option<PathBuf>,
 }
 
@@ -29,6 +29,12 @@ impl PinArgs {
                 None => pin,
             },
         )
+    }
+
+    /// The same, for a command that has no `--state-dir`.
+    pub(crate) fn read_for_token_by_default(&self) -> anyhow::Result<Pin> {
+        let state_dir = std::env::var_os("KEMLANE_STATE_DIR").filter(|it| !it.is_empty());
+        self.read_for_token(state_dir.as_deref().map(Path::new))
     }
 
     /// The PIN that a device is to get. A prompt asks twice.

@@ -1,29 +1,21 @@
-//! A KEMTLS server's long-term ML-KEM key, in a PKCS#11 3.2 token.
-//!
-//! The token decapsulates and hands each secret back, so it protects that key and nothing else.
+//! Long-term keys in a PKCS#11 token: one that decapsulates, or one that signs.
 
+mod kem;
+mod mechanism;
 mod refusals;
+mod signer;
 mod token;
 mod uri;
+mod worker;
 
 use std::path::PathBuf;
-use std::thread;
 use std::time::Duration;
 
-use kemlane_crypto::{self as crypto, Pending, PrivateKey, SharedSecret};
 use kemlane_suite::Kem;
-use tokio::sync::{mpsc, oneshot};
 
-use self::token::Token;
+pub use self::kem::TokenKey;
+pub use self::signer::open_signing_key;
 pub use self::uri::TokenUri;
-use crate::Pin;
-
-/// For a decapsulation, its wait for the others included. It is below a server's limit on a
-/// handshake, so that the log blames the token and not the client.
-const TIMEOUT: Duration = Duration::from_secs(8);
-/// For loading the module, logging in, and a trial decapsulation.
-const OPEN_TIMEOUT: Duration = Duration::from_secs(20);
-const QUEUE_LEN: usize = 64;
 
 /// Why a token or its key cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -67,9 +59,23 @@ enum Fault {
          this one; give one, or log in once at a prompt or with the token's own tools"
     )]
     HasFailed,
+    #[error(
+        "the token's session is lost, and its last PIN was wrong, so ours is not tried; log in once \
+         with the token's own tools"
+    )]
+    InDoubt,
     #[error("the token's PIN is locked")]
     Locked,
-    #[error("a token makes and holds only ML-KEM keys, and this is {0}")]
+    #[error(
+        "in a token, only ML-DSA, ECDSA, Ed25519 and RSA of 2048 to 8192 bits are supported for signing"
+    )]
+    CannotSign,
+    #[error(
+        "the token must hold exactly one public key with the private key's id; write it there with \
+         the token's own tools"
+    )]
+    NoPublicKey,
+    #[error("the only KEM that a token can hold is ML-KEM, and this is {0}")]
     NotMlKem(&'static Kem),
     #[error("the token already has a key of that name; choose another object= and id=")]
     Exists,
@@ -81,111 +87,21 @@ enum Fault {
     Token(cryptoki::error::Error),
     #[error("the token gave no answer within {0:?}")]
     Silent(Duration),
+    #[error("{0} calls are waiting for the token already")]
+    Backlog(usize),
+    #[error("{0}")]
+    Paused(String),
+    #[error("the token gave something malformed ({0})")]
+    Encoding(#[from] der::Error),
     #[error("cannot start the token's thread: {0}")]
     Thread(std::io::Error),
     #[error(transparent)]
-    Kem(#[from] kemlane_suite::Error),
+    Suite(#[from] kemlane_suite::Error),
 }
 
 /// Not as a source, which would be printed a second time.
 impl From<cryptoki::error::Error> for Fault {
     fn from(cause: cryptoki::error::Error) -> Self {
         Self::Token(cause)
-    }
-}
-
-type Request = (Vec<u8>, oneshot::Sender<Result<SharedSecret, Fault>>);
-
-/// A private key in a token. Its calls run in turn, on a thread that ends when it is dropped.
-pub struct TokenKey {
-    requests: mpsc::Sender<Request>,
-    ciphertext_len: usize,
-}
-
-impl TokenKey {
-    /// Logs in, finds the key, and checks that it belongs to `public_key`. It blocks meanwhile,
-    /// for at most 20 s. This process never sends a token a PIN that it has refused, and with
-    /// [`Pin::noting_refusals_in`] nor does a later one.
-    pub fn open(
-        uri: &TokenUri,
-        pin: &Pin,
-        kem: &'static Kem,
-        public_key: &[u8],
-    ) -> Result<Self, TokenError> {
-        let (ciphertext, sent) = kem.encapsulate(public_key).map_err(Fault::Kem)?;
-        let (uri, pin) = (uri.clone(), pin.clone());
-        let key = within(OPEN_TIMEOUT, move || {
-            let mut key = Token::log_in(&uri, &pin, false)?.into_key(&uri, kem)?;
-            key.check(&ciphertext, sent.expose_secret()).map(|()| key)
-        })?;
-
-        let (requests, mut queue) = mpsc::channel::<Request>(QUEUE_LEN);
-        spawn(move || {
-            while let Some((ciphertext, reply)) = queue.blocking_recv() {
-                if !reply.is_closed() {
-                    reply.send(key.decapsulate(&ciphertext)).ok();
-                }
-            }
-        })?;
-        let ciphertext_len = kem.ciphertext_len();
-        Ok(Self {
-            requests,
-            ciphertext_len,
-        })
-    }
-
-    /// Has the token make a key that cannot be read, under the URI's `object` and `id`. Returns the
-    /// public half.
-    pub fn generate(uri: &TokenUri, pin: &Pin, kem: &'static Kem) -> Result<Vec<u8>, TokenError> {
-        let (named, pin) = (uri.clone(), pin.clone());
-        let token = within(OPEN_TIMEOUT, move || Token::log_in(&named, &pin, true))?;
-        Ok(token.generate(uri, kem)?)
-    }
-}
-
-impl PrivateKey for TokenKey {
-    fn decapsulate<'a>(&'a self, ciphertext: &'a [u8]) -> Pending<'a, SharedSecret> {
-        Box::pin(async move {
-            if ciphertext.len() != self.ciphertext_len {
-                return Err(crypto::Error::InvalidInput);
-            }
-            let (reply, answer) = oneshot::channel();
-            let asking = async {
-                self.requests.send((ciphertext.into(), reply)).await.ok()?;
-                answer.await.ok()
-            };
-            let answer = tokio::time::timeout(TIMEOUT, asking).await.ok().flatten();
-            answer
-                .unwrap_or(Err(Fault::Silent(TIMEOUT)))
-                .map_err(crypto::Error::other)
-        })
-    }
-}
-
-fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Fault> {
-    let thread = thread::Builder::new().name("pkcs11".into());
-    thread.spawn(work).map(drop).map_err(Fault::Thread)
-}
-
-/// A module's call cannot be interrupted, so one that hangs is left behind on its thread.
-fn within<T: Send + 'static>(
-    limit: Duration,
-    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-) -> Result<T, Fault> {
-    let (sender, result) = std::sync::mpsc::channel();
-    spawn(move || _ = sender.send(work()))?;
-    result.recv_timeout(limit).or(Err(Fault::Silent(limit)))?
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_call_that_hangs_is_given_up() {
-        let (_open, never) = std::sync::mpsc::channel::<()>();
-        let hung = within(Duration::from_millis(20), move || Ok(never.recv()));
-        assert!(matches!(hung, Err(Fault::Silent(_))));
-        assert_eq!(within(OPEN_TIMEOUT, || Ok(7)).unwrap(), 7);
     }
 }

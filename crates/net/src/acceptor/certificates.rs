@@ -13,7 +13,6 @@ use super::hello::has_tls13;
 use super::notes::Noting;
 use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{self, Own};
-use crate::slow_signer;
 use crate::stream::now;
 use crate::tickets::OwnNames;
 
@@ -26,6 +25,7 @@ pub(super) struct Certificates {
 pub(super) struct Entry {
     pub(super) key: Arc<CertifiedKey>,
     algorithm: Option<&'static Signature>,
+    pub(super) signs_slowly: bool,
     pub(super) names: OwnNames,
 }
 
@@ -34,13 +34,14 @@ impl Certificates {
     pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Error> {
         let identity = |own: &Arc<Own>| {
             let (mut key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
-            if slow_signer::is_slow(algorithm) {
+            if own.signs_slowly() {
                 key = CertifiedKey::new(key.cert.clone(), Arc::new(Noting(key.key.clone()))).into();
             }
             let names = OwnNames::of(own.leaf());
             Some(own.identity(Entry {
                 key,
                 algorithm,
+                signs_slowly: own.signs_slowly(),
                 names,
             }))
         };
@@ -90,10 +91,6 @@ impl Certificates {
 }
 
 impl Entry {
-    pub(super) fn signs_slowly(&self) -> bool {
-        slow_signer::is_slow(self.algorithm)
-    }
-
     /// Why a client that can use none of our certificates cannot use this one.
     pub(super) fn why_unusable(&self, has_tls13: bool) -> Error {
         let name = self.algorithm.map_or("certificate's", Signature::name);

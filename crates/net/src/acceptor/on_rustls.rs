@@ -137,7 +137,7 @@ impl OnRustls {
         // `into_stream` answers the hello at once, so it must not be called before the first poll.
         let handshake = async { ahead::with_answer(answer, || start.into_stream(config)).await };
         let handshake = async {
-            let result = if identity.signs_slowly() {
+            let result = if identity.signs_slowly {
                 let has_signed = || NOTES.with(|notes| notes.has_signed.get());
                 let result = Box::pin(slow_signer::run(handshake, has_signed)).await;
                 result.map_err(|busy| Error::of(ErrorKind::Busy, busy))?

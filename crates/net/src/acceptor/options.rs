@@ -19,7 +19,7 @@ pub struct AcceptorOptions {
     /// How sessions are resumed; not at all, if `None`.
     pub tickets: Option<TicketOptions>,
     /// The PIN of the PKCS#11 token, if a [`pkcs11:` URI](kemlane_hsm::TokenUri) stands in place of
-    /// a KEM key's file.
+    /// a key's file. On rustls, a token's signature blocks a runtime that has only one thread.
     #[cfg(feature = "pkcs11")]
     pub token_pin: Option<kemlane_hsm::Pin>,
 }

@@ -127,12 +127,16 @@ pub(super) fn to_spki(key_id: &[u8], public_key: &[u8]) -> der::Result<Vec<u8>> 
     [algorithm, AnyRef::new(Tag::BitString, &bits)?].to_der()
 }
 
-/// The reverse.
-pub(super) fn from_spki<'a>(row: &Signature, der: &'a [u8]) -> Option<&'a [u8]> {
+/// The reverse: the contents of its identifier, and the key.
+pub(super) fn split_spki(der: &[u8]) -> Option<(&[u8], &[u8])> {
     let fields = AnyRef::from_der(der)
         .ok()?
         .sequence(|spki| Ok::<_, der::Error>((AnyRef::decode(spki)?, BitStringRef::decode(spki)?)));
-    let (algorithm, key) = fields.ok()?;
-    let is_own = algorithm == AnyRef::new(Tag::Sequence, &row.key_id).ok()?;
-    key.as_bytes().filter(|_| is_own)
+    let (algorithm, key) = fields.ok().filter(|it| it.0.tag() == Tag::Sequence)?;
+    Some((algorithm.value(), key.as_bytes()?))
+}
+
+/// The key alone, if it is of `row`.
+pub(super) fn from_spki<'a>(row: &Signature, der: &'a [u8]) -> Option<&'a [u8]> {
+    split_spki(der).and_then(|(key_id, key)| (*key_id == *row.key_id).then_some(key))
 }

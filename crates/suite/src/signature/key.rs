@@ -5,7 +5,8 @@ use std::fmt;
 #[cfg(feature = "hazmat")]
 use kemlane_slhdsa::{Message, hazmat};
 
-use super::envelope::{Envelope, to_pkcs8, to_spki};
+use super::envelope::{Envelope, split_spki, to_pkcs8, to_spki};
+use super::external::{External, ExternalKey};
 use super::{Family, Fault, Key, Method, Signature};
 use crate::error::{Cause, check_len};
 use crate::{Error, LeftOut, Scheme, Secret, faults};
@@ -29,8 +30,9 @@ impl SigningKey {
 
     /// Reads and checks a key in DER. This is the only reader of signing keys.
     ///
-    /// An ML-DSA key may hold its seed, its expansion or both. An RSA or ECDSA key may also come
-    /// bare, as PKCS #1 and SEC 1 have it, and a curve may be given by its parameters.
+    /// An ML-DSA key may be in any of OpenSSL's six forms, and a Falcon key in Bouncy Castle's. An
+    /// RSA or ECDSA key may also come bare, as PKCS #1 and SEC 1 have it, and a curve may be given
+    /// by its parameters.
     pub fn from_pkcs8(der: &[u8]) -> Result<Self, Error> {
         Ok(Self::load(der)?)
     }
@@ -65,6 +67,25 @@ impl SigningKey {
         let private = Secret::new([&seeds[..2 * n], key.public_key()].concat());
         let pkcs8 = to_pkcs8(row, private.expose_secret()).map_err(Fault::from)?;
         Ok(Self::new(row, &row.key_id, pkcs8, key)?)
+    }
+
+    /// The key of a SubjectPublicKeyInfo, for which `holder` signs. Its PKCS#8 is empty.
+    #[doc(hidden)]
+    pub fn external(spki: &[u8], holder: Box<dyn ExternalKey>) -> Result<Self, Error> {
+        let (key_id, public_key) = split_spki(spki).ok_or(Fault::Library)?;
+        let row = Signature::all().iter().find(|row| row.takes_key(key_id));
+        let row = row.ok_or(Fault::Library)?;
+        let key = External {
+            row,
+            public_key: public_key.into(),
+            holder,
+        };
+        Ok(Self::new(
+            row,
+            key_id,
+            Secret::new(Vec::new()),
+            Box::new(key),
+        )?)
     }
 
     fn new(

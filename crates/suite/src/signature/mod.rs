@@ -2,6 +2,7 @@
 
 mod classical;
 mod envelope;
+mod external;
 #[cfg(feature = "falcon")]
 mod falcon;
 mod key;
@@ -21,6 +22,7 @@ use kemlane_slhdsa::Message;
 use rustls_pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
 
 use envelope::Envelope;
+pub use external::{ExternalKey, Order};
 pub use key::SigningKey;
 pub use method::Method;
 pub use raw::{Family, RawKey};
@@ -143,6 +145,7 @@ pub(crate) enum Fault {
     Randomness(getrandom::Error),
     MlDsa(kemlane_mldsa::Error),
     SlhDsa(kemlane_slhdsa::Error),
+    External(String),
     Library,
 }
 
@@ -184,6 +187,7 @@ impl fmt::Display for Fault {
             }
             Self::MlDsa(error) => fmt::Display::fmt(error, f),
             Self::SlhDsa(error) => fmt::Display::fmt(error, f),
+            Self::External(cause) => f.write_str(cause),
             Self::Library => write!(f, "the signature library failed"),
         }
     }
@@ -213,7 +217,11 @@ impl Fault {
     pub(crate) fn is_invalid_input(&self) -> bool {
         !matches!(
             self,
-            Self::Randomness(_) | Self::MlDsa(_) | Self::SlhDsa(_) | Self::Library
+            Self::Randomness(_)
+                | Self::MlDsa(_)
+                | Self::SlhDsa(_)
+                | Self::External(_)
+                | Self::Library
         )
     }
 }

@@ -5,6 +5,7 @@ use crate::support::flows::both_chains;
 use crate::support::{Run, kemlane};
 
 const URI: &str = "pkcs11:object=web?module-path=./missing.so";
+const ROOT: &str = "cert issue --root --subject CA --out new.pem --ca-key";
 
 #[test]
 fn a_token_that_cannot_serve_is_an_error_that_names_the_cause() {
@@ -15,7 +16,8 @@ fn a_token_that_cannot_serve_is_an_error_that_names_the_cause() {
     for (command, uri, status, message) in [
         (serve, URI, 1, "cannot load the PKCS#11 module ./missing.so"),
         (serve, "pkcs11:object=web", 2, "module-path=FILE"),
-        (signing, URI, 1, "only an ML-KEM key can be in a token"),
+        (signing, URI, 1, "cannot load the PKCS#11 module"),
+        (ROOT, URI, 1, "cannot load the PKCS#11 module"),
         (connect, URI, 2, "only the key of a server"),
         ("hsm keygen --token", URI, 1, "cannot load"),
         ("hsm keygen --token", "key.pem", 2, "must start with"),
@@ -27,6 +29,8 @@ fn a_token_that_cannot_serve_is_an_error_that_names_the_cause() {
     let mut without_pin = kemlane(&dir, &format!("{serve} {URI}"));
     without_pin.env_remove("KEMLANE_PIN").fails(2, "--pin-file");
 
+    let root = kemlane(&dir, &format!("{ROOT} {URI}&pin-value=31337")).exits(1);
+    assert!(root.stderr.contains("not give the PIN") && !root.stderr.contains("31337"));
     for command in [serve, connect, "hsm keygen --token"] {
         let output = kemlane(&dir, &format!("{command} {URI}&pin-value=31337")).exits(2);
         assert!(!output.stderr.contains("31337"));

@@ -1,49 +1,50 @@
-//! A KEMTLS server whose key is in a PKCS#11 token: kryoptic, on a database made for the check.
+//! Post-quantum keys in kryoptic.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use cryptoki::context::{CInitializeArgs, CInitializeFlags, Pkcs11};
+use cryptoki::mechanism::Mechanism;
+use cryptoki::object::{Attribute, MlDsaParameterSetType};
 use cryptoki::session::UserType;
 use cryptoki::types::AuthPin;
-use tempfile::TempDir;
 
+use super::site::{PIN, Site};
 use crate::process::{self, Signal};
 use crate::server::Server;
-use crate::workspace;
 
-const PIN: &str = "a PIN for the check";
 const PROTOCOLS: [&str; 3] = ["kemtls", "kemtls-pdk", "pqlim"];
+const ML_DSA: [(&str, MlDsaParameterSetType); 3] = [
+    ("ML-DSA-44", MlDsaParameterSetType::ML_DSA_44),
+    ("ML-DSA-65", MlDsaParameterSetType::ML_DSA_65),
+    ("ML-DSA-87", MlDsaParameterSetType::ML_DSA_87),
+];
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// kryoptic's library, with its post-quantum mechanisms
-    #[arg(long, value_name = "FILE", env = "KEMLANE_PKCS11_MODULE")]
-    module: PathBuf,
-
-    /// Only set the token up. The module finds it through its process's environment.
-    #[arg(long, hide = true)]
-    initialise: bool,
-}
-
-pub(crate) fn run(options: &Options) -> Result<()> {
-    let module = std::path::absolute(&options.module)?;
-    if options.initialise {
-        return initialise(&module);
-    }
+pub(super) fn check(module: PathBuf, openssl: &Path) -> Result<()> {
     let site = Site::new(module)?;
+    let conf = "[[slots]]\nslot = 1\ndbtype = \"sqlite\"\ndbargs = \"token.sql\"\n";
+    fs::write(site.path("token.conf"), conf)?;
+    let mut initialise = site.command(env::current_exe()?, "pkcs11 --initialise --module");
+    process::run(initialise.arg(&site.module))?;
+    site.make_files()?;
+
     for kem in ["ML-KEM-512", "ML-KEM-768", "ML-KEM-1024"] {
         site.serve_from_token(kem)?;
         println!("ok  {kem}: made in the token, certified, and served over {PROTOCOLS:?}");
     }
     site.refusals()?;
     println!("ok  a wrong PIN, a wrong, missing or ambiguous key, and a taken name are refused");
+    for (name, _) in ML_DSA {
+        site.sign_as_ca(name, openssl).context(name)?;
+        (site.sign_as_server(name, openssl, &["-tls1_3"])).context(name)?;
+        println!("ok  {name} in kryoptic signs as a CA, and as a server on both engines");
+    }
     Ok(())
 }
 
-fn initialise(module: &Path) -> Result<()> {
+/// It also makes the ML-DSA keys, which OpenSC's tool cannot.
+pub(super) fn initialise(module: &Path) -> Result<()> {
     let module = Pkcs11::new(module)?;
     module.initialize(CInitializeArgs::new(CInitializeFlags::OS_LOCKING_OK))?;
     let slot = *module.get_all_slots()?.first().context("no slot")?;
@@ -57,31 +58,19 @@ fn initialise(module: &Path) -> Result<()> {
     module.init_token(slot, &pin, "check")?;
     let session = module.open_rw_session(slot)?;
     session.login(UserType::So, Some(&pin))?;
-    Ok(session.init_pin(&pin)?)
-}
-
-struct Site {
-    dir: TempDir,
-    module: PathBuf,
-    kemlane: PathBuf,
+    session.init_pin(&pin)?;
+    session.logout()?;
+    session.login(UserType::User, Some(&pin))?;
+    for (name, set) in ML_DSA {
+        let kept = [Attribute::Token(true), Attribute::Label(name.into())];
+        let public = [&kept[..], &[Attribute::ParameterSet(set.into())]].concat();
+        let private = [&kept[..], &[Attribute::Sign(true)]].concat();
+        session.generate_key_pair(&Mechanism::MlDsaKeyPairGen, &public, &private)?;
+    }
+    Ok(())
 }
 
 impl Site {
-    fn new(module: PathBuf) -> Result<Self> {
-        let site = Self {
-            dir: TempDir::new()?,
-            module,
-            kemlane: workspace::release_binary()?,
-        };
-        let conf = "[[slots]]\nslot = 1\ndbtype = \"sqlite\"\ndbargs = \"token.sql\"\n";
-        fs::write(site.dir.path().join("token.conf"), conf)?;
-        let mut initialise = site.command(&env::current_exe()?, "pkcs11 --initialise --module");
-        process::run(initialise.arg(&site.module))?;
-        site.run("cert keygen --alg ML-DSA-44 --key ca.key")?;
-        site.run("cert issue --root --ca-key ca.key --subject CN=ca --out ca.pem")?;
-        Ok(site)
-    }
-
     fn serve_from_token(&self, kem: &str) -> Result<()> {
         let uri = self.uri(&format!("object={kem}"));
         self.run(&format!(
@@ -120,7 +109,7 @@ impl Site {
         };
         let keygen = |key: &str| format!("hsm keygen --token {}", self.uri(key));
         self.run(&keygen("object=other"))?.require("PUBLIC KEY")?;
-        for (args, pin, message) in [
+        self.refuses(&[
             (serve("object=ML-KEM-768"), "wrong", "refuses the PIN"),
             (serve("object=other"), PIN, "not that of the certificate"),
             (
@@ -134,28 +123,6 @@ impl Site {
             (keygen("object=other"), PIN, "already has a key"),
             (keygen("object=other;id=%01"), PIN, "already has a key"),
             (keygen("type=private"), PIN, "must name the new key"),
-        ] {
-            let mut command = self.command(&self.kemlane, &args);
-            process::fails(command.env("KEMLANE_PIN", pin), 1)?.require(message)?;
-        }
-        Ok(())
-    }
-
-    fn uri(&self, key: &str) -> String {
-        let bytes = self.module.as_os_str().as_encoded_bytes().iter();
-        let module: String = bytes.map(|byte| format!("%{byte:02x}")).collect();
-        format!("pkcs11:token=check;{key}?module-path={module}")
-    }
-
-    fn run(&self, args: &str) -> Result<process::Output> {
-        process::run(&mut self.command(&self.kemlane, args))
-    }
-
-    fn command(&self, program: &Path, args: &str) -> Command {
-        let mut command = process::command(&self.dir, program, args);
-        command.env("KEMLANE_PIN", PIN);
-        command.env("KEMLANE_STATE_DIR", self.dir.path().join("state"));
-        command.env("KRYOPTIC_CONF", self.dir.path().join("token.conf"));
-        command
+        ])
     }
 }
