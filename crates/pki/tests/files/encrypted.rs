@@ -11,6 +11,7 @@ use pkcs5::pbes2::{Kdf, Parameters, ScryptParams};
 use crate::assert_refused;
 
 const PASSPHRASE: &str = "pässword";
+const CHAIN: &str = "../throwaway-test-keys/ecdsa-p256.pem";
 const KEYS: [&str; 5] = [
     "openssl.key",
     "openssl-scrypt.key",
@@ -26,12 +27,12 @@ const BUNDLES: [&str; 4] = [
 ];
 
 fn kept(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/throwaway-test-keys");
-    folder.join("encrypted").join(name)
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests");
+    tests.join("throwaway-encrypted-keys").join(name)
 }
 
 fn load(key: impl Into<Vec<u8>>, passphrase: &str) -> Result<Chain, Error> {
-    let chain = Contents::read(&kept("../ecdsa-p256.pem"))?;
+    let chain = Contents::read(&kept(CHAIN))?;
     let files = IdentityFiles::from_memory(chain, Contents::new("key", key)?);
     let files = files.with_passphrase(Passphrase::new(passphrase.into()));
     Ok(files.read_for_engine()?.0)
@@ -63,7 +64,7 @@ fn good_padding_does_not_hide_a_wrong_passphrase() {
 
 #[test]
 fn pkcs12_gives_its_chain_too() {
-    let expected = Chain::read(&kept("../ecdsa-p256.pem")).unwrap();
+    let expected = Chain::read(&kept(CHAIN)).unwrap();
     let passphrase = Passphrase::new(PASSPHRASE.into());
     for file in BUNDLES.map(kept) {
         let files = IdentityFiles::new(&file, &file).with_passphrase(passphrase.clone());
