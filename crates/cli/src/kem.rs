@@ -55,7 +55,7 @@ pub(crate) enum Command {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Force {
     /// Replace output files that already exist
     #[arg(long)]

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use kemlane_pki::tcp;
+pub(crate) use kemlane_pki::tcp::HEADER_BYTES;
 use serde::{Deserialize, Serialize};
 
-/// IPv4's header and TCP's, with the timestamps that Linux puts in every segment.
-pub(crate) const HEADER_BYTES: usize = 20 + 20 + 12;
 const MAX_SPEC_BYTES: usize = 100;
 
 /// A network between a client and a server. It is the same in both directions.
@@ -38,7 +38,7 @@ pub struct LinkError(String);
 impl Link {
     /// The bytes that TCP sends before it must wait for an acknowledgement.
     pub fn first_flight_limit(&self) -> usize {
-        self.initcwnd * self.mss()
+        tcp::first_flight_limit(self.mtu, self.initcwnd)
     }
 
     /// The payload of a full segment.
@@ -95,8 +95,8 @@ impl FromStr for Link {
             rtt_ms,
             rate_mbit,
             loss_percent: 0.0,
-            mtu: 1500,
-            initcwnd: 10,
+            mtu: tcp::MTU,
+            initcwnd: tcp::INITCWND,
         };
         let mut keys = Vec::new();
         for part in parts {

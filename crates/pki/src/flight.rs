@@ -14,6 +14,21 @@ const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + 4;
 /// The records of a ServerHello for X25519MLKEM768, and of ChangeCipherSpec.
 const HELLO: usize = 1215 + 6;
 
+/// TCP over IPv4 and Ethernet, as Linux sends it.
+pub mod tcp {
+    /// The largest IP packet.
+    pub const MTU: usize = 1500;
+    /// IPv4's header and TCP's, with the timestamps that Linux puts in every segment.
+    pub const HEADER_BYTES: usize = 20 + 20 + 12;
+    /// The segments that are sent before the first acknowledgement (RFC 6928).
+    pub const INITCWND: usize = 10;
+
+    /// The bytes that are sent before the sender must wait for an acknowledgement.
+    pub const fn first_flight_limit(mtu: usize, initcwnd: usize) -> usize {
+        initcwnd * (mtu - HEADER_BYTES)
+    }
+}
+
 /// The encrypted messages with which one side proves itself, given its longest signature.
 #[derive(Clone, Copy, Debug)]
 pub struct Flight {
@@ -26,7 +41,7 @@ pub struct Flight {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Overflow {
-    /// Ten segments of 1460 bytes, after which the sender waits for an acknowledgement (RFC 6928).
+    /// What [`tcp`] sends at once.
     #[error(
         "the server's first flight takes {0} bytes, over the {limit} that TCP sends at once \
          (initcwnd 10), so the handshake needs another round trip",
@@ -51,7 +66,7 @@ pub enum Overflow {
 impl Flight {
     /// The most bytes of encrypted records that rustls takes in one flight.
     pub const RUSTLS_LIMIT: usize = 0xffff;
-    const TCP_LIMIT: usize = 10 * 1460;
+    const TCP_LIMIT: usize = tcp::first_flight_limit(tcp::MTU, tcp::INITCWND);
     const OPENSSL_LIMIT: usize = 100 << 10;
 
     /// A client's Certificate, CertificateVerify and Finished. A KEM key makes no signature.

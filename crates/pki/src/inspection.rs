@@ -5,17 +5,18 @@ use std::path::Path;
 use der::Decode;
 use kemlane_suite::Signature;
 use pkcs8::PrivateKeyInfoRef;
-use x509_cert::request::CertReq;
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
 use crate::algorithm_id::{key_name, oid_name};
+use crate::ca::{Asked, constraint};
 use crate::document::{
     ANYTHING, CERTIFICATES, CRL, Document, ENCRYPTED_KEY, PKCS1_KEY, PKCS8_KEY, PUBLIC_KEY,
-    SEC1_KEY,
+    REQUESTS, SEC1_KEY,
 };
 use crate::error::{Error, Problem};
 use crate::private_key::decrypted;
 use crate::verify::Crl;
+use crate::x509::{GeneralName, Subtree};
 use crate::{Certificate, Chain, Contents};
 
 /// What a file holds.
@@ -28,6 +29,20 @@ pub struct Inspection {
     pub chain: Option<Chain>,
     /// A phrase for each key, request and CRL. It holds no secret, but may quote the file.
     pub others: Vec<String>,
+    /// What each request asks for.
+    pub requests: Vec<RequestSummary>,
+}
+
+/// What a request asks for. Its text is its author's, and its signature has not been checked.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RequestSummary {
+    /// The subject, as RFC 4514 text.
+    pub subject: String,
+    /// Its alternative names, of every type.
+    pub names: Vec<String>,
+    /// The name of its key's algorithm.
+    pub key_algorithm: String,
 }
 
 impl Inspection {
@@ -41,13 +56,18 @@ impl Inspection {
             return Ok(Self {
                 certificates: Vec::new(),
                 chain: None,
+                requests: Vec::new(),
                 others: vec![format!("a private key ({set}) with {left} signatures left")],
             });
         }
         let contents = Contents::read(path)?;
         contents.parse(|file| {
             let (mut certificates, mut others) = (Vec::new(), Vec::new());
+            let mut requests = Vec::new();
             for document in ANYTHING.all(file)? {
+                if REQUESTS.accepts(document.label).is_some() {
+                    requests.push(RequestSummary::parse(&document.der)?);
+                }
                 match CERTIFICATES.accepts(document.label) {
                     Some(_) => certificates.push(Certificate::parse(&document.der)?),
                     None if document.label == ENCRYPTED_KEY => {
@@ -64,6 +84,7 @@ impl Inspection {
                 }),
                 certificates,
                 others,
+                requests,
             })
         })
     }
@@ -101,10 +122,42 @@ fn describe(Document { label, der }: &Document, path: &Path) -> Result<String, P
             format!("a CRL from {issuer}, valid from {start} to {end}, with {count} revoked")
         }
         _ => {
-            let request = CertReq::from_der(der);
-            let request = request.map_err(|cause| Problem::malformed("request", cause))?;
-            let (subject, key) = (request.info.subject, key_name(&request.info.public_key));
+            let request = RequestSummary::parse(der)?;
+            let (subject, key) = (request.subject, request.key_algorithm);
             format!("a certificate request for {subject} ({key})")
         }
     })
+}
+
+impl RequestSummary {
+    fn parse(der: &[u8]) -> Result<Self, Problem> {
+        let asked = Asked::parse(der)?;
+        Ok(Self {
+            subject: asked.subject.to_string(),
+            names: asked.names.iter().map(ToString::to_string).collect(),
+            key_algorithm: key_name(&asked.key),
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Certificate {
+    /// The names that it permits below it, and those that it excludes, as they would be typed.
+    pub fn constraints(&self) -> [Vec<String>; 2] {
+        let describe = |it: &Subtree| constraint::describe(&it.base);
+        let lists = (self.name_constraints()).map(|it| [&it.permitted[..], &it.excluded[..]]);
+        (lists.unwrap_or_default()).map(|list| list.iter().map(describe).collect())
+    }
+
+    /// Where it says that its issuer's revocation lists are.
+    pub fn crl_urls(&self) -> Vec<String> {
+        let points = self.extensions().crl_points.iter();
+        let urls = points
+            .flat_map(|point| &point.names)
+            .filter_map(|name| match name {
+                GeneralName::Uri(url) => Some(url.clone()),
+                _ => None,
+            });
+        urls.collect()
+    }
 }

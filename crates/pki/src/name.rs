@@ -4,8 +4,8 @@ use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 
+use der::Encode;
 use der::asn1::Ia5String;
-use der::{Decode, Encode};
 use x509_cert::ext::pkix::name::GeneralName;
 
 use crate::distinguished_name::DistinguishedName;
@@ -88,10 +88,6 @@ impl Name {
             Kind::Email => Some(GeneralName::Rfc822Name(text)),
             Kind::Common => None,
         }
-    }
-
-    pub(crate) fn alternative(name: &GeneralName) -> Option<Self> {
-        Self::of(&Decode::from_der(&name.to_der().ok()?).ok()?)
     }
 
     /// `None` for the other forms, and for text that is not ASCII.

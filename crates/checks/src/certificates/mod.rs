@@ -1,11 +1,14 @@
 //! `kemlane cert`, `serve` and `connect` on every profile, beside OpenSSL, and on public data.
 
+mod cross_signing;
 mod keys;
+mod migration;
 mod openssl;
 mod profiles;
 mod pss;
 mod public;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -20,6 +23,10 @@ const DEADLINE: Duration = Duration::from_mins(10);
 pub struct Options {
     #[command(flatten)]
     openssl: interop::OpensslFlag,
+    /// An OpenSSL without ML-DSA
+    #[arg(long, value_name = "PROGRAM", default_value = "/usr/bin/openssl")]
+    #[arg(value_parser = interop::program)]
+    old_openssl: PathBuf,
     /// Leave out the XMSS profiles at levels 3 and 5 and the small SLH-DSA-SHAKE sets, which are slow
     #[arg(long)]
     quick: bool,
@@ -33,5 +40,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     openssl::check(kemlane, &options.openssl.path)?;
     pss::check(kemlane, &options.openssl.path)?;
     keys::check(kemlane, &options.openssl.path)?;
+    cross_signing::check(kemlane, &options.openssl.path)?;
+    migration::check(kemlane, &options.openssl.path, &options.old_openssl)?;
     profiles::check(kemlane, options.quick)
 }

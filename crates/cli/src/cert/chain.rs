@@ -4,31 +4,40 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use kemlane_pki::ca::{Level, Profile, write_chain_under};
-use kemlane_pki::{Chain, Flight, Name};
+use kemlane_pki::{Chain, Flight, Name, Overflow};
 
+use super::international;
 use super::progress::Bar;
 use crate::passphrase::Encrypt;
 use crate::terminal::{self, escape};
 
+/// KDDD at level 3 overflows TCP's first flight. This gives way in the key that lasts least long.
+const FITTING_PROFILE: &str = "K:ML-DSA-44:D:D:D:D";
+const DEFAULT_PROFILE: &str = "KDDD";
+const DEFAULT_LEVEL: &str = "3";
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Letters: e X25519, r RSA-2048, K ML-KEM, H HQC, N NTRU, D ML-DSA, \
-    F Falcon, Sf and Ss SLH-DSA, X XMSS^MT. H, N, F and X are experimental."
+    F Falcon, Sf and Ss SLH-DSA, X XMSS^MT. H, N, F and X are experimental.\n\n\
+    With neither --profile nor --level, the server's key is ML-DSA-44 and the others ML-DSA-65, so \
+    that the handshake fits TCP's first flight. Given one, the other is KDDD or 3."
 )]
 pub(crate) struct Args {
     /// Key exchange, leaf, intermediate and root, then perhaps the client and its CA
     ///
     /// Letters, as in KDDD or KDFF-DF; or letters and names with : between them, as in
     /// X25519MLKEM768:ECDSA-P256:D:ML-DSA-87.
-    #[arg(long, default_value = "KDDD")]
-    profile: String,
+    #[arg(long)]
+    profile: Option<String>,
 
     /// The NIST security level of the letters
-    #[arg(long, value_name = "1|3|5", default_value = "3")]
-    level: Level,
+    #[arg(long, value_name = "1|3|5")]
+    level: Option<Level>,
 
     /// A DNS name or IP address of the server; repeat for several
     #[arg(long, value_name = "NAME", default_values = ["localhost", "127.0.0.1", "::1"])]
+    #[arg(value_parser = international::parse::<Name>)]
     host: Vec<Name>,
 
     /// The folder to write to
@@ -40,7 +49,13 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let profile = Profile::new(&args.profile, args.level)?;
+    let name = match (&args.profile, args.level) {
+        (Some(name), _) => name,
+        (None, Some(_)) => DEFAULT_PROFILE,
+        (None, None) => FITTING_PROFILE,
+    };
+    let level = args.level.map_or_else(|| DEFAULT_LEVEL.parse(), Ok)?;
+    let profile = Profile::new(name, level)?;
     let cas = [profile.root(), profile.intermediate(), profile.client_ca()];
     let passphrase = args.encrypt.passphrase(&cas)?;
     let (bar, now) = (Bar::new(), SystemTime::now());
@@ -68,11 +83,19 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             text += &format!("  {:36} {algorithm}\n", format!("{stem}.pem, {stem}.key"));
         }
     }
+    if args.profile.is_none() && args.level.is_none() {
+        text += "\nThe server's key is of level 2, so that the handshake fits TCP's first flight. \
+            --level 3 makes it ML-DSA-65.\n";
+    }
     if rows.iter().any(|(_, algorithm)| algorithm.is_stateful()) {
         super::xmss::warn_of_copies();
     }
     let server = Chain::read(&args.out.join("server.pem"))?;
-    let fits_rustls = Flight::of_server(&server, 0).fits_rustls();
+    let flight = Flight::of_server(&server, 0);
+    if let [tcp @ Overflow::Tcp(_), ..] = flight.overflows()[..] {
+        terminal::warn(&format!("with X25519MLKEM768, {tcp}"));
+    }
+    let fits_rustls = flight.fits_rustls();
     if let Err(overflow) = fits_rustls {
         terminal::warn(&format!("server.pem needs the native engine: {overflow}"));
     }

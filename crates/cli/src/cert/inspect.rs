@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kemlane_pki::{Certificate, Chain, Flight, Inspection, Name, Overflow};
+use kemlane_pki::{Certificate, Chain, Flight, Inspection, Name, Overflow, RequestSummary};
 use serde_json::json;
 
 use crate::terminal::{escape, escape_json, print};
@@ -27,6 +27,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     sections.extend(found.chain.as_ref().map(handshake));
     let others = found.others.iter();
     sections.extend(others.map(|other| format!("The file holds {}.\n", escape(other))));
+    sections.extend(found.requests.iter().map(request));
     print(&sections.join("\n"))
 }
 
@@ -76,10 +77,14 @@ fn certificate((position, certificate): (usize, &Certificate)) -> String {
         (false, _) => "end entity",
     };
     let validity = format!("{} to {}", certificate.start(), certificate.expiry());
+    let [permitted, excluded] = certificate.constraints();
     let rows = [
         ("Subject", certificate.subject()),
         ("Issuer", certificate.issuer()),
         ("Names", certificate.name_list()),
+        ("Permits", list(&permitted)),
+        ("Excludes", list(&excluded)),
+        ("CRL", list(&certificate.crl_urls())),
         ("Serial", certificate.serial()),
         ("Valid", validity),
         ("Key", certificate.key_algorithm()),
@@ -87,6 +92,19 @@ fn certificate((position, certificate): (usize, &Certificate)) -> String {
         ("Size", Bytes::of([certificate]).text()),
     ];
     format!("Certificate {position}: {role}\n{}", table(&rows))
+}
+
+fn request(request: &RequestSummary) -> String {
+    let rows = [
+        ("Subject", request.subject.clone()),
+        ("Names", list(&request.names)),
+    ];
+    format!("Asked for by the request\n{}", table(&rows))
+}
+
+/// The separator within an item is written `%2C `, so that no item can pass for two.
+pub(super) fn list(items: &[String]) -> String {
+    Vec::from_iter(items.iter().map(|item| item.replace(", ", "%2C "))).join(", ")
 }
 
 fn handshake(chain: &Chain) -> String {
@@ -137,7 +155,16 @@ fn as_json(found: &Inspection) -> serde_json::Value {
         json["not_before"] = certificate.start().into();
         json["ca"] = certificate.is_ca().into();
         json["bytes"] = Bytes::of([certificate]).json();
+        [json["permitted"], json["excluded"]] = certificate.constraints().map(Into::into);
+        json["crl_urls"] = certificate.crl_urls().into();
         json
+    };
+    let request = |request: &RequestSummary| {
+        json!({
+            "subject": request.subject,
+            "names": request.names,
+            "key_algorithm": request.key_algorithm,
+        })
     };
     let flight = found
         .chain
@@ -154,5 +181,6 @@ fn as_json(found: &Inspection) -> serde_json::Value {
         })),
         "warnings": overflows.map(|overflow| overflow.to_string()).collect::<Vec<_>>(),
         "others": found.others,
+        "requests": found.requests.iter().map(request).collect::<Vec<_>>(),
     })
 }

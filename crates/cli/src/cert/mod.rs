@@ -4,11 +4,15 @@ mod chain;
 mod csr;
 mod export;
 mod inspect;
+mod international;
 mod issue;
 mod keygen;
+mod list;
 mod options;
 mod progress;
+mod reissue;
 mod revoke;
+mod signing;
 mod verify;
 mod xmss;
 
@@ -33,6 +37,12 @@ pub(crate) enum Command {
     Csr(csr::Args),
     /// Sign a certificate, as a CA
     Issue(issue::Args),
+    /// Sign a certificate again, with new dates
+    Renew(reissue::RenewArgs),
+    /// Vouch for another CA, so that peers who trust this one accept its certificates
+    CrossSign(reissue::CrossSignArgs),
+    /// Show what a CA has issued, and what is about to expire
+    List(list::Args),
     /// Revoke certificates, or sign a CA's revocation list afresh
     Revoke(revoke::Args),
     /// See or advance the index of an XMSS key
@@ -49,6 +59,9 @@ pub(crate) fn run(command: Command) -> anyhow::Result<()> {
         Command::Export(args) => export::run(args),
         Command::Csr(args) => csr::run(args),
         Command::Issue(args) => issue::run(args),
+        Command::Renew(args) => reissue::renew(args),
+        Command::CrossSign(args) => reissue::cross_sign(args),
+        Command::List(args) => list::run(args),
         Command::Revoke(args) => revoke::run(args),
         Command::Xmss(command) => xmss::run(command),
     };

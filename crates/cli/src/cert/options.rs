@@ -1,14 +1,46 @@
 //! Arguments that the issuing commands share.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use kemlane_pki::ca::Subject;
-use kemlane_pki::{InvalidName, Name};
+use kemlane_pki::Name;
+use kemlane_pki::ca::{self, Issuer, Record, Subject};
 
+use super::international;
 use crate::args::UsageError;
 
 /// The URIs that name a holder, and are never a server's address.
 const IDENTITY_SCHEMES: [&str; 2] = ["spiffe", "urn"];
+
+#[derive(clap::Args)]
+pub(super) struct CaArgs {
+    /// The CA's certificate, perhaps with those above it
+    #[arg(long, value_name = "FILE")]
+    pub(super) ca: PathBuf,
+
+    /// The CA's private key
+    #[arg(long, value_name = "FILE")]
+    pub(super) ca_key: PathBuf,
+}
+
+impl CaArgs {
+    pub(super) fn open(&self) -> Result<Issuer, ca::Error> {
+        Issuer::open(&self.ca, &self.ca_key)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct RecordArgs {
+    /// The record of what was issued [default: kemlane-issued.jsonl, beside the CA's certificate]
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+impl RecordArgs {
+    pub(super) fn resolve(&self, ca: &Path) -> Result<Record, ca::Error> {
+        (self.record.as_ref()).map_or_else(|| Record::beside(ca), |file| Ok(Record::at(file)))
+    }
+}
 
 #[derive(clap::Args)]
 pub(super) struct SubjectArgs {
@@ -19,7 +51,7 @@ pub(super) struct SubjectArgs {
     #[arg(long, value_name = "NAME", visible_alias = "host")]
     name: Vec<TypedName>,
 
-    /// A common name, or a whole subject such as CN=Root,O=Example [default: the first --name]
+    /// A common name, CN=Root,O=Example or /O=Example/CN=Root [default: the first --name]
     #[arg(long, value_name = "TEXT")]
     subject: Option<String>,
 }
@@ -32,10 +64,10 @@ struct TypedName {
 }
 
 impl FromStr for TypedName {
-    type Err = InvalidName;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, InvalidName> {
-        let name: Name = text.parse()?;
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        let name: Name = international::parse(text)?;
         let scheme = text.split(':').next().unwrap_or(text).to_ascii_lowercase();
         let is_identity = IDENTITY_SCHEMES.contains(&&*scheme) && !text.contains(',');
         let is_address = name.to_string() == format!("URI:{text}") && !is_identity;

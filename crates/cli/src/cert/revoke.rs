@@ -1,24 +1,25 @@
 //! `kemlane cert revoke`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use humantime::format_rfc3339_seconds;
-use kemlane_pki::ca::{Issuer, Reason, Revocations, Serial};
+use kemlane_pki::Name;
+use kemlane_pki::ca::{Reason, Revocations, Serial};
 
+use super::international;
+use super::options::{CaArgs, RecordArgs};
 use crate::args::lifetime;
 use crate::terminal;
 
 #[derive(clap::Args)]
-#[command(after_help = "Without --cert or --serial, the list is only made, or signed afresh.")]
+#[command(
+    after_help = "Without --cert, --serial or --name, the list is only made, or signed afresh."
+)]
 pub(crate) struct Args {
-    /// The certificate of the CA that issued what is revoked
-    #[arg(long, value_name = "FILE")]
-    ca: PathBuf,
-
-    /// The CA's private key
-    #[arg(long, value_name = "FILE")]
-    ca_key: PathBuf,
+    #[command(flatten)]
+    ca: CaArgs,
 
     /// The CA's revocation list, to make or to extend
     #[arg(long, value_name = "FILE")]
@@ -32,6 +33,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "HEX")]
     serial: Vec<Serial>,
 
+    /// Revoke all that the record shows with this name, or CN=NAME; repeat for several
+    #[arg(long, value_name = "NAME", value_parser = international::parse::<Name>)]
+    name: Vec<Name>,
+
     /// Why, such as key-compromise or superseded; a wrong one gets the list
     #[arg(long)]
     reason: Option<Reason>,
@@ -39,10 +44,14 @@ pub(crate) struct Args {
     /// The time until the list is out of date [default: 30d]
     #[arg(long, value_name = "TIME", value_parser = lifetime)]
     lifetime: Option<Duration>,
+
+    #[command(flatten)]
+    record: RecordArgs,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let issuer = Issuer::open(&args.ca, &args.ca_key)?;
+    let (issuer, now) = (args.ca.open()?, SystemTime::now());
+    let record = || args.record.resolve(&args.ca.ca);
     let mut revocations = Revocations::default();
     revocations.serials = args.serial;
     revocations.reason = args.reason;
@@ -50,13 +59,25 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     for file in &args.cert {
         revocations.serials.push(issuer.serial_of(file)?);
     }
-    let update = issuer.revoke(&args.crl, &revocations, SystemTime::now())?;
+    for name in &args.name {
+        let found = record()?.serials_of(&issuer, name, now)?;
+        revocations.serials.extend(found);
+    }
+    let update = issuer.revoke(&args.crl, &revocations, now)?;
+    // No fault of the record may hold up a revocation.
+    if let Err(error) = record().and_then(|record| record.note_revocations(&issuer, &update)) {
+        terminal::warn(&format!(
+            "the list is written, but `list` and `renew` will not know of it: {error}"
+        ));
+    }
 
     let mut text = String::new();
     if update.number == 1 {
         text += "Started a new list. It holds nothing from any other file.\n";
     }
-    for serial in &revocations.serials {
+    let mut seen = HashSet::new();
+    let serials = revocations.serials.iter();
+    for serial in serials.filter(|serial| seen.insert(serial.to_string())) {
         text += &match update.added.contains(serial) {
             true => format!("Revoked {serial}.\n"),
             false => format!("{serial} was already revoked.\n"),

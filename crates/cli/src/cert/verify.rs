@@ -50,6 +50,7 @@ enum Purpose {
 }
 
 fn host(text: &str) -> Result<ServerName<'static>, &'static str> {
+    let text = super::international::to_ascii(text).unwrap_or_default();
     let bare = text.trim_start_matches('[').trim_end_matches(']');
     ServerName::try_from(bare.to_owned()).map_err(|_| "expected a DNS name or an IP address")
 }

@@ -3,9 +3,10 @@
 use std::fs;
 
 use kemlane_kit::assertions::mode;
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Run, Server, assert_has, kemlane};
+use crate::support::{Run, Server, assert_has, kemlane, script};
 
 const BY_INTERMEDIATE: &str = "--ca intermediate.pem --ca-key intermediate.key";
 
@@ -57,6 +58,50 @@ fn a_chain_too_large_for_rustls_gets_a_warning_and_the_native_engine() {
     let made = kemlane(&dir, args).exits(0);
     assert_has(&made.stderr, &["64 KiB"]);
     assert_has(&made.stdout, &["--engine native"]);
+}
+
+#[test]
+fn the_default_chain_and_the_manuals_fit_tcps_first_flight() {
+    let dir = TempDir::new().unwrap();
+    let made = kemlane(&dir, "cert chain --out pki").exits(0);
+    assert_has(&made.stdout, &["ML-DSA-44", "--level 3 makes it ML-DSA-65"]);
+    assert_eq!(made.stderr, "");
+    let manual = include_str!("../../../../docs/certificates.md");
+    let (_, recipe) = manual.split_once("## A private CA").unwrap();
+    let lines = recipe.split_once("###").unwrap().0.lines();
+    for line in lines.filter_map(|line| line.strip_prefix("kemlane ")) {
+        script(&dir, &format!("\"$0\" {line}")).succeeds();
+    }
+    let limit = "fast"
+        .parse::<kemlane_lab::Link>()
+        .unwrap()
+        .first_flight_limit();
+    for (chain, root, host) in [
+        ("pki/server", "pki/root.pem", "localhost"),
+        ("web", "root.pem", "web.example"),
+    ] {
+        let file = |name: &str| dir.path().join(name).display().to_string();
+        let chain = file(chain);
+        let server = Server::start(&format!("--cert {chain}.pem --key {chain}.key"));
+        let connect = format!(
+            "connect {} --ca {root} --servername {host} --json",
+            server.address
+        );
+        let report: Value = serde_json::from_str(&kemlane(&dir, &connect).succeeds()).unwrap();
+        assert_eq!(report["group"], "X25519MLKEM768");
+        let sent = report["flights"][1]["bytes"].as_u64().unwrap();
+        assert!((13_000..=limit as u64).contains(&sent), "{chain}: {sent}");
+    }
+}
+
+#[test]
+fn a_chosen_level_is_kept_and_its_overflow_told() {
+    for args in ["--level 3", "--profile KDDD"] {
+        let dir = TempDir::new().unwrap();
+        let made = kemlane(&dir, &format!("cert chain {args} --out .")).exits(0);
+        assert!(!made.stdout.contains("ML-DSA-44"), "{made}");
+        assert_has(&made.stderr, &["over the 14480 that TCP sends at once"]);
+    }
 }
 
 #[test]

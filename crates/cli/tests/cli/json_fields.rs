@@ -37,10 +37,16 @@ fn of_cert_inspect() {
     kemlane(&dir, "cert chain --level 1 --out pki").succeeds();
     let json = kemlane(&dir, "cert inspect --json pki/server.pem").succeeds();
     let report: Value = serde_json::from_str(&json).unwrap();
-    assert_fields(&report, "bytes certificates flight others warnings");
+    assert_fields(
+        &report,
+        "bytes certificates flight others requests warnings",
+    );
     assert_fields(&report["flight"], "encrypted signature total");
     let leaf = &report["certificates"][0];
-    assert_fields(leaf, &format!("{CERTIFICATE} bytes ca not_before serial"));
+    assert_fields(
+        leaf,
+        &format!("{CERTIFICATE} bytes ca crl_urls excluded not_before permitted serial"),
+    );
     for bytes in [&report["bytes"], &leaf["bytes"]] {
         assert_fields(bytes, "key rest signature total");
     }

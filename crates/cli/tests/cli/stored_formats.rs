@@ -92,6 +92,25 @@ fn a_list_still_revokes() {
 }
 
 #[test]
+fn a_record_still_lists_and_takes_more() {
+    let dir = copy_of_the_files();
+    let cert = |args| kemlane(&dir, &format!("cert {args} --record record-v1.jsonl")).succeeds();
+    cert("issue --root --ca-key ed25519.key --subject New --out ca.pem");
+    let list = cert("list");
+    let has =
+        |parts: [&str; 2]| (list.lines()).any(|line| parts.iter().all(|it| line.contains(it)));
+    for row in [
+        ["renewed", "DNS:a.example"],
+        ["revoked", "DNS:b.example"],
+        ["Ed25519", "CN=Throwaway"],
+        ["valid", "CN=New"],
+    ] {
+        assert!(has(row), "no {row:?} in {list}");
+    }
+    assert_eq!(list.lines().count(), 6);
+}
+
+#[test]
 fn a_signature_under_an_experimental_xmss_set_still_verifies() {
     let dir = copy_of_the_files();
     verify(&dir, "--ca xmssmt-128.pem xmssmt-128.pem").succeeds();

@@ -9,7 +9,9 @@ use x509_cert::ext::pkix::name::GeneralName;
 use zeroize::Zeroizing;
 
 use super::error::{Error, Fault, Usage};
-use super::{Issued, Issuer, KeyAlgorithm, NewKey, Profile, Progress, Purpose, Subject, Template};
+use super::{
+    Issued, Issuer, KeyAlgorithm, NewKey, Profile, Progress, Purpose, Record, Subject, Template,
+};
 use crate::error::Problem;
 use crate::output::{Existing, Output, check_outputs, write_files};
 use crate::{Name, Passphrase};
@@ -19,7 +21,8 @@ const CLIENT_NAME: &str = "client";
 /// The hexadecimal digits of a CA's fingerprint in its name, which tell two chains apart.
 const TAG_LEN: usize = 6;
 
-/// Writes `NAME.pem` and `NAME.key` into `dir` for `root`, `intermediate`, `server` and `client`.
+/// Writes `NAME.pem` and `NAME.key` into `dir` for `root`, `intermediate`, `server` and `client`,
+/// and enters them in the folder's [`Record`].
 ///
 /// The client's certificate is issued by the root or the intermediate, whichever first has the
 /// profile's algorithm for it; or else by a third CA under the root, `client-ca`.
@@ -152,9 +155,11 @@ impl Draft<'_> {
             .iter()
             .map(|(.., path, key)| Output::secret(path, key));
         let outputs: Vec<_> = certificates.chain(keys).collect();
-        write_files(&outputs, &[], Existing::Keep).map_err(|error| match check_room(dir) {
-            Ok(()) => error.into(),
-            Err(taken) => taken,
+        let issued = Vec::from_iter(self.holders.iter().map(|(.., issued)| issued));
+        check_room(dir)?;
+        record(dir).keep(&issued, || {
+            let written = write_files(&outputs, &[], Existing::Keep);
+            written.map_err(|error| check_room(dir).err().unwrap_or_else(|| error.into()))
         })
     }
 }
@@ -167,7 +172,12 @@ fn prepare(dir: &Path) -> Result<(), Error> {
         made.map_err(|cause| Problem::Write(cause).at(dir))?;
     }
     let [first, _] = file_names(STEMS[0]);
-    Ok(check_outputs(&[&dir.join(first)], &[], Existing::Keep)?)
+    check_outputs(&[&dir.join(first)], &[], Existing::Keep)?;
+    record(dir).check()
+}
+
+fn record(dir: &Path) -> Record {
+    Record::at(dir.join(Record::NAME))
 }
 
 fn check_room(dir: &Path) -> Result<(), Error> {

@@ -9,13 +9,13 @@ use der::{Decode, Sequence};
 use kemlane_files::{LOCK_WAIT, Tally};
 use x509_cert::crl::RevokedCert;
 use x509_cert::ext::Extension;
-use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, KeyUsage};
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, CrlNumber, CrlReason, KeyUsage};
 use x509_cert::time::Time;
 use x509_cert::{AlgorithmIdentifier, Version};
 
 use super::error::{Error, Fault, read};
+use super::issued::time;
 use super::issuer::CLOCK_SKEW;
-use super::issuer::time;
 use super::template::{DAY, check_lifetime, extension};
 use super::{Issuer, Revocations, Serial};
 use crate::distinguished_name::DistinguishedName;
@@ -40,6 +40,8 @@ pub struct CrlUpdate {
     pub total: usize,
     /// When it goes out of date.
     pub next_update: SystemTime,
+    /// Every serial number on it, and whether the reason is a compromised key.
+    pub(super) listed: Vec<(Serial, bool)>,
 }
 
 /// TBSCertList. x509-cert's own cannot read version 1, which `openssl ca` may write.
@@ -100,6 +102,7 @@ impl Issuer {
             number: list.number,
             total: list.revoked.len(),
             next_update: now + lifetime,
+            listed: list.revoked.iter().map(summary).collect(),
         };
         let file = self.encode(list, now, update.next_update, path)?;
         write_files(&[Output::public(path, &file)], &[], existing)?;
@@ -214,6 +217,14 @@ impl List {
         }
         Ok(added)
     }
+}
+
+fn summary(entry: &RevokedCert) -> (Serial, bool) {
+    let extensions = entry.crl_entry_extensions.iter().flatten();
+    let is_compromised = (extensions.filter(|it| it.extn_id == CrlReason::OID))
+        .flat_map(|it| CrlReason::from_der(it.extn_value.as_bytes()))
+        .any(|reason| matches!(reason, CrlReason::KeyCompromise | CrlReason::CaCompromise));
+    (Serial(entry.serial_number.clone()), is_compromised)
 }
 
 fn lock(list: &Path) -> Result<Tally, Fault> {

@@ -17,22 +17,35 @@ const MAX_LEN: usize = 1024;
 
 const SYNTAX: &str =
     r#"write it as CN=NAME,O=ORGANIZATION, with \ before any of , + = ; " \ in a value"#;
+const SLASH_SYNTAX: &str =
+    r"write it as /O=ORGANIZATION/CN=NAME, with \ before any of / + = \ in a value, and no letter";
 
-/// RFC 4514 text, or a bare common name.
+/// RFC 4514 text, OpenSSL's `/O=Example/CN=Root`, or a bare common name.
 pub(super) fn parse(text: &str) -> Result<DistinguishedName, Fault> {
     if !text.contains('=') {
         return of_common_name(text);
     }
     let refuse = |why: String| Usage::Subject(text.into(), why);
-    let levels = split(text, ',');
-    let parsed: Option<Vec<_>> = levels.iter().rev().map(|text| level(text)).collect();
-    let parsed = parsed.ok_or_else(|| refuse(SYNTAX.into()))?;
+    let slashed = text.strip_prefix('/').map(|rest| split(rest, '/'));
+    let is_slashed = slashed.is_some();
+    // Each is most specific first.
+    let (levels, attribute, syntax): (_, Parser, _) = match slashed {
+        Some(mut levels) => {
+            levels.pop_if(|last| last.is_empty());
+            levels.reverse();
+            (levels, slashed_attribute, SLASH_SYNTAX)
+        }
+        None => (split(text, ','), attribute, SYNTAX),
+    };
+    let parsed: Option<Vec<_>> = (levels.iter().rev().map(|it| level(it, attribute))).collect();
+    let parsed = parsed.ok_or_else(|| refuse(syntax.into()))?;
     if names_a_container(&levels) {
-        let turned = Vec::from_iter(levels.into_iter().rev()).join(",");
-        return Err(refuse(format!(
-            "the most specific part comes first, as in {turned}"
-        ))
-        .into());
+        let (place, turned) = match is_slashed {
+            true => ("last", format!("/{}", levels.join("/"))),
+            false => ("first", Vec::from_iter(levels.into_iter().rev()).join(",")),
+        };
+        let why = format!("the most specific part comes {place}, as in {turned}");
+        return Err(refuse(why).into());
     }
     assemble(parsed)
 }
@@ -50,9 +63,27 @@ fn assemble(levels: Vec<RelativeDistinguishedName>) -> Result<DistinguishedName,
     Ok(DistinguishedName::from_der(&der)?)
 }
 
-fn level(text: &str) -> Option<RelativeDistinguishedName> {
+type Parser = fn(&str) -> Option<AttributeTypeAndValue>;
+
+fn level(text: &str, attribute: Parser) -> Option<RelativeDistinguishedName> {
     let attributes: Option<Vec<_>> = split(text, '+').into_iter().map(attribute).collect();
     attributes?.try_into().ok()
+}
+
+/// OpenSSL would take `a,O=b` for a value, and `\xC3`, which it prints for a byte, for `xC3`.
+fn slashed_attribute(text: &str) -> Option<AttributeTypeAndValue> {
+    let [key, value] = split(text, '=')[..] else {
+        return None;
+    };
+    let (mut bytes, mut escaped) = (value.bytes(), String::new());
+    while let Some(byte) = bytes.next() {
+        let byte = match byte {
+            b'\\' => bytes.next().filter(|next| !next.is_ascii_alphanumeric())?,
+            plain => plain,
+        };
+        escaped += &format!("\\{byte:02x}");
+    }
+    format!("{key}={escaped}").parse().ok()
 }
 
 /// x509-cert would take `a/O=b`, `a;O=b` or `"a"` for a value, and drop an unfinished escape.
@@ -104,7 +135,18 @@ fn names_a_container(levels: &[&str]) -> bool {
     }
 }
 
-pub(super) fn check(name: &DistinguishedName) -> Result<(), &'static str> {
+pub(super) fn check(name: &DistinguishedName) -> Result<(), Usage> {
+    check_parts(name).map_err(|why| {
+        let start = name
+            .to_string()
+            .chars()
+            .take(MAX_COMMON_NAME_CHARS)
+            .collect();
+        Usage::Subject(start, why.into())
+    })
+}
+
+fn check_parts(name: &DistinguishedName) -> Result<(), &'static str> {
     if !name.to_der().is_ok_and(|der| der.len() <= MAX_LEN) {
         return Err("it is longer than 1024 bytes");
     }

@@ -8,8 +8,8 @@ use crate::error::Problem;
 use crate::input::MAX_FILE_MIB;
 use crate::signed::Flaw;
 use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
-use crate::x509::Time;
-use crate::{Name, input};
+use crate::x509::{Time, Unusable};
+use crate::{Name, Refusal, input};
 
 /// Why a key, a request, a certificate or a revocation list could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -71,12 +71,14 @@ pub(super) enum Fault {
     UncheckedSignature(String),
     #[error("{0}; to replace the request's names, give --name or --subject")]
     RequestNames(Usage),
+    #[error("{0}; give --name or --subject instead of --cert")]
+    FoundNames(Usage),
 
     #[error("is not a CA's certificate; issue one with --purpose ca")]
     NotCa,
     #[error("the CA's key usage lacks {0}; use another CA, or issue its certificate again")]
     MissingUsage(&'static str),
-    #[error("the CA expired at {0}; issue its certificate again")]
+    #[error("the CA expired at {0}; have it renewed with `kemlane cert renew`")]
     CaExpired(Time),
     #[error("the CA is not valid before {0}; check the clock")]
     CaNotYetValid(Time),
@@ -86,6 +88,13 @@ pub(super) enum Fault {
     NoRoomForCa,
     #[error("the CA's path length allows a --path-len of at most {0}")]
     PathTooLong(u8),
+    #[error("the CA ({0}) {1}, so no verifier would accept it; issue its certificate again")]
+    UnusableCa(String, Unusable),
+    #[error(
+        "nothing was signed, as verifiers would refuse it: {0}; ask for names within them, or \
+         issue from another CA"
+    )]
+    Constrained(Refusal),
     #[error("the subject is the CA's own, or that of a CA above it; give another --subject")]
     SubjectOfCa,
     #[error("the key is the CA's own; make another with `kemlane cert keygen`")]
@@ -104,6 +113,43 @@ pub(super) enum Fault {
     KemAsCa(KeyAlgorithm),
     #[error("{0} is stateful, so it serves only in a CA; choose --purpose ca, or another key")]
     StatefulLeaf(KeyAlgorithm),
+
+    #[error("{0}, so it cannot be copied; issue a new one from a request")]
+    Unusable(Unusable),
+    #[error("is not a CA's certificate; to move it to this CA, issue a new one from a request")]
+    CrossSignsLeaf,
+    #[error("names itself as its issuer, but its own signature is wrong; get the root again")]
+    RootSignature,
+    #[error("has been revoked, so it is not renewed; issue a new one from a request")]
+    RenewsRevoked,
+    #[error("the key was revoked as compromised, in certificate {0}; give a new key with --csr")]
+    CompromisedKey(String),
+
+    #[error("is not an ordinary file, so the CA's record has no place beside it; give --record")]
+    NoPlaceForRecord,
+    #[error("{0}; to keep the CA's record elsewhere, give --record")]
+    UnwritableRecord(crate::Error),
+    #[error("there is no record here; `kemlane cert issue` keeps one beside --ca, or at --record")]
+    NoRecord,
+    #[error(
+        r#"is not a CA's record, which is UTF-8 and starts with {{"kemlane-record":1}}; give another --record"#
+    )]
+    NotRecord,
+    #[error("is a record of version {0}, which is not supported; use a newer Kemlane")]
+    RecordVersion(u32),
+    #[error("the record is damaged ({0}); mend that line, or restore the file")]
+    BadRecord(serde_json::Error),
+    #[error("the record is damaged ({0:?} is no serial number); mend it, or restore the file")]
+    RecordedSerial(String),
+    #[error("a record holds at most {0} MiB; move this one away, and a new one is begun")]
+    LargeRecord(u64),
+    #[error("the certificate is written, but the record shows it as unconfirmed: {0}")]
+    Unconfirmed(Error),
+    #[error(
+        "shows no unexpired certificate from this CA with the name {0}, so nothing was revoked; \
+         see `kemlane cert list`, or give --cert or --serial"
+    )]
+    NameNotRecorded(Name),
 
     #[error("was not issued by this CA, but by {0}; give that CA as --ca")]
     OtherIssuer(String),
@@ -171,6 +217,16 @@ pub(super) enum Usage {
     NotHost(Name),
     #[error("the subject {0:?} is not valid: {1}")]
     Subject(String, String),
+    #[error("{0} is not ASCII; a certificate holds an international name in its xn-- form")]
+    NotAscii(String),
+    #[error("the subject has a type of string or attribute that is not supported")]
+    SubjectType,
+    #[error("not a name constraint: {0}")]
+    Constraint(&'static str),
+    #[error("{0} is for a CA; add --purpose ca, or leave it out")]
+    OnlyForCa(&'static str),
+    #[error("{0:?} is not a CRL's URL; write it in ASCII, as in http://pki.example/ca.crl")]
+    CrlUrl(String),
     #[error("{0} names are more than the limit of {1}; use several certificates")]
     TooManyNames(usize, usize),
     #[error("the certificate would name nobody; give --name or --subject")]

@@ -1,25 +1,23 @@
-//! A CA, and the certificates that it signs.
+//! A CA, and what it may sign.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use der::{DateTime, Sequence};
+use der::asn1::Any;
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, SubjectKeyIdentifier};
-use x509_cert::serial_number::SerialNumber;
-use x509_cert::time::{Time, Validity};
-use x509_cert::{AlgorithmIdentifier, SubjectPublicKeyInfo, Version};
 
 use super::error::{Error, Fault, read};
+use super::issued::{Body, time};
+use super::original::Occasion;
 use super::template::extension;
-use super::{PublicKey, Purpose, Serial, Signer, Template};
+use super::{Issued, PublicKey, Purpose, Signer, Template};
 use crate::Certificate;
 use crate::distinguished_name::DistinguishedName;
-use crate::document::CERTIFICATE;
-use crate::document::pem;
 use crate::error::Problem;
-use crate::verify::{MAX_CERTIFICATE_LEN, MAX_PATH_LEN};
-use crate::x509;
+use crate::signed::Signed;
+use crate::verify::MAX_PATH_LEN;
+use crate::x509::{self, Unusable};
 
 /// A certificate starts this long before it is made, for peers whose clocks are behind.
 pub(super) const CLOCK_SKEW: Duration = Duration::from_hours(1);
@@ -30,28 +28,6 @@ pub struct Issuer {
     /// Its own certificate, and then those above it that are known.
     chain: Vec<Certificate>,
     pub(super) signer: Signer,
-}
-
-/// A new certificate.
-#[derive(Clone, Debug)]
-pub struct Issued {
-    chain: Vec<Certificate>,
-    pem: String,
-}
-
-/// RFC 5280's TBSCertificate. x509-cert builds its own only for RustCrypto's kinds of key.
-#[derive(Sequence)]
-struct Body {
-    #[asn1(context_specific = "0")]
-    version: Version,
-    serial: SerialNumber,
-    algorithm: AlgorithmIdentifier,
-    issuer: DistinguishedName,
-    validity: Validity,
-    subject: DistinguishedName,
-    key: SubjectPublicKeyInfo,
-    #[asn1(context_specific = "3")]
-    extensions: Vec<Extension>,
 }
 
 impl Issuer {
@@ -79,14 +55,10 @@ impl Issuer {
 
     /// A certificate that `signer` issues to itself.
     pub fn self_signed(signer: &Signer, template: &Template) -> Result<Issued, Error> {
-        let (key, name) = (
-            signer.public_key(),
-            &DistinguishedName::of(&template.subject.distinguished)?,
-        );
-        let validity = [template.now - CLOCK_SKEW, template.end(true)];
-        let extensions = template.extensions(key)?;
-        let certificate = sign(signer, name, key, template, validity, extensions)?;
-        Ok(Issued::new(certificate, &[])?)
+        let (key, name) = (signer.public_key(), &template.subject.distinguished);
+        let validity = [template.now - CLOCK_SKEW, template.end(true)?];
+        let body = Body::new(signer, name, key, template, validity)?;
+        body.sign(signer, template, &[])
     }
 
     /// The CA that has just been `issued` for the key of `signer`.
@@ -100,28 +72,50 @@ impl Issuer {
         &self.signer
     }
 
+    /// Its own certificate.
+    pub fn certificate(&self) -> &Certificate {
+        &self.chain[0]
+    }
+
+    /// When the first of it and those known above it expires.
+    pub fn end(&self) -> SystemTime {
+        let ends = self.chain.iter().map(|ca| *ca.validity().end());
+        ends.fold(*self.certificate().validity().end(), Ord::min)
+    }
+
     /// Certifies `key`, if this CA and those known above it may.
     pub fn issue(&self, key: &PublicKey, template: &Template) -> Result<Issued, Error> {
-        let (name, subject) = (
-            &self.tbs().subject,
-            DistinguishedName::of(&template.subject.distinguished)?,
-        );
-        let mut taken = self
-            .chain
-            .iter()
-            .flat_map(|ca| [&ca.tbs().subject, &ca.tbs().issuer]);
-        if taken.any(|taken| *taken == subject) {
-            return Err(Fault::SubjectOfCa.into());
+        let is_own_key = key.info == self.signer.public_key().info;
+        match &template.original {
+            Some((original, Occasion::Renewal)) => {
+                let old = &original.certificate;
+                (self.check_own(&old.tbs().issuer, &Signed::split(old.der())?))
+                    .map_err(|fault| fault.at(&original.path))?;
+                if is_own_key && old.is_same_holder(self.certificate()) {
+                    return Self::self_signed(&self.signer, template);
+                }
+            }
+            // A CA may take a new key under its old name.
+            Some((_, Occasion::CrossSigning)) => {}
+            None => self.check_subject(&template.subject.distinguished)?,
         }
-        if key.info == self.signer.public_key().info {
+        if is_own_key {
             return Err(Fault::KeyOfCa.into());
         }
-        let mut extensions = template.extensions(key)?;
-        extensions.push(self.key_id()?);
-        self.check_rights(template.purpose)?;
         let validity = self.validity(template)?;
-        let certificate = sign(&self.signer, name, key, template, validity, extensions)?;
-        Ok(Issued::new(certificate, &self.chain)?)
+        let mut body = Body::new(&self.signer, &self.tbs().subject, key, template, validity)?;
+        body.extensions.push(Any::encode_from(&self.key_id()?)?);
+        self.check_rights(template.purpose)?;
+        body.sign(&self.signer, template, &self.chain)
+    }
+
+    fn check_subject(&self, subject: &DistinguishedName) -> Result<(), Fault> {
+        let cas = self.chain.iter().map(Certificate::tbs);
+        let mut taken = cas.flat_map(|ca| [&ca.subject, &ca.issuer]);
+        match taken.any(|taken| taken == subject) {
+            true => Err(Fault::SubjectOfCa),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn tbs(&self) -> &x509::Body {
@@ -145,6 +139,11 @@ impl Issuer {
         if !self.chain[0].may_issue() {
             return Err(Fault::MissingUsage("keyCertSign"));
         }
+        for ca in &self.chain {
+            if let Some(flaw @ Unusable::Malformed(_)) = &ca.tbs().unusable {
+                return Err(Fault::UnusableCa(ca.subject(), flaw.clone()));
+            }
+        }
         // The new certificate and the root, which the file may leave out.
         let depth = 2 + self.chain.iter().filter(|ca| !ca.is_self_issued()).count();
         if depth > MAX_PATH_LEN {
@@ -164,84 +163,24 @@ impl Issuer {
         Ok(())
     }
 
-    fn validity(&self, template: &Template) -> Result<[SystemTime; 2], Fault> {
-        let (mut start, mut end) = (template.now - CLOCK_SKEW, template.end(false));
+    fn validity(&self, template: &Template) -> Result<[SystemTime; 2], Error> {
+        let (mut start, mut end) = (template.now - CLOCK_SKEW, template.end(false)?);
         for ca in &self.chain {
             let stated = ca.tbs();
             let (first, last) = ca.validity().into_inner();
             if template.now < first {
-                return Err(Fault::CaNotYetValid(stated.not_before));
+                return Err(Fault::CaNotYetValid(stated.not_before).into());
             }
             if template.now > last {
-                return Err(Fault::CaExpired(stated.not_after));
+                return Err(Fault::CaExpired(stated.not_after).into());
             }
             if template.lifetime.is_some() && time(end)?.to_system_time() > last {
-                return Err(Fault::OutlivesCa(stated.not_after));
+                return Err(Fault::OutlivesCa(stated.not_after).into());
             }
             (start, end) = (start.max(first), end.min(last));
         }
         Ok([start, end])
     }
-}
-
-impl Issued {
-    fn new(certificate: Certificate, above: &[Certificate]) -> Result<Self, Fault> {
-        let mut text = pem(CERTIFICATE, certificate.der())?;
-        for intermediate in above.iter().filter(|ca| !ca.is_self_issued()) {
-            text += &pem(CERTIFICATE, intermediate.der())?;
-        }
-        Ok(Self {
-            chain: [&[certificate], above].concat(),
-            pem: text,
-        })
-    }
-
-    /// The certificate.
-    pub fn certificate(&self) -> &Certificate {
-        &self.chain[0]
-    }
-
-    /// The certificate and then the intermediates above it, as a TLS peer sends them.
-    pub fn pem(&self) -> &str {
-        &self.pem
-    }
-}
-
-fn sign(
-    signer: &Signer,
-    issuer: &DistinguishedName,
-    key: &PublicKey,
-    template: &Template,
-    [start, end]: [SystemTime; 2],
-    extensions: Vec<Extension>,
-) -> Result<Certificate, Error> {
-    let body = Body {
-        version: Version::V3,
-        serial: Serial::random()?.0,
-        algorithm: signer.signature_algorithm()?,
-        issuer: issuer.clone(),
-        validity: Validity::new(time(start)?, time(end)?),
-        subject: DistinguishedName::of(&template.subject.distinguished)?,
-        key: key.info.clone(),
-        extensions,
-    };
-    let parse = |der: &[u8]| Ok(Certificate::parse(der).map_err(Fault::from)?);
-    parse(&signer.sign(&body, |der| {
-        check_len(der.len())?;
-        parse(der).map(drop)
-    })?)
-}
-
-pub(super) fn check_len(len: usize) -> Result<(), Fault> {
-    match len {
-        ..=MAX_CERTIFICATE_LEN => Ok(()),
-        _ => Err(Fault::LargeCertificate(len)),
-    }
-}
-
-/// UTCTime until 2049, and GeneralizedTime after (RFC 5280, section 4.1.2.5).
-pub(super) fn time(time: SystemTime) -> der::Result<Time> {
-    DateTime::from_system_time(time).map(Time::from)
 }
 
 /// Removes the matching certificate that lasts longest, as a renewed one does.

@@ -2,17 +2,21 @@
 //!
 //! [`write_chain`] makes a whole set of certificates from a [`Profile`]. A private CA takes the
 //! steps one by one: [`generate_key`], a [`Request`], and an [`Issuer`] that fills in a
-//! [`Template`].
+//! [`Template`]. A [`Record`] keeps what it has signed.
 
 mod algorithm;
 mod chain;
+pub(crate) mod constraint;
 mod crl;
 mod distinguished;
 mod error;
+mod issued;
 mod issuer;
 mod keygen;
+mod original;
 mod profile;
 mod public_key;
+mod record;
 mod request;
 mod revocation;
 mod serial;
@@ -22,13 +26,18 @@ mod template;
 
 pub use algorithm::KeyAlgorithm;
 pub use chain::{write_chain, write_chain_under};
+pub use constraint::Constraint;
 pub use crl::CrlUpdate;
 pub use error::Error;
-pub use issuer::{Issued, Issuer};
+pub use issued::Issued;
+pub use issuer::Issuer;
 pub(crate) use keygen::signing_key;
 pub use keygen::{NewKey, Progress, generate_key};
+pub use original::Original;
 pub use profile::{Level, Profile};
 pub use public_key::PublicKey;
+pub use record::{Entry, Facts, Moment, Record, Status};
+pub(crate) use request::Asked;
 pub use request::Request;
 pub use revocation::{Reason, Revocations};
 pub use serial::Serial;

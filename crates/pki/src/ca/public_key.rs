@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use aws_lc_rs::digest::{SHA256, digest};
+use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use der::asn1::{OctetString, UintRef};
 use der::oid::db::rfc5912::{ID_RSASSA_PSS, RSA_ENCRYPTION};
 use der::{Decode, Encode};
@@ -16,15 +16,14 @@ use crate::document::PUBLIC_KEYS;
 use crate::error::Problem;
 use crate::kem::KemPublicKey;
 
-/// An identifier only picks among one name's keys, so it is short (RFC 5280, section 4.2.1.2).
-const KEY_ID_LEN: usize = 8;
-
 /// A public key of a known algorithm.
 #[derive(Clone, Debug)]
 pub struct PublicKey {
     pub(super) info: SubjectPublicKeyInfo,
     algorithm: KeyAlgorithm,
     hash: Vec<u8>,
+    /// The identifier by which what it has signed already points to it.
+    id: Option<Vec<u8>>,
 }
 
 impl PublicKey {
@@ -66,8 +65,14 @@ impl PublicKey {
         Ok(Self {
             algorithm: algorithm.ok_or(Fault::UnknownKey(oid))?,
             hash: digest(&SHA256, &info.to_der()?).as_ref().into(),
+            id: None,
             info,
         })
+    }
+
+    pub(super) fn known_as(self, id: Option<&[u8]>) -> Self {
+        let id = id.filter(|id| !id.is_empty()).map(Vec::from);
+        Self { id, ..self }
     }
 
     /// Its algorithm.
@@ -80,7 +85,11 @@ impl PublicKey {
         hex::encode(&self.hash)
     }
 
+    /// Unless it has one, that of RFC 5280's first method (section 4.2.1.2). OpenSSL derives the same,
+    /// so either can certify the other's CA from a bare request. Nothing is trusted for its identifier.
     pub(super) fn id(&self) -> der::Result<OctetString> {
-        OctetString::new(&self.hash[..KEY_ID_LEN])
+        let key = self.info.subject_public_key.raw_bytes();
+        let derived = digest(&SHA1_FOR_LEGACY_USE_ONLY, key);
+        OctetString::new(self.id.as_deref().unwrap_or(derived.as_ref()))
     }
 }

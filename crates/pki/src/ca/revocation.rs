@@ -1,6 +1,5 @@
 //! What to revoke, and why.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
@@ -10,9 +9,9 @@ use kemlane_suite::is_same_name;
 use x509_cert::ext::pkix::CrlReason;
 
 use super::error::{Error, Fault, Usage, read};
+use super::original::lowest;
 use super::{Issuer, Serial};
 use crate::Certificate;
-use crate::error::Problem;
 use crate::signed::Signed;
 
 const REASONS: [(&str, CrlReason); 6] = [
@@ -64,24 +63,5 @@ impl Issuer {
             }
             Ok(Serial(Decode::from_der(&tbs.serial.to_der()?)?))
         })
-    }
-}
-
-/// The one certificate that issued none of the others.
-fn lowest(certificates: Vec<Certificate>) -> Result<Certificate, Problem> {
-    let issuers: HashSet<_> = (certificates.iter())
-        .filter(|certificate| !certificate.is_self_issued())
-        .map(|certificate| &certificate.tbs().issuer)
-        .collect();
-    let mut lowest: Vec<_> = (certificates.iter())
-        .filter(|certificate| !issuers.contains(&certificate.tbs().subject))
-        .collect();
-    lowest.dedup();
-    match lowest[..] {
-        [certificate] => Ok(certificate.clone()),
-        _ => Err(Problem::Several {
-            count: certificates.len(),
-            what: "certificates, which are not one chain",
-        }),
     }
 }

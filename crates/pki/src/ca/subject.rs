@@ -1,14 +1,16 @@
 //! Whom a certificate or a request names.
 
+use der::{Decode, Encode};
 use rustls_pki_types::DnsName;
+use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
-use x509_cert::ext::{Extension, ToExtension};
-use x509_cert::name::Name as DistinguishedName;
 
 use super::distinguished::{MAX_COMMON_NAME_CHARS, check, of_common_name, parse};
 use super::error::{Error, Usage};
-use crate::Name;
+use super::template::{critical, extension};
+use crate::distinguished_name::DistinguishedName;
+use crate::{Name, x509};
 
 const MAX_NAME_LEN: usize = 1024;
 const MAX_NAMES: usize = 100;
@@ -21,19 +23,44 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// `distinguished` is RFC 4514 text, such as `CN=Root,O=Example`, or a bare common name.
-    /// Without it, the first of `names` is also the common name, if it fits.
+    /// `distinguished` is RFC 4514 text, such as `CN=Root,O=Example`; the same as OpenSSL takes it,
+    /// `/O=Example/CN=Root`; or a bare common name. Without it, the first of `names` is also the
+    /// common name, if it fits.
     pub fn new(distinguished: Option<&str>, names: &[Name]) -> Result<Self, Error> {
         let first = names.first().map(Name::text);
         let distinguished = match (distinguished, first) {
             (Some(text), _) => parse(text)?,
             (None, Some(text)) if text.len() <= MAX_COMMON_NAME_CHARS => of_common_name(text)?,
-            (None, _) => DistinguishedName::default(),
+            (None, _) => Default::default(),
         };
-        Ok(Self::checked(distinguished, names)?)
+        let subject = Self::checked(DistinguishedName::of(&distinguished)?, names)?;
+        Ok(subject)
     }
 
-    pub(super) fn checked(distinguished: DistinguishedName, names: &[Name]) -> Result<Self, Usage> {
+    /// That of a request or a certificate. Names of other types than a [`Name`]'s are dropped.
+    pub(super) fn found(
+        distinguished: &DistinguishedName,
+        names: &[x509::GeneralName],
+    ) -> Result<Self, Usage> {
+        use x509::GeneralName::{Dns, Email, Uri};
+        let is_garbled =
+            |it: &&_| matches!(it, Dns(text) | Email(text) | Uri(text) if !text.is_ascii());
+        if let Some(name) = names.iter().find(is_garbled) {
+            return Err(Usage::NotAscii(name.to_string()));
+        }
+        let names = Vec::from_iter(names.iter().filter_map(Name::of));
+        Self::checked(distinguished.clone(), &names)
+    }
+
+    /// For a certificate whose alternative names are copied as they are.
+    pub(super) fn bare(distinguished: &DistinguishedName) -> Self {
+        Self {
+            distinguished: distinguished.clone(),
+            alternatives: Vec::new(),
+        }
+    }
+
+    fn checked(distinguished: DistinguishedName, names: &[Name]) -> Result<Self, Usage> {
         if names.len() > MAX_NAMES {
             return Err(Usage::TooManyNames(names.len(), MAX_NAMES));
         }
@@ -47,13 +74,8 @@ impl Subject {
                 alternatives.push(general);
             }
         }
-        check(&distinguished).map_err(|why| {
-            let text = distinguished.to_string();
-            Usage::Subject(
-                text.chars().take(MAX_COMMON_NAME_CHARS).collect(),
-                why.into(),
-            )
-        })?;
+        let typed = (distinguished.to_der()).and_then(|der| Decode::from_der(&der));
+        check(&typed.map_err(|_| Usage::SubjectType)?)?;
         Ok(Self {
             distinguished,
             alternatives,
@@ -68,14 +90,17 @@ impl Subject {
     /// It is critical if there is no distinguished name (RFC 5280, section 4.2.1.6).
     pub(super) fn extension(&self) -> der::Result<Option<Extension>> {
         let names = SubjectAltName(self.alternatives.clone());
-        let extension = || names.to_extension(&self.distinguished, &[]);
-        (!names.0.is_empty()).then(extension).transpose()
+        match (names.0.is_empty(), self.distinguished.is_empty()) {
+            (true, _) => Ok(None),
+            (false, true) => critical(&names).map(Some),
+            (false, false) => extension(&names).map(Some),
+        }
     }
 }
 
 fn alternative(name: &Name) -> Result<GeneralName, &'static str> {
     let text = name.text();
-    if text.len() > MAX_NAME_LEN || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+    if !is_plain(text) {
         return Err("a name is ASCII without spaces, of up to 1024 characters");
     }
     let general = name
@@ -98,7 +123,11 @@ fn alternative(name: &Name) -> Result<GeneralName, &'static str> {
     }
 }
 
-fn is_domain(text: &str) -> bool {
+pub(super) fn is_plain(text: &str) -> bool {
+    text.len() <= MAX_NAME_LEN && text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+pub(super) fn is_domain(text: &str) -> bool {
     DnsName::try_from(text).is_ok() && !text.ends_with('.')
 }
 

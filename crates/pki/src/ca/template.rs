@@ -3,16 +3,22 @@
 use std::time::{Duration, SystemTime};
 
 use der::Encode;
-use der::asn1::OctetString;
+use der::asn1::{Any, Ia5String, OctetString};
 use der::oid::AssociatedOid;
 use der::oid::db::rfc5280::{ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
 use x509_cert::ext::Extension;
+use x509_cert::ext::pkix::crl::dp::DistributionPoint;
+use x509_cert::ext::pkix::name::{DistributionPointName, GeneralName};
 use x509_cert::ext::pkix::{
-    BasicConstraints, ExtendedKeyUsage, KeyUsage, KeyUsages, SubjectKeyIdentifier,
+    BasicConstraints, CrlDistributionPoints, ExtendedKeyUsage, KeyUsage, KeyUsages,
+    SubjectKeyIdentifier,
 };
 
 use super::error::{Error, Fault, Usage};
-use super::{PublicKey, Subject};
+use super::issuer::CLOCK_SKEW;
+use super::original::{Occasion, encode};
+use super::subject::is_plain;
+use super::{Constraint, Original, PublicKey, Subject, constraint};
 
 pub(super) const DAY: Duration = Duration::from_hours(24);
 const YEAR: Duration = DAY.saturating_mul(365);
@@ -33,6 +39,8 @@ pub enum Purpose {
         /// The most CAs that may stand between this one and a leaf; `None` for no limit.
         path_len: Option<u8>,
     },
+    /// Whatever the leaf that is being renewed could do.
+    AsBefore,
 }
 
 /// All that a certificate says, but for its key and its issuer.
@@ -42,6 +50,9 @@ pub struct Template {
     pub(super) purpose: Purpose,
     pub(super) now: SystemTime,
     pub(super) lifetime: Option<Duration>,
+    pub(super) original: Option<(Original, Occasion)>,
+    /// Extensions that were asked for. Each replaces the original's.
+    chosen: Vec<Extension>,
 }
 
 impl Template {
@@ -60,8 +71,34 @@ impl Template {
                 purpose,
                 now,
                 lifetime: None,
+                original: None,
+                chosen: Vec::new(),
             }),
         }
+    }
+
+    /// All that `original` says, for as long again. Only its own issuer signs this.
+    pub fn renewal(original: &Original, now: SystemTime) -> Result<Self, Error> {
+        Self::copy(original, Occasion::Renewal, now)
+    }
+
+    /// What `original` says of its CA, until it ends, for another issuer to sign.
+    pub fn cross_signing(original: &Original, now: SystemTime) -> Result<Self, Error> {
+        Self::copy(original, Occasion::CrossSigning, now)
+    }
+
+    fn copy(original: &Original, occasion: Occasion, now: SystemTime) -> Result<Self, Error> {
+        (original.check(occasion)).map_err(|fault| fault.at(&original.path))?;
+        let subject = Subject::bare(&original.certificate.tbs().subject);
+        Ok(Self {
+            original: Some((original.clone(), occasion)),
+            ..Self::new(subject, original.purpose(), now)?
+        })
+    }
+
+    /// What the key may do.
+    pub fn purpose(&self) -> Purpose {
+        self.purpose
     }
 
     /// Asks for exactly this lifetime. An issuer that would expire sooner refuses.
@@ -70,17 +107,90 @@ impl Template {
         Ok(self)
     }
 
-    pub(super) fn end(&self, is_root: bool) -> SystemTime {
-        let years = match self.purpose {
-            _ if is_root => 10,
-            Purpose::Ca { .. } => 5,
-            _ => 1,
+    /// Allows no more than `path_len` CAs below this one.
+    pub fn with_path_len(mut self, path_len: u8) -> Result<Self, Error> {
+        self.require_ca("--path-len")?;
+        let path_len = Some(path_len);
+        self.purpose = Purpose::Ca { path_len };
+        Ok(self)
+    }
+
+    /// Limits the names below this CA, unless both lists are empty.
+    pub fn with_constraints(
+        mut self,
+        permitted: &[Constraint],
+        excluded: &[Constraint],
+    ) -> Result<Self, Error> {
+        if !permitted.is_empty() || !excluded.is_empty() {
+            self.require_ca("a name constraint")?;
+            (self.chosen).push(constraint::extension(permitted, excluded)?);
+        }
+        Ok(self)
+    }
+
+    /// Says where its issuer's revocation list is: at any one of `urls`, if there are some.
+    pub fn with_crl_urls(mut self, urls: &[String]) -> Result<Self, Error> {
+        let names: Vec<_> = (urls.iter().map(|url| crl_url(url))).collect::<Result<_, _>>()?;
+        if !names.is_empty() {
+            let point = DistributionPoint {
+                distribution_point: Some(DistributionPointName::FullName(names)),
+                reasons: None,
+                crl_issuer: None,
+            };
+            (self.chosen).push(extension(&CrlDistributionPoints(vec![point]))?);
+        }
+        Ok(self)
+    }
+
+    fn require_ca(&self, what: &'static str) -> Result<(), Usage> {
+        let is_ca = matches!(self.purpose, Purpose::Ca { .. });
+        is_ca.then_some(()).ok_or(Usage::OnlyForCa(what))
+    }
+
+    pub(super) fn end(&self, is_root: bool) -> Result<SystemTime, Error> {
+        let usual = match (&self.original, self.purpose) {
+            _ if let Some(lifetime) = self.lifetime => lifetime,
+            (Some((original, occasion)), _) => return self.end_of_copy(original, *occasion),
+            _ if is_root => 10 * YEAR,
+            (_, Purpose::Ca { .. }) => 5 * YEAR,
+            _ => YEAR,
         };
-        self.now + self.lifetime.unwrap_or(years * YEAR)
+        Ok(self.now + usual)
+    }
+
+    fn end_of_copy(&self, original: &Original, occasion: Occasion) -> Result<SystemTime, Error> {
+        let (start, end) = original.certificate.validity().into_inner();
+        let span = end.duration_since(start).unwrap_or_default();
+        match occasion {
+            // The early start is part of the span, which would otherwise grow with each renewal.
+            Occasion::Renewal if span > 2 * CLOCK_SKEW => {
+                Ok(self.now + (span - CLOCK_SKEW).min(MAX_LIFETIME))
+            }
+            Occasion::Renewal => Ok(self.now + span.min(CLOCK_SKEW)),
+            Occasion::CrossSigning if end > self.now => Ok(end),
+            Occasion::CrossSigning => {
+                Err(Fault::CaExpired(original.certificate.tbs().not_after).at(&original.path))
+            }
+        }
+    }
+
+    /// Those that were chosen, then the original's, then the usual ones: the first of each kind.
+    pub(super) fn extensions(&self, key: &PublicKey) -> Result<Vec<Any>, Fault> {
+        let is_in =
+            |list: &[Extension], id: &[u8]| list.iter().any(|it| it.extn_id.as_bytes() == id);
+        let mut kept = match &self.original {
+            Some((original, occasion)) => original.extensions(*occasion, key),
+            None => Vec::new(),
+        };
+        kept.retain(|old| !is_in(&self.chosen, old.id.as_bytes()));
+        let mut usual = self.usual_extensions(key)?;
+        usual.retain(|new| !kept.iter().any(|old| old.id.is(new.extn_id)));
+        let new = usual.iter().chain(&self.chosen).map(Any::encode_from);
+        Ok((new.chain(kept.iter().map(encode))).collect::<der::Result<_>>()?)
     }
 
     /// Only those that RFC 5280 requires or TLS uses, since every handshake carries them.
-    pub(super) fn extensions(&self, key: &PublicKey) -> Result<Vec<Extension>, Fault> {
+    fn usual_extensions(&self, key: &PublicKey) -> Result<Vec<Extension>, Fault> {
         let algorithm = key.algorithm();
         let purposes = match self.purpose {
             Purpose::Ca { .. } if !algorithm.signs() => return Err(Fault::KemAsCa(algorithm)),
@@ -89,22 +199,33 @@ impl Template {
             Purpose::Server => vec![ID_KP_SERVER_AUTH],
             Purpose::Client => vec![ID_KP_CLIENT_AUTH],
             Purpose::ServerAndClient => vec![ID_KP_SERVER_AUTH, ID_KP_CLIENT_AUTH],
+            Purpose::AsBefore => return Ok(self.new_usage(key)?),
         };
-        // An ML-KEM key has keyEncipherment and nothing else (RFC 9935).
-        let usage = match algorithm.signs() {
-            true => KeyUsages::DigitalSignature,
-            false => KeyUsages::KeyEncipherment,
-        };
-        self.with_names(vec![
-            critical(&KeyUsage(usage.into()))?,
-            extension(&ExtendedKeyUsage(purposes))?,
-        ])
+        let purposes = extension(&ExtendedKeyUsage(purposes))?;
+        self.with_names(vec![leaf_usage(key)?, purposes])
+    }
+
+    /// A renewal for the same key allows it no less than before.
+    fn new_usage(&self, key: &PublicKey) -> der::Result<Vec<Extension>> {
+        let is_new = |(old, _): &&(Original, _)| *old.certificate.key_info() != key.info;
+        (self.original.iter().filter(is_new))
+            .map(|_| leaf_usage(key))
+            .collect()
     }
 
     fn with_names(&self, mut extensions: Vec<Extension>) -> Result<Vec<Extension>, Fault> {
         extensions.extend(self.subject.extension()?);
         Ok(extensions)
     }
+}
+
+/// An ML-KEM key has keyEncipherment and nothing else (RFC 9935).
+fn leaf_usage(key: &PublicKey) -> der::Result<Extension> {
+    let usage = match key.algorithm().signs() {
+        true => KeyUsages::DigitalSignature,
+        false => KeyUsages::KeyEncipherment,
+    };
+    critical(&KeyUsage(usage.into()))
 }
 
 fn ca_extensions(key: &PublicKey, path_len: Option<u8>) -> der::Result<Vec<Extension>> {
@@ -118,6 +239,19 @@ fn ca_extensions(key: &PublicKey, path_len: Option<u8>) -> der::Result<Vec<Exten
     ])
 }
 
+/// RFC 5280, section 4.2.1.13. An LDAP URL may leave out its host.
+fn crl_url(text: &str) -> Result<GeneralName, Usage> {
+    let (scheme, rest) = text.split_once("://").unwrap_or_default();
+    let is_url = match &*scheme.to_ascii_lowercase() {
+        "http" | "https" | "ftp" => !rest.is_empty() && !rest.starts_with('/'),
+        "ldap" | "ldaps" => !rest.is_empty(),
+        _ => false,
+    };
+    let url = Ia5String::new(text).ok();
+    let url = url.filter(|_| is_url && is_plain(text));
+    (url.map(GeneralName::UniformResourceIdentifier)).ok_or_else(|| Usage::CrlUrl(text.into()))
+}
+
 pub(super) fn extension<T: AssociatedOid + Encode>(value: &T) -> der::Result<Extension> {
     Ok(Extension {
         extn_id: T::OID,
@@ -126,7 +260,7 @@ pub(super) fn extension<T: AssociatedOid + Encode>(value: &T) -> der::Result<Ext
     })
 }
 
-fn critical<T: AssociatedOid + Encode>(value: &T) -> der::Result<Extension> {
+pub(super) fn critical<T: AssociatedOid + Encode>(value: &T) -> der::Result<Extension> {
     Ok(Extension {
         critical: true,
         ..extension(value)?

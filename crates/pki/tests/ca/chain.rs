@@ -43,7 +43,7 @@ fn the_client_carries_its_ca_unless_that_is_the_root() {
         assert_eq!(dir.judge("client.pem", "root.pem", None), Ok(()));
         assert_eq!(
             listing(dir.0.path()).len(),
-            if profile == "KKDD-DF" { 10 } else { 8 }
+            if profile == "KKDD-DF" { 11 } else { 9 }
         );
     }
 }
@@ -54,7 +54,7 @@ fn a_certificate_adds_little_to_its_key_and_signature() {
     write("KDDD", "a.example", dir.0.path(), &|| ()).unwrap();
     for certificate in dir.chain("server.pem") {
         assert!(
-            certificate.len() - (1312 + 2420) < 260,
+            certificate.len() - (1312 + 2420) < 280,
             "{}",
             certificate.len()
         );

@@ -70,7 +70,7 @@ fn bad_names_are_refused() {
     for (text, message) in [
         ("", "is empty"),
         ("CN=a+CN=b", "one of several"),
-        ("/CN=a/O=b", "write it as"),
+        ("CN=a/O=b", "write it as"),
         ("a\nb", "control character"),
         ("CN=#020101", "not text"),
         (&"a".repeat(65), "64 characters"),

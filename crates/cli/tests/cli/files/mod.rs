@@ -1,7 +1,10 @@
 //! What the commands read, sign and write when people or machines slip.
 
 mod bundles;
+mod constraints;
 mod limits;
+mod record;
+mod reissuing;
 mod spent_indices;
 mod typed;
 mod writing;

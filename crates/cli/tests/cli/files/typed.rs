@@ -125,6 +125,13 @@ fn a_subject_is_signed_as_it_was_meant_or_not_at_all() {
         ("a ", "ends with a space"),
         ("O=Acme, CN=Users, CN=Pat", "as in CN=Pat,CN=Users,O=Acme"),
         ("DC=test,CN=Users,CN=Pat", "as in CN=Pat,CN=Users,DC=test"),
+        ("/CN=Pat/CN=Users/DC=test", "as in /DC=test/CN=Users/CN=Pat"),
+        ("/C=de/CN=a", "two capital letters"),
+        ("/CN=a,O=b", "write it as /O="),
+        ("/CN=a/b", "write it as /O="),
+        ("/CN=a//O=b", "write it as /O="),
+        (r"/CN=M\xC3\xBCller", "write it as /O="),
+        ("/CN=/O=b", "is empty"),
     ] {
         issue(subject).fails(2, message);
     }
@@ -135,10 +142,41 @@ fn a_subject_is_signed_as_it_was_meant_or_not_at_all() {
         ("C=DE, O=Acme, CN=a", "C=DE,O=Acme,CN=a"),
         ("O=Acme,CN=a", "O=Acme,CN=a"),
         ("2.5.4.6=DE,CN=a", "C=DE,CN=a"),
+        (
+            "/C=DE/O=Müller, Söhne/CN=東京/",
+            r"CN=東京,O=Müller\, Söhne,C=DE",
+        ),
+        (r"/O=#1\/2/OU=b+CN=a\+", r"OU=b+CN=a\+,O=\#1/2"),
     ] {
         issue(typed).succeeds();
         assert_eq!(issued(&site).subject(), meant);
     }
+}
+
+#[test]
+fn an_international_name_is_signed_as_its_a_labels() {
+    let site = Site::new("Ed25519");
+    for (typed, meant) in [
+        ("Bücher.example", "DNS:xn--bcher-kva.example"),
+        ("bu\u{308}cher.example", "DNS:xn--bcher-kva.example"),
+        ("DNS:*.faß.example", "DNS:*.xn--fa-hia.example"),
+        ("例え。テスト", "DNS:xn--r8jz45g.xn--zckzah"),
+        ("Me@bücher.example", "email:Me@xn--bcher-kva.example"),
+    ] {
+        (site.cert(&format!("{ISSUE} --purpose client --name {typed}"))).succeeds();
+        assert_eq!(issued(&site).names()[0].to_string(), meant);
+    }
+    for (typed, message) in [
+        ("zoë@a.example", "not supported"),
+        ("\u{308}a.example", "not a valid international"),
+        ("aא.example", "not a valid international"),
+        (&"ü".repeat(64), "a DNS name is like"),
+        ("spiffe://bücher/a", "ASCII"),
+    ] {
+        (site.cert(&format!("{ISSUE} --name {typed}"))).fails(2, message);
+    }
+    site.cert("chain --host bücher.example --out c").succeeds();
+    (site.cert("verify --ca c/root.pem --host BÜCHER.example c/server.pem")).succeeds();
 }
 
 #[test]

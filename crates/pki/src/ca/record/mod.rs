@@ -1,0 +1,179 @@
+//! What the CAs in a folder have issued and revoked.
+//!
+//! A certificate enters the record before it is written anywhere, so a crash can leave an entry
+//! without a certificate, but never the reverse.
+
+mod file;
+mod standing;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use aws_lc_rs::digest::{SHA256, digest};
+use der::DateTime;
+use kemlane_files::directory_of;
+
+use self::file::Event;
+pub use self::file::{Facts, Moment};
+pub use self::standing::{Entry, Status};
+use super::error::{Error, Fault};
+use super::{CrlUpdate, Issued, Issuer, Original, PublicKey, Serial};
+use crate::output::{Existing, check_outputs};
+use crate::{Certificate, Name};
+
+/// Enough to tell apart the CAs that one operator runs.
+const CA_ID_LEN: usize = 8;
+
+/// The place of a record, which may not exist yet.
+#[derive(Clone, Debug)]
+pub struct Record {
+    path: PathBuf,
+}
+
+impl Record {
+    /// Its name, unless the user gives another.
+    pub const NAME: &str = "kemlane-issued.jsonl";
+
+    /// The record at `path`.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    /// The record in the folder that really holds a CA's certificate.
+    pub fn beside(certificate_file: &Path) -> Result<Self, Error> {
+        if certificate_file.metadata().is_ok_and(|it| !it.is_file()) {
+            return Err(Fault::NoPlaceForRecord.at(certificate_file));
+        }
+        let target = (certificate_file.is_symlink()).then(|| certificate_file.canonicalize());
+        let file = target.and_then(Result::ok);
+        let folder = directory_of(file.as_deref().unwrap_or(certificate_file));
+        Ok(Self::at(folder.join(Self::NAME)))
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Finds out whether it can be extended, ahead of a signature that may spend an XMSS index.
+    pub fn check(&self) -> Result<(), Error> {
+        self.events()?;
+        check_outputs(&[&self.path], &[], Existing::Replace)
+            .map_err(|cause| Fault::UnwritableRecord(cause).into())
+    }
+
+    /// Enters the certificates, has `write` save them, and notes that it has.
+    pub fn keep(
+        &self,
+        certificates: &[&Issued],
+        write: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let all = certificates.iter().map(|issued| facts(issued));
+        let all = all.collect::<der::Result<Vec<_>>>()?;
+        let saved = Vec::from_iter(all.iter().map(|facts| Event::Saved {
+            ca: facts.ca.clone(),
+            serial: facts.serial.clone(),
+        }));
+        self.extend(|_| all.into_iter().map(Box::new).map(Event::Issued).collect())?;
+        write()?;
+        (self.extend(|_| saved)).map_err(|cause| Fault::Unconfirmed(cause).into())
+    }
+
+    /// Notes all that is on a CA's list, so that one run makes up for any that did not.
+    pub fn note_revocations(&self, issuer: &Issuer, list: &CrlUpdate) -> Result<(), Error> {
+        let ca = ca_id(issuer.certificate());
+        self.extend(|events| {
+            let known = standing::revoked(events);
+            let listed = list.listed.iter().map(|(it, why)| (it.to_string(), *why));
+            let new = listed.filter(|(serial, _)| !known.contains_key(&(&ca[..], &serial[..])));
+            Vec::from_iter(new.map(|(serial, compromised)| Event::Revoked {
+                ca: ca.clone(),
+                serial,
+                compromised,
+            }))
+        })
+    }
+
+    /// What `ca` has issued, or else what all have: soonest end first.
+    pub fn entries(&self, ca: Option<&Certificate>, now: SystemTime) -> Result<Vec<Entry>, Error> {
+        let events = (self.events()?).ok_or_else(|| Fault::NoRecord.at(&self.path))?;
+        let (ca, mut entries) = (ca.map(ca_id), standing::entries(&events, now));
+        entries.retain(|entry| ca.as_ref().is_none_or(|ca| *ca == entry.facts.ca));
+        Ok(entries)
+    }
+
+    /// Those of a CA's certificates that bear `name` and have not expired: at least one.
+    pub fn serials_of(
+        &self,
+        issuer: &Issuer,
+        name: &Name,
+        now: SystemTime,
+    ) -> Result<Vec<Serial>, Error> {
+        let mut entries = self.entries(Some(issuer.certificate()), now)?;
+        entries.retain(|entry| entry.has_name(name) && !entry.facts.is_root && entry.end() >= now);
+        if entries.is_empty() {
+            return Err(Fault::NameNotRecorded(name.clone()).at(&self.path));
+        }
+        let serial = |entry: &Entry| {
+            let serial = format!("0x{}", entry.facts.serial).parse();
+            serial.map_err(|_| Fault::RecordedSerial(entry.facts.serial.clone()).at(&self.path))
+        };
+        entries.iter().map(serial).collect()
+    }
+
+    /// A renewal must not undo a revocation: of the certificate, or of `key` as compromised.
+    pub fn check_renewal(
+        &self,
+        issuer: &Issuer,
+        original: &Original,
+        key: &PublicKey,
+    ) -> Result<(), Error> {
+        let events = self.events()?.unwrap_or_default();
+        let (revoked, fingerprint) = (standing::revoked(&events), key.fingerprint());
+        let (ca, serial) = (ca_id(issuer.certificate()), original.certificate.serial());
+        if revoked.contains_key(&(&ca[..], &serial[..])) {
+            return Err(Fault::RenewsRevoked.at(&original.path));
+        }
+        let is_compromised = |it: &&Facts| {
+            it.key_sha256 == fingerprint
+                && revoked.get(&(&it.ca[..], &it.serial[..])) == Some(&true)
+        };
+        match standing::issued(&events).find(is_compromised) {
+            Some(facts) => Err(Fault::CompromisedKey(facts.serial.clone()).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn events(&self) -> Result<Option<Vec<Event>>, Error> {
+        file::read(&self.path).map_err(|fault| fault.at(&self.path))
+    }
+
+    fn extend(&self, news: impl FnOnce(&[Event]) -> Vec<Event>) -> Result<(), Error> {
+        file::extend(&self.path, news).map_err(|fault| fault.at(&self.path))
+    }
+}
+
+/// A CA is its key and its name, which its renewed and cross-signed certificates share.
+fn ca_id(ca: &Certificate) -> String {
+    let holder = [&ca.spki()[..], ca.tbs().subject.contents()].concat();
+    hex::encode(&digest(&SHA256, &holder).as_ref()[..CA_ID_LEN])
+}
+
+fn facts(issued: &Issued) -> der::Result<Facts> {
+    let (certificate, issuer) = (issued.certificate(), issued.issuer());
+    let moment = |time: &SystemTime| DateTime::from_system_time(*time).map(Moment);
+    Ok(Facts {
+        ca: ca_id(issuer),
+        serial: certificate.serial(),
+        subject: certificate.subject(),
+        issuer: certificate.issuer(),
+        names: certificate.names().iter().map(Name::to_string).collect(),
+        is_ca: certificate.is_ca(),
+        is_root: certificate == issuer,
+        key_algorithm: certificate.key_algorithm(),
+        key_sha256: hex::encode(digest(&SHA256, &certificate.spki())),
+        not_before: moment(certificate.validity().start())?,
+        not_after: moment(certificate.validity().end())?,
+        renews: issued.renews.clone(),
+    })
+}
