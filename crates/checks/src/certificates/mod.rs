@@ -4,6 +4,7 @@ mod cross_signing;
 mod keys;
 mod migration;
 mod openssl;
+mod paths;
 mod profiles;
 mod pss;
 mod public;
@@ -32,9 +33,18 @@ pub struct Options {
     quick: bool,
     #[command(flatten)]
     data: vectors::Data,
+    #[command(flatten)]
+    sample: paths::Sample,
+    /// Check only the generated paths, with this `kemlane`
+    #[arg(long, hide = true)]
+    paths_with: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    let check_paths = |kemlane| paths::check(kemlane, &options.openssl.path, &options.sample);
+    if let Some(kemlane) = &options.paths_with {
+        return check_paths(kemlane);
+    }
     let kemlane = &workspace::release_binary()?;
     public::check(kemlane, &options.data.folder()?)?;
     openssl::check(kemlane, &options.openssl.path)?;
@@ -42,5 +52,6 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     keys::check(kemlane, &options.openssl.path)?;
     cross_signing::check(kemlane, &options.openssl.path)?;
     migration::check(kemlane, &options.openssl.path, &options.old_openssl)?;
+    check_paths(kemlane)?;
     profiles::check(kemlane, options.quick)
 }

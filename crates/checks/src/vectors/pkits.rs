@@ -27,7 +27,8 @@ const REASONS: &[(&str, &str)] = &[
       4.15.1"),
     ("BadCRLSignatureCACRL.crl has a bad signature", "4.4.4"),
     ("the CRL has a critical extension that is not supported", "4.4.8 4.4.9 4.4.10"),
-    ("has expired: a new one was due", "4.4.11 4.4.12 4.15.10"),
+    ("has expired: a new one was due", "4.4.11 4.4.12"),
+    ("is a delta to a later complete CRL", "4.15.10"),
     ("a signer that does not count: certificate 2 (CN=Separate Certificate and CRL Keys CA2,\
       O=Test Certificates 2011,C=US) was revoked", "4.4.21"),
     ("is not a CA", "4.5.8 4.6.1 4.6.2 4.6.3"),
@@ -102,7 +103,7 @@ fn verify(dir: &Path, kemlane: &Path, certificates: &str, crls: &str) -> Result<
     let (status, output) = Process::start(&mut command)?.finish()?;
     match status.code() {
         Some(0) => Ok(None),
-        Some(1) => Ok(Some(output.to_string())),
+        Some(1) => Ok(Some(output.stderr)),
         _ => bail!("{status} from {output}"),
     }
 }

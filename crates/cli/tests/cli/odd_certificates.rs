@@ -3,13 +3,13 @@
 use std::fs;
 
 use der::asn1::{AnyRef, BitStringRef};
-use der::{Decode, Encode};
+use der::{Decode, Encode, Tag};
 use rcgen::{CustomExtension, KeyPair, SigningKey, date_time_ymd};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tempfile::TempDir;
 
-use crate::support::{Ca, Run, Server, assert_has};
+use crate::support::{Ca, Run, Server, assert_has, kemlane};
 
 const ENGINES: [&str; 2] = ["--engine rustls", "--engine native"];
 
@@ -33,6 +33,8 @@ fn an_odd_certificate_serves_at_both_ends() {
         let private = CustomExtension::from_oid_content(&[1, 2, 1 << 40], vec![5, 0]);
         odd.custom_extensions = vec![policies, private];
     });
+    let report = kemlane(&dir, "cert inspect odd.pem").succeeds();
+    assert_has(&report, &["1960-01-01", &"5A".repeat(24)]);
     for engine in ENGINES {
         let args = format!("--cert odd.pem --key odd.key {engine}");
         let server = serve(&dir, &args);
@@ -41,28 +43,70 @@ fn an_odd_certificate_serves_at_both_ends() {
     }
 }
 
+/// Changes the fields in the body of `NAME.pem`, and has the key `ca.key` sign it again.
+fn rewrite(dir: &TempDir, name: &str, edit: impl FnOnce(&mut Vec<Vec<u8>>)) {
+    let file = dir.path().join(format!("{name}.pem"));
+    let mut parts = fields(&CertificateDer::from_pem_file(&file).unwrap());
+    let mut body = fields(&parts[0]);
+    edit(&mut body);
+    parts[0] = sequence(&body);
+    let key = KeyPair::from_pem(&fs::read_to_string(dir.path().join("ca.key")).unwrap());
+    parts[2] = bits(&key.unwrap().sign(&parts[0]).unwrap());
+    fs::write(file, sequence(&parts)).unwrap();
+}
+
+fn fields(der: &[u8]) -> Vec<Vec<u8>> {
+    let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap();
+    fields.iter().map(|field| field.to_der().unwrap()).collect()
+}
+
+fn sequence(fields: &[Vec<u8>]) -> Vec<u8> {
+    let contents = fields.concat();
+    let sequence = AnyRef::new(Tag::Sequence, &contents).unwrap();
+    sequence.to_der().unwrap()
+}
+
+fn bits(bytes: &[u8]) -> Vec<u8> {
+    BitStringRef::from_bytes(bytes).unwrap().to_der().unwrap()
+}
+
+/// Keeps x of a P-256 key, and the parity of y plus `offset`.
+fn compress(offset: u8) -> impl FnOnce(&mut Vec<Vec<u8>>) {
+    move |body| {
+        let key = fields(&body[6]);
+        let (x, y) = key[1][4..].split_at(32);
+        let point = [&[2 | ((y[31] ^ offset) & 1)], x].concat();
+        body[6] = sequence(&[key[0].clone(), bits(&point)]);
+    }
+}
+
+#[test]
+fn a_point_may_be_compressed() {
+    let dir = TempDir::new().unwrap();
+    let ca = Ca::new(&dir, "ca");
+    ca.issue("short", "localhost");
+    ca.issue("negated", "localhost");
+    for (name, offset) in [("ca", 0), ("short", 0), ("negated", 1)] {
+        rewrite(&dir, name, compress(offset));
+    }
+    for engine in ENGINES {
+        let args = format!("--cert short.pem --key short.key {engine}");
+        serve(&dir, &args).connect(&args).succeeds();
+    }
+    let mut negated = kemlane(
+        &dir,
+        "cert verify --ca ca.pem --key negated.key negated.pem",
+    );
+    negated.fails(1, "negated.key");
+}
+
 #[test]
 fn a_version_1_certificate_can_be_presented() {
     let dir = TempDir::new().unwrap();
     let ca = Ca::new(&dir, "ca");
     ca.issue("server", "localhost");
     ca.issue("old", "localhost");
-    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
-    let der = CertificateDer::from_pem_slice(read("old.pem").as_bytes()).unwrap();
-    let parts = Vec::<AnyRef<'_>>::from_der(&der).unwrap();
-    let fields: Vec<AnyRef<'_>> = parts[0].decode_as().unwrap();
-    let body = fields[1..7].to_vec().to_der().unwrap();
-    let signature = KeyPair::from_pem(&read("ca.key"))
-        .unwrap()
-        .sign(&body)
-        .unwrap();
-    let signature = BitStringRef::from_bytes(&signature)
-        .unwrap()
-        .to_der()
-        .unwrap();
-    let [body, signature] = [&body, &signature].map(|it| AnyRef::from_der(it).unwrap());
-    let version_1 = vec![body, parts[1], signature].to_der().unwrap();
-    fs::write(dir.path().join("old.pem"), version_1).unwrap();
+    rewrite(&dir, "old", |body| *body = body[1..7].into());
 
     for engine in ENGINES {
         let old = format!("--cert old.pem --key old.key {engine}");
