@@ -6,10 +6,13 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use kemlane_crypto::{Alert, PeerKey, Presented, Rejection, Scheme, Verifier};
 use kemlane_pki::{Chain, Demand, Peer, Policy};
+use kemlane_suite::Method;
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{CertificateError, DigitallySignedStruct, OtherError, ProtocolVersion};
+use rustls::{
+    CertificateError, DigitallySignedStruct, OtherError, PeerMisbehaved, ProtocolVersion,
+};
 
 use crate::authorize::Gate;
 
@@ -63,7 +66,8 @@ impl Trust {
         );
         match (self.policy).is_signed_by(leaf, is_tls12, scheme, message, signed.signature()) {
             true => Ok(HandshakeSignatureValid::assertion()),
-            false => Err(CertificateError::BadSignature.into()),
+            false if is_in_version(scheme, is_tls12) => Err(CertificateError::BadSignature.into()),
+            false => Err(PeerMisbehaved::SignedHandshakeWithUnadvertisedSigScheme.into()),
         }
     }
 
@@ -99,6 +103,16 @@ impl Verifier for Trust {
         signature: &[u8],
     ) -> bool {
         (self.policy).verify_signature(key, scheme, content, signature)
+    }
+}
+
+/// Whether `scheme` may sign a handshake in that version of TLS.
+fn is_in_version(scheme: Scheme, is_tls12: bool) -> bool {
+    let mut known = Method::all().iter().filter_map(Method::scheme);
+    match known.find(|it| it.code_point == scheme.0) {
+        Some(known) if is_tls12 => known.tls12_key.is_some(),
+        Some(_) => scheme.signs_handshakes(),
+        None => false,
     }
 }
 

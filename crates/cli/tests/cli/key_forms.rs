@@ -201,7 +201,11 @@ fn a_root_whose_key_field_holds_a_whole_key_info_is_refused() {
                 kemlane(&dir, &format!("cert verify --ca root.der {file}"))
             };
             verify(key.public_key()).succeeds();
-            verify(key.spki()).fails(1, "signature");
+            let reason = match algorithm {
+                "ML-DSA-44" => "has 1334 bytes, but must have 1312",
+                _ => "signature",
+            };
+            verify(key.spki()).fails(1, reason);
         }
     }
 }

@@ -93,6 +93,16 @@ fn a_point_may_be_compressed() {
         let args = format!("--cert short.pem --key short.key {engine}");
         serve(&dir, &args).connect(&args).succeeds();
     }
+    kemlane(
+        &dir,
+        "cert csr --key short.key --name localhost --out new.csr",
+    )
+    .succeeds();
+    kemlane(
+        &dir,
+        "cert issue --ca ca.pem --ca-key ca.key --csr new.csr --out new.pem",
+    )
+    .succeeds();
     let mut negated = kemlane(
         &dir,
         "cert verify --ca ca.pem --key negated.key negated.pem",

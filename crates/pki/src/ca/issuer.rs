@@ -13,6 +13,7 @@ use super::original::Occasion;
 use super::template::extension;
 use super::{Issued, PublicKey, Purpose, Signer, Template};
 use crate::Certificate;
+use crate::algorithm_id::is_same_key;
 use crate::distinguished_name::DistinguishedName;
 use crate::error::Problem;
 use crate::signed::Signed;
@@ -39,7 +40,9 @@ impl Issuer {
             Ok(Certificate::parse_all(file)?)
         })?;
         let signer = signer?;
-        let own = take(&mut others, |tbs| tbs.key == signer.public_key().info);
+        let own = take(&mut others, |tbs| {
+            is_same_key(&tbs.key, &signer.public_key().info)
+        });
         let own = own.ok_or_else(|| Problem::KeyMismatch(certificate_file.into()).at(key_file))?;
         if !own.is_ca() && !own.may_issue() {
             return Err(Fault::NotCa.at(certificate_file));
@@ -85,7 +88,7 @@ impl Issuer {
 
     /// Certifies `key`, if this CA and those known above it may.
     pub fn issue(&self, key: &PublicKey, template: &Template) -> Result<Issued, Error> {
-        let is_own_key = key.info == self.signer.public_key().info;
+        let is_own_key = is_same_key(&key.info, &self.signer.public_key().info);
         match &template.original {
             Some((original, Occasion::Renewal)) => {
                 let old = &original.certificate;

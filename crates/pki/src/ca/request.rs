@@ -14,6 +14,7 @@ use super::error::{Error, Fault, read};
 use super::issued::check_len;
 use super::template::extension;
 use super::{Original, PublicKey, Signer, Subject};
+use crate::algorithm_id::is_same_key;
 use crate::distinguished_name::DistinguishedName;
 use crate::document::{REQUEST, REQUESTS, pem};
 use crate::error::Problem;
@@ -57,9 +58,9 @@ impl Request {
     /// A request for the names in `original`, and for its key identifier if the key is the same.
     pub fn create_like(signer: &Signer, original: &Original) -> Result<String, Error> {
         let certificate = &original.certificate;
-        let is_same_key = *certificate.key_info() == signer.public_key().info;
+        let keeps_key = is_same_key(certificate.key_info(), &signer.public_key().info);
         let key_id = certificate.extensions().key_id.as_deref();
-        Self::sign(signer, &original.subject()?, key_id.filter(|_| is_same_key))
+        Self::sign(signer, &original.subject()?, key_id.filter(|_| keeps_key))
     }
 
     fn sign(signer: &Signer, subject: &Subject, key_id: Option<&[u8]>) -> Result<String, Error> {

@@ -12,6 +12,7 @@ use super::error::{Error, Fault, Usage, read};
 use super::original::lowest;
 use super::{Issuer, Serial};
 use crate::Certificate;
+use crate::algorithm_id::is_same_key;
 use crate::signed::Signed;
 
 const REASONS: [(&str, CrlReason); 6] = [
@@ -58,7 +59,8 @@ impl Issuer {
             let certificate = lowest(Certificate::parse_all(file)?)?;
             let tbs = certificate.tbs();
             self.check_own(&tbs.issuer, &Signed::split(certificate.der())?)?;
-            if certificate.is_self_issued() && tbs.key == self.signer.public_key().info {
+            if certificate.is_self_issued() && is_same_key(&tbs.key, &self.signer.public_key().info)
+            {
                 return Err(Fault::RevokesRoot);
             }
             Ok(Serial(Decode::from_der(&tbs.serial.to_der()?)?))
