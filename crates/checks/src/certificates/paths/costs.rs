@@ -15,8 +15,10 @@ const MEMORY_MIB: u32 = 256;
 
 const TOO_MANY: Option<&str> = Some("too many possible issuers");
 
+type Make = fn(&mut Rng) -> Case;
+
 pub(super) fn check(kemlane: &Path) -> Result<()> {
-    let cases: [(_, fn(&mut Rng) -> Case, _); _] = [
+    let cases: [(_, Make, _); _] = [
         ("CAs that all certify one another", mesh, TOO_MANY),
         ("31 CAs of one very long name", namesakes, TOO_MANY),
         (

@@ -54,7 +54,11 @@ pub(super) fn name(tag: u8, levels: &[(u8, &str)]) -> Vec<u8> {
 }
 
 pub(super) fn extension(id: u8, is_critical: bool, value: Vec<u8>) -> Vec<u8> {
-    let critical = is_critical.then(|| tlv(1, [0xff])).unwrap_or_default();
+    let critical = if is_critical {
+        tlv(1, [0xff])
+    } else {
+        Vec::new()
+    };
     sequence([tlv(6, [85, 29, id]), critical, tlv(4, value)])
 }
 

@@ -46,6 +46,8 @@ const FORMS: [Form; 4] = [
 ];
 const WILDCARD: &[u8] = b"*.a.example";
 
+type Topic = fn(&mut Maker);
+
 pub(super) fn case(seed: u64) -> (Case, Vec<Mark>) {
     let mut maker = Maker {
         rng: Rng::with_seed(seed),
@@ -55,7 +57,7 @@ pub(super) fn case(seed: u64) -> (Case, Vec<Mark>) {
     };
     maker.holders();
     maker.basic_constraints();
-    let topics: [(u8, fn(&mut Maker)); _] = [
+    let topics: [(u8, Topic); _] = [
         (35, Maker::name_constraints),
         (40, Maker::policies),
         (15, Maker::key_usages),
