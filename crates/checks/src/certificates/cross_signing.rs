@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use kemlane_kit::{Scratch, process};
 
-/// Its name has BMPStrings, and its key identifier is no hash.
+/// Names get BMPStrings, which we would not choose.
 const ODD_CA: &str = "[req]\ndistinguished_name = dn\nx509_extensions = ca\nstring_mask = MASK:0x800\n\
     [dn]\n[ca]\nbasicConstraints = critical, CA:TRUE\nkeyUsage = critical, keyCertSign, cRLSign\n";
+const THEIRS: &str = "-config odd.cnf -utf8 -subj /C=DE/O=Müller+OU=PKI/CN=Theirs";
 const CA: &str = "basicConstraints = critical, CA:TRUE\nkeyUsage = critical, keyCertSign\n";
 
 struct Bench<'a> {
@@ -31,7 +32,7 @@ pub(super) fn check(kemlane: &Path, openssl: &Path) -> Result<()> {
             &format!("kemlane cert issue {by_us} --csr csr --purpose ca"),
         ]),
         ("we cross-sign OpenSSL's request for a key identifier", "theirs", odd_id, &[
-            "openssl x509 -x509toreq -copy_extensions copy -in theirs.pem -key theirs.key -out csr",
+            &format!("openssl req -new {THEIRS} -key theirs.key {odd_id} -out csr"),
             &format!("kemlane cert issue {by_us} --csr csr --purpose ca"),
         ]),
         ("we cross-sign with the key of OpenSSL's CA", "ours", odd_id, &[
@@ -72,8 +73,8 @@ impl<'a> Bench<'a> {
         };
         bench.run(&[
             &format!(
-                "openssl req -x509 -config odd.cnf -newkey rsa:2048 -noenc -utf8 {key_id} \
-                 -subj /C=DE/O=Müller+OU=PKI/CN=Theirs -keyout theirs.key -out theirs.pem"
+                "openssl req -x509 {THEIRS} -newkey rsa:2048 -noenc {key_id} \
+                 -keyout theirs.key -out theirs.pem"
             ),
             "kemlane cert keygen --key ours.key",
             "kemlane cert issue --root --ca-key ours.key --subject /C=DE/O=Bücher/CN=Ours --out ours.pem",

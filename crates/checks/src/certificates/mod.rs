@@ -24,9 +24,8 @@ const DEADLINE: Duration = Duration::from_mins(10);
 pub struct Options {
     #[command(flatten)]
     openssl: interop::OpensslFlag,
-    /// An OpenSSL without ML-DSA
-    #[arg(long, value_name = "PROGRAM", default_value = "/usr/bin/openssl")]
-    #[arg(value_parser = interop::program)]
+    /// The path of an OpenSSL without ML-DSA
+    #[arg(long, value_name = "PATH", default_value = "/usr/bin/openssl", value_parser = interop::program)]
     old_openssl: PathBuf,
     /// Leave out the XMSS profiles at levels 3 and 5 and the small SLH-DSA-SHAKE sets, which are slow
     #[arg(long)]
