@@ -223,6 +223,8 @@ pub(super) enum Usage {
     SubjectType,
     #[error("not a name constraint: {0}")]
     Constraint(&'static str),
+    #[error("the new constraints would drop the certificate's own ({1}); give {0} too")]
+    DroppedConstraints(&'static str, String),
     #[error("{0} is for a CA; add --purpose ca, or leave it out")]
     OnlyForCa(&'static str),
     #[error("{0:?} is not a CRL's URL; write it in ASCII, as in http://pki.example/ca.crl")]

@@ -123,6 +123,18 @@ impl Template {
     ) -> Result<Self, Error> {
         if !permitted.is_empty() || !excluded.is_empty() {
             self.require_ca("a name constraint")?;
+            // The new lists replace the original's, which must not vanish unnoticed.
+            let old = self.original.as_ref();
+            let [was_permitted, was_excluded] =
+                old.map_or_else(Default::default, |(it, _)| it.certificate.constraints());
+            for (flag, old, new) in [
+                ("--permit", was_permitted, permitted),
+                ("--exclude", was_excluded, excluded),
+            ] {
+                if new.is_empty() && !old.is_empty() {
+                    return Err(Usage::DroppedConstraints(flag, old.join(", ")).into());
+                }
+            }
             (self.chosen).push(constraint::extension(permitted, excluded)?);
         }
         Ok(self)

@@ -81,6 +81,8 @@ fn a_root_may_cross_sign_its_next_key_and_limits_carry_over() {
     );
     site.cert("verify --ca ca.pem chain").succeeds();
 
+    (site.cert(&format!("{CROSS_SIGN} next.pem --exclude b.example")))
+        .fails(2, "own (DNS:a.example); give --permit too");
     (site.cert(&format!("{CROSS_SIGN} next.pem --permit b.example"))).succeeds();
     site.write(
         "chain",

@@ -12,7 +12,7 @@ use crate::ca::error::Fault;
 use crate::error::Problem;
 
 const VERSION: u32 = 1;
-/// About 250,000 certificates.
+/// About 200,000 certificates.
 const MAX_MIB: u64 = 128;
 
 /// A serial number is as `issue` prints it, and `ca` is its issuer's [`ca_id`](super::ca_id).
