@@ -27,7 +27,10 @@ pub(crate) fn decrypted(document: Document, contents: &Contents) -> Result<Docum
 
 /// Whether `path` is an ordinary file that is PKCS#12, or has a private key. Nothing is decrypted.
 pub fn holds_private_key(path: &Path) -> bool {
-    let look = |file: &[u8]| Ok(pkcs12::is_one(file) || PRIVATE_KEYS.all(file).is_ok());
+    let look = |file: &[u8]| match PRIVATE_KEYS.all(file) {
+        Ok(_) | Err(Problem::TraditionalEncryption | Problem::JavaKeystore) => Ok(true),
+        Err(_) => Ok(pkcs12::is_one(file)),
+    };
     let found = || Contents::read(path)?.parse_packed(look);
     path.is_file() && found().unwrap_or(false)
 }

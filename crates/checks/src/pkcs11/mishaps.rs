@@ -46,6 +46,12 @@ fn endure(site: &Site, engine: &str) -> Result<()> {
         || Ok(is_served()?.then_some(())),
     )?;
 
+    // SoftHSM itself finds its store again only after a restart.
+    fs::rename(site.path("tokens"), site.path("away"))?;
+    ensure!(!is_served()?, "a token without its store has signed");
+    fs::rename(site.path("away"), site.path("tokens"))?;
+    wait_for("the store to be found", || Ok(is_served()?.then_some(())))?;
+
     begin("hang")?;
     let waiting = Process::start(&mut site.connect(&server, "localhost"))?;
     wait_for("a signature to hang", || Ok(end("hanging").ok()))?;

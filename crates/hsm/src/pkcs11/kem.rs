@@ -11,7 +11,8 @@ use kemlane_crypto::{self as crypto, Pending, PrivateKey, SharedSecret};
 use kemlane_suite::Kem;
 use zeroize::Zeroizing;
 
-use super::token::{Login, Token, module, only};
+use super::module::Module;
+use super::token::{Login, Token, only};
 use super::worker::{OPEN_TIMEOUT, Worker, within};
 use super::{Fault, TokenError, TokenUri};
 use crate::Pin;
@@ -37,7 +38,7 @@ impl TokenKey {
     ) -> Result<Self, TokenError> {
         let (ciphertext, sent) = kem.encapsulate(public_key).map_err(Fault::Suite)?;
         let (uri, pin) = (uri.clone(), pin.clone());
-        let worker = Worker::start(move |login| {
+        let worker = Worker::start(Module::at(&uri.module), move |login| {
             let mut key = log_in(&uri, &pin, login)?.into_key(&uri, kem)?;
             key.check(&ciphertext, sent.expose_secret()).map(|()| key)
         })?;
@@ -50,6 +51,7 @@ impl TokenKey {
     /// Has the token make a key that cannot be read, under the URI's `object` and `id`. Returns the
     /// public half.
     pub fn generate(uri: &TokenUri, pin: &Pin, kem: &'static Kem) -> Result<Vec<u8>, TokenError> {
+        let _era = Module::at(&uri.module).enter();
         let (named, pin) = (uri.clone(), pin.clone());
         let token = within(OPEN_TIMEOUT, move || log_in(&named, &pin, Login::ToWrite))?;
         Ok(token.generate(uri, kem)?)
@@ -70,7 +72,8 @@ impl PrivateKey for TokenKey {
 }
 
 fn log_in(uri: &TokenUri, pin: &Pin, login: Login) -> Result<Token, Fault> {
-    match module(&uri.module)?.is_fn_supported(Function::DecapsulateKey) {
+    let api = Module::at(&uri.module).api()?;
+    match api.is_fn_supported(Function::DecapsulateKey) {
         true => Token::log_in(uri, pin, login),
         false => Err(Fault::TooOld(uri.module.clone())),
     }

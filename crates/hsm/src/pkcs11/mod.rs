@@ -2,6 +2,7 @@
 
 mod kem;
 mod mechanism;
+mod module;
 mod refusals;
 mod signer;
 mod token;

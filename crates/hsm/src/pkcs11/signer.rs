@@ -8,6 +8,7 @@ use der::{Decode, Encode};
 use kemlane_suite::{ExternalKey, Order, Signature, SigningKey};
 
 use super::mechanism::Signing;
+use super::module::Module;
 use super::token::{Token, only};
 use super::worker::Worker;
 use super::{Fault, TokenError, TokenUri};
@@ -37,7 +38,9 @@ pub fn open_signing_key(
     spki: Option<&[u8]>,
 ) -> Result<SigningKey, TokenError> {
     let (uri, pin) = (uri.clone(), pin.clone());
-    let worker = Worker::start(move |login| Key::find(Token::log_in(&uri, &pin, login)?, &uri))?;
+    let worker = Worker::start(Module::at(&uri.module), move |login| {
+        Key::find(Token::log_in(&uri, &pin, login)?, &uri)
+    })?;
     let public = spki.map_or_else(|| worker.call_blocking(Key::spki), |it| Ok(it.into()))?;
     let key = SigningKey::external(&public, Box::new(worker)).map_err(Fault::Suite)?;
     if spki.is_some() {

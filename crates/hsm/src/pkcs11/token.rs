@@ -1,36 +1,16 @@
 //! A session with a token.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use cryptoki::context::{CInitializeArgs, CInitializeFlags, Pkcs11};
 use cryptoki::error::{Error, RvError};
 use cryptoki::object::{Attribute, AttributeType, ObjectClass, ObjectHandle};
 use cryptoki::session::{Session, SessionState, UserType};
 use cryptoki::types::RawAuthPin;
 
+use super::module::{Module, lock};
 use super::refusals::{self, Standing};
 use super::{Fault, TokenUri};
 use crate::Pin;
-
-/// A module is loaded once for the whole process, and is never unloaded: a reload opens its key
-/// while the old one is still in use. One that has been reset needs initialising again.
-pub(super) fn module(path: &Path) -> Result<Pkcs11, Fault> {
-    static LOADED: Mutex<Vec<(PathBuf, Pkcs11)>> = Mutex::new(Vec::new());
-    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    let module = match loaded.iter().find(|(known, _)| known == path) {
-        Some((_, module)) => module.clone(),
-        None => {
-            let module = Pkcs11::new(path).map_err(|cause| Fault::Module(path.into(), cause))?;
-            loaded.push((path.into(), module.clone()));
-            module
-        }
-    };
-    match module.initialize(CInitializeArgs::new(CInitializeFlags::OS_LOCKING_OK)) {
-        Ok(()) | Err(Error::Pkcs11(RvError::CryptokiAlreadyInitialized, _)) => Ok(module),
-        Err(cause) => Err(Fault::Module(path.into(), cause)),
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Login {
@@ -46,9 +26,8 @@ impl Token {
     pub(super) fn log_in(uri: &TokenUri, pin: &Pin, login: Login) -> Result<Self, Fault> {
         // Keys that lose their sessions together must not each try a PIN that has been changed.
         static TURN: Mutex<()> = Mutex::new(());
-        let _turn =
-            (login == Login::Again).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner));
-        let module = module(&uri.module)?;
+        let _turn = (login == Login::Again).then(|| lock(&TURN));
+        let module = Module::at(&uri.module).api()?;
         let mut slots = module.get_slots_with_initialized_token()?;
         slots.retain(|&slot| {
             module

@@ -1,13 +1,14 @@
 //! The thread that calls a token for one key, and opens its session again when that is lost.
 
 use std::sync::mpsc as blocking;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use cryptoki::error::{Error, RvError};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Fault;
+use super::module::{Era, Module};
 use super::token::Login;
 
 /// For a call, its wait for the others included. It is below a server's limit on a handshake, so
@@ -29,9 +30,10 @@ pub(super) struct Worker<K> {
 impl<K: Send + 'static> Worker<K> {
     /// `open` logs in and finds the key. This blocks until it has done so once.
     pub(super) fn start(
+        module: &'static Module,
         open: impl Fn(Login) -> Result<K, Fault> + Send + 'static,
     ) -> Result<Self, Fault> {
-        let mut link = within(OPEN_TIMEOUT, move || Link::new(Box::new(open)))?;
+        let mut link = within(OPEN_TIMEOUT, move || Link::new(module, Box::new(open)))?;
         let (jobs, mut queue) = mpsc::channel::<Job<K>>(QUEUE_LEN);
         spawn(move || {
             while let Some(job) = queue.blocking_recv() {
@@ -78,38 +80,71 @@ impl<K: Send + 'static> Worker<K> {
 type Open<K> = Box<dyn Fn(Login) -> Result<K, Fault> + Send>;
 
 struct Link<K> {
+    module: &'static Module,
     open: Open<K>,
-    key: Option<K>,
+    key: Option<(K, Era)>,
     /// When and why a new session last failed to help.
     failure: Option<(Instant, String)>,
 }
 
 impl<K> Link<K> {
-    fn new(open: Open<K>) -> Result<Self, Fault> {
+    fn new(module: &'static Module, open: Open<K>) -> Result<Self, Fault> {
+        let era = module.enter();
         Ok(Self {
-            key: Some(open(Login::First)?),
+            key: Some((open(Login::First)?, *era)),
+            module,
             open,
             failure: None,
         })
     }
 
     fn run<T>(&mut self, work: impl Fn(&K) -> Result<T, Fault>) -> Result<T, Fault> {
-        match self.key.as_ref().map(&work) {
-            Some(Err(fault)) if may_mean_loss(&fault) => {}
+        let era = self.module.enter();
+        let key = self.key.as_ref().filter(|(_, opened)| *opened == *era);
+        match key.map(|(key, _)| work(key)) {
+            Some(Err(fault)) if may_mean_loss(&fault) => drop(era),
             Some(result) => return result,
-            None => {}
+            None => drop(era),
         }
         if let Some((_, why)) = self.failure.as_ref().filter(|it| it.0.elapsed() < PAUSE) {
             return Err(Fault::Paused(why.clone()));
         }
-        // The old session is closed first, since the new one may get its handle.
-        self.key = None;
-        let result = (self.open)(Login::Again).and_then(|key| work(self.key.insert(key)));
+        let mut result = self.run_afresh(&work);
+        let is_unreachable = matches!(
+            result,
+            Err(Fault::Token(_) | Fault::NotOne { count: 0, .. })
+        );
+        if is_unreachable && self.key.is_none() && self.module.restart() {
+            result = self.run_afresh(&work);
+        }
         match &result {
             Ok(_) => tracing::warn!("the token's session was lost, and is open again"),
             Err(fault) => self.failure = Some((Instant::now(), fault.to_string())),
         }
         result
+    }
+
+    /// The old session is closed first, since the new one may get its handle.
+    fn run_afresh<T>(&mut self, work: impl Fn(&K) -> Result<T, Fault>) -> Result<T, Fault> {
+        self.close();
+        let era = self.module.enter();
+        let (key, _) = self.key.insert(((self.open)(Login::Again)?, *era));
+        work(key)
+    }
+
+    /// A restart has closed the sessions before it, and their handles may now be those of others.
+    fn close(&mut self) {
+        let era = self.module.enter();
+        match self.key.take() {
+            Some((key, opened)) if opened != *era => mem::forget(key),
+            key => drop(key),
+        }
+    }
+}
+
+impl<K> Drop for Link<K> {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 
@@ -176,15 +211,16 @@ mod tests {
         let failing =
             |code| move |_: &usize| Err::<(), _>(Error::Pkcs11(code, Function::Sign).into());
         let sessions = AtomicUsize::new(0);
-        let mut link = Link::new(Box::new(move |_| Ok(sessions.fetch_add(1, Relaxed)))).unwrap();
+        let open = Box::new(move |_| Ok(sessions.fetch_add(1, Relaxed)));
+        let mut link = Link::new(Module::at("unused".as_ref()), open).unwrap();
         link.run(failing(RvError::MechanismInvalid)).unwrap_err();
-        assert_eq!(link.key, Some(0));
+        assert_eq!(link.key, Some((0, None)));
 
         let lost = failing(RvError::SessionClosed);
         link.run(|key| if *key == 0 { lost(key) } else { Ok(()) })
             .unwrap();
         link.run(lost).unwrap_err();
         assert!(matches!(link.run(lost), Err(Fault::Paused(_))));
-        assert_eq!(link.key, Some(2));
+        assert_eq!(link.key, Some((2, None)));
     }
 }

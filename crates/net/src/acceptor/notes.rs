@@ -24,6 +24,7 @@ pub(super) struct Notes {
     pub(super) client_scheme: OnceCell<SignatureScheme>,
     pub(super) rejection: OnceCell<Rejection>,
     pub(super) has_signed: Cell<bool>,
+    pub(super) signing_failure: OnceCell<String>,
     pub(super) tickets: Option<TicketNotes>,
 }
 
@@ -35,6 +36,7 @@ impl Notes {
             client_scheme: OnceCell::new(),
             rejection: OnceCell::new(),
             has_signed: Cell::new(false),
+            signing_failure: OnceCell::new(),
             tickets,
         }
     }
@@ -54,7 +56,7 @@ impl ResolvesServerCert for Chosen {
     }
 }
 
-/// A key, or its signer, that notes when it has signed.
+/// A key, or its signer, that notes when it has signed, or why it could not.
 #[derive(Debug)]
 pub(super) struct Noting<T>(pub(super) T);
 
@@ -71,7 +73,11 @@ impl SigningKey for Noting<Arc<dyn SigningKey>> {
 impl Signer for Noting<Box<dyn Signer>> {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
         NOTES.try_with(|notes| notes.has_signed.set(true)).ok();
-        self.0.sign(message)
+        self.0.sign(message).inspect_err(|error| {
+            if let rustls::Error::General(why) = error {
+                _ = NOTES.try_with(|notes| notes.signing_failure.set(why.clone()));
+            }
+        })
     }
 
     fn scheme(&self) -> SignatureScheme {

@@ -146,13 +146,17 @@ impl OnRustls {
             };
             progress.ticket_refusal = TicketNotes::with(|notes| notes.refusal.get());
             progress.is_refused = scheme.is_none() && result.is_err();
-            let stream = result.map_err(|error| match scheme {
-                None => identity.why_unusable(has_tls13(&offer)),
-                Some(_) => NOTES.with(|notes| match notes.rejection.get() {
-                    Some(rejection) => explain_rejection(rejection, Side::Client),
-                    None => explain(&error, Side::Client),
-                }),
-            })?;
+            let stream =
+                result.map_err(|error| match scheme {
+                    None => identity.why_unusable(has_tls13(&offer)),
+                    Some(_) => NOTES.with(|notes| {
+                        match (notes.rejection.get(), notes.signing_failure.get()) {
+                            (Some(rejection), _) => explain_rejection(rejection, Side::Client),
+                            (_, Some(why)) => Error::new(ErrorKind::Device, why),
+                            _ => explain(&error, Side::Client),
+                        }
+                    }),
+                })?;
 
             let mut negotiated = Negotiated::from_rustls(stream.get_ref().1);
             negotiated.server_name = progress.server_name.clone();

@@ -1,5 +1,6 @@
 //! Keys under a passphrase: encrypted PKCS#8 (RFC 5958, section 3), and PKCS#12.
 
+mod ber;
 mod kdf;
 pub(crate) mod pkcs12;
 mod scheme;

@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 use super::kdf::{Kdf, Purpose, bmp_string};
 use super::scheme::{Opener, random, unsupported};
-use super::{open_key, seal_key};
+use super::{ber, open_key, seal_key};
 use crate::Passphrase;
 use crate::error::Problem;
 
@@ -81,7 +81,7 @@ struct EncryptedContent<'a> {
     ciphertext: AnyRef<'a>,
 }
 
-/// Whether the file starts as one does, even if it is cut short or in BER.
+/// Whether the file starts as one does, even if it is cut short.
 pub(crate) fn is_one(file: &[u8]) -> bool {
     let [0x30, len @ 0x80..=0x83, rest @ ..] = file else {
         return false;
@@ -94,10 +94,6 @@ pub(crate) fn is_one(file: &[u8]) -> bool {
 pub(crate) fn unpack(file: &[u8], passphrase: &Passphrase) -> Result<Zeroizing<Vec<u8>>, Problem> {
     let documents = Opener::try_with(passphrase, |opener| open(file, opener));
     documents.map_err(|problem| match problem {
-        // BER's indefinite length.
-        Problem::KeyEncoding(_) if file.starts_with(&[0x30, 0x80]) => {
-            Problem::UnsupportedPkcs12("BER in place of DER".into())
-        }
         Problem::KeyEncoding(cause) => Problem::malformed("PKCS#12 file", cause),
         Problem::UnsupportedEncryption(what) => Problem::UnsupportedPkcs12(what),
         other => other,
@@ -105,7 +101,8 @@ pub(crate) fn unpack(file: &[u8], passphrase: &Passphrase) -> Result<Zeroizing<V
 }
 
 fn open(file: &[u8], opener: &mut Opener<'_>) -> Result<Zeroizing<Vec<u8>>, Problem> {
-    let (Pfx { safes, mac, .. }, rest) = Pfx::from_der_partial(file)?;
+    let (der, rest) = ber::to_der(file)?;
+    let Pfx { safes, mac, .. } = Pfx::from_der(&der)?;
     if !rest.trim_ascii().is_empty() {
         return Err(Problem::CutDer(1));
     }
@@ -115,7 +112,8 @@ fn open(file: &[u8], opener: &mut Opener<'_>) -> Result<Zeroizing<Vec<u8>>, Prob
     }
     // They are smaller than the file, so no copy is left behind by growing.
     let mut documents = Zeroizing::new(Vec::with_capacity(file.len()));
-    let opened = (Vec::<Typed<'_>>::from_der(safes)?.iter())
+    let (safes, _) = ber::to_der(safes)?;
+    let opened = (Vec::<Typed<'_>>::from_der(&safes)?.iter())
         .try_for_each(|safe| open_safe(safe, opener, &mut documents));
     match opened {
         Err(Problem::WrongPassphrase) if mac.is_some() => {
@@ -134,9 +132,9 @@ fn open_safe(
     let bags = match safe.kind {
         ENCRYPTED_DATA => {
             let EncryptedData { content, .. } = safe.value.decode_as()?;
-            opener.decrypt(content.scheme, content.ciphertext.value())?
+            opener.decrypt(content.scheme, &ber::implicit_octets(content.ciphertext)?)?
         }
-        _ => Zeroizing::new(safe.octets(DATA)?.to_vec()),
+        _ => ber::to_der(safe.octets(DATA)?)?.0,
     };
     for Typed { kind, value, .. } in Vec::from_der(&bags)? {
         match kind {

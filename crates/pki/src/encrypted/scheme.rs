@@ -4,11 +4,12 @@ use aws_lc_rs::digest::{Algorithm, SHA1_FOR_LEGACY_USE_ONLY};
 use cbc::cipher::block_padding::Pkcs7;
 use cbc::cipher::{BlockCipherDecrypt, BlockModeDecrypt, KeyInit, KeyIvInit};
 use der::asn1::{AnyRef, ObjectIdentifier, OctetStringRef};
-use der::{Decode, Encode, ErrorKind, Sequence};
+use der::{Encode, ErrorKind, Sequence};
 use pkcs5::pbes2::{self, PBES2_OID};
 use pkcs8::AlgorithmIdentifierRef;
 use zeroize::Zeroizing;
 
+use super::ber;
 use super::kdf::{Kdf, Purpose, bmp_string};
 use crate::Passphrase;
 use crate::error::Problem;
@@ -57,7 +58,7 @@ impl Opener<'_> {
         }
     }
 
-    /// The plaintext, which is one SEQUENCE.
+    /// The plaintext, which is one SEQUENCE, as DER.
     pub(super) fn decrypt(
         &mut self,
         scheme: AlgorithmIdentifierRef<'_>,
@@ -73,8 +74,10 @@ impl Opener<'_> {
         };
         text.truncate(len);
         // One wrong passphrase in 256 gives good padding.
-        let is_sequence = Vec::<AnyRef<'_>>::from_der(&text).is_ok();
-        is_sequence.then_some(text).ok_or(Problem::WrongPassphrase)
+        match (text.first(), ber::to_der(&text)) {
+            (Some(0x30), Ok((der, []))) => Ok(der),
+            _ => Err(Problem::WrongPassphrase),
+        }
     }
 
     fn pbes2(&mut self, parameters: AnyRef<'_>, text: &mut [u8]) -> Result<usize, Problem> {

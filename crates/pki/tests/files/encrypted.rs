@@ -55,6 +55,16 @@ fn a_keystore_of_javas_opens() {
 }
 
 #[test]
+fn pkcs12_in_ber_opens_unless_it_nests_without_end() {
+    let file = fs::read(kept("pk12util.p12")).unwrap();
+    assert!(file.starts_with(&[0x30, 0x80]));
+    load(&*file, PASSPHRASE).unwrap();
+    assert_refused(load(&file[..file.len() - 1], PASSPHRASE), "malformed");
+    let deep = [&file[..5], &[0x30, 0x80].repeat(1 << 20)].concat();
+    assert_refused(load(deep, PASSPHRASE), "nest");
+}
+
+#[test]
 fn good_padding_does_not_hide_a_wrong_passphrase() {
     let file = fs::read(kept("openssl.key")).unwrap();
     for guess in 0..1000 {
@@ -99,10 +109,6 @@ fn pkcs12_that_is_changed_or_cut_is_refused() {
 
 #[test]
 fn what_is_not_supported_is_named_with_its_cure() {
-    let mut ber = fs::read(kept("openssl.p12")).unwrap();
-    ber.splice(1..4, [0x80]);
-    ber.extend([0, 0]);
-    assert_refused(load(ber, PASSPHRASE), "not supported (BER");
     for (name, message) in [
         ("openssl-camellia.key", "not supported (OID 1.2.392"),
         ("openssl-camellia.key", "openssl pkcs8 -topk8"),
