@@ -16,7 +16,13 @@ const NO_MAXIMUM: i64 = 0;
 const UNUSABLE: i64 = -1;
 
 /// An upper bound on the length of [`ENTRIES`].
-pub(crate) const MAX_ENTRIES: usize = Group::all().len() + Signature::all().len();
+pub(crate) const MAX_ENTRIES: usize = {
+    let (mut count, mut rows) = (Group::all().len(), Signature::all());
+    while let [row, rest @ ..] = rows {
+        (count, rows) = (count + row.is_post_quantum() as usize, rest);
+    }
+    count
+};
 
 /// Built once and never freed: OpenSSL keeps pointers to the names, and the module stays mapped.
 pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {

@@ -309,8 +309,8 @@ impl Signature {
     }
 
     /// Whether it is believed to withstand a quantum computer.
-    pub fn is_post_quantum(&self) -> bool {
-        self.standing != Standing::Classical
+    pub const fn is_post_quantum(&self) -> bool {
+        !matches!(self.standing, Standing::Classical)
     }
 
     /// Whether it has parameter sets or identifiers that no standard defines.
