@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use der::asn1::{Any, AnyRef};
+use der::asn1::Any;
 use der::oid::db::rfc3280::EMAIL_ADDRESS;
 use der::oid::db::rfc4519::COMMON_NAME;
 use der::{
@@ -58,9 +58,17 @@ impl DistinguishedName {
         Self::from_der(&name.to_der()?)
     }
 
-    /// The name one `level` below.
-    pub(crate) fn with(&self, level: AnyRef<'_>) -> der::Result<Self> {
-        Self::new([&self.contents[..], &level.to_der()?].concat())
+    /// Its levels, and then those of `below`.
+    pub(crate) fn join(&self, below: &Self) -> Self {
+        Self {
+            contents: [&self.contents[..], &below.contents].concat(),
+            folded: [&self.folded[..], &below.folded].concat(),
+        }
+    }
+
+    /// Whether it equals `above.join(below)`.
+    pub(crate) fn is_joined(&self, above: &Self, below: &Self) -> bool {
+        self.folded.strip_prefix(&above.folded[..]) == Some(&below.folded)
     }
 
     /// Its DER, without the outermost tag and length.

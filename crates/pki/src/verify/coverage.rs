@@ -38,7 +38,7 @@ pub(super) fn weigh(
             .clone()
             .filter(|it| it.is_own == has_own)
             .map(|it| it.crl);
-        let bases = newest(chosen.clone().filter(|crl| !crl.is_delta()));
+        let bases = newest_of_each_scope(chosen.clone().filter(|crl| !crl.is_delta()).collect());
         is_whole &= !bases.is_empty();
 
         let has_base = |crl: &Crl| bases.iter().any(|base| base.has_scope_of(crl));
@@ -69,6 +69,16 @@ pub(super) fn weigh(
 }
 
 const GAP: &str = "is a delta to a later complete CRL than the one given";
+
+/// CRL numbers order only the lists of one scope (section 5.2.3).
+fn newest_of_each_scope(mut crls: Vec<&Crl>) -> Vec<&Crl> {
+    let mut found = Vec::new();
+    while let Some(&first) = crls.first() {
+        let editions = Vec::from_iter(crls.extract_if(.., |it| it.has_scope_of(first)));
+        found.extend(newest(editions.into_iter()));
+    }
+    found
+}
 
 /// By CRL number if all have one, and then by date.
 fn newest<'a>(crls: impl Iterator<Item = &'a Crl> + Clone) -> Vec<&'a Crl> {

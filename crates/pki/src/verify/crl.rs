@@ -1,7 +1,7 @@
 //! Reading certificate revocation lists (RFC 5280, section 5).
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -63,13 +63,14 @@ struct Entry {
     listing: Listing,
 }
 
-/// A later list may lift a hold, and no other revocation (section 5.3.1).
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A later list may lift a hold, and no other revocation (section 5.3.1). Of repeated entries, the
+/// gravest counts.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Listing {
-    Revoked,
-    OnHold,
-    /// A delta CRL's way to lift one.
+    /// A delta CRL's way to lift a hold.
     Lifted,
+    OnHold,
+    Revoked,
 }
 
 impl Crl {
@@ -86,7 +87,12 @@ impl Crl {
         let unusable = |fault: &str| Problem::UnusableCrl(fault.into());
         let body = CrlBody::parse(der).map_err(malformed)?;
         let (mut number, mut base, mut key_id, mut scope) = (None, None, None, Scope::WHOLE);
+        let mut seen = HashSet::new();
         for extension in &body.extensions {
+            if !seen.insert(extension.id.as_bytes()) {
+                let id = shorten(extension.id.to_string());
+                return Err(unusable(&format!("has the extension {id} twice")));
+            }
             let value = extension.value;
             match extension.id.small() {
                 Some(ID_CE_CRL_NUMBER) => number = Some(Uint::from_der(value).map_err(malformed)?),
@@ -127,8 +133,14 @@ impl Crl {
                 Some(CrlReason::RemoveFromCRL) if base.is_some() => Listing::Lifted,
                 _ => Listing::Revoked,
             };
-            let date = entry.date;
-            of_ca.insert(entry.serial.as_bytes().into(), Entry { date, listing });
+            let new = Entry {
+                date: entry.date,
+                listing,
+            };
+            let kept = of_ca.entry(entry.serial.as_bytes().into()).or_insert(new);
+            if listing > kept.listing {
+                *kept = new;
+            }
         }
         Ok(Self {
             file: file.into(),
@@ -169,7 +181,7 @@ impl Crl {
             false => scope.only_cas,
         };
         let leads_here = |point: &&Point| {
-            let is_named = |own: &Vec<_>| point.names.iter().any(|it| own.contains(it));
+            let is_named = |own: &Vec<_>| own.iter().any(|it| point.is_called(it, &self.issuer));
             (point.delegate.as_ref())
                 .map_or(is_direct, |it| scope.is_indirect && *it == self.issuer)
                 && scope.names.as_ref().is_none_or(is_named)

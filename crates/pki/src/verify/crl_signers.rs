@@ -8,7 +8,8 @@ use super::chain::{Chain, Link};
 use super::{Policy, check_signature, rules};
 use crate::Certificate;
 
-/// The certificates that are tried for one CA. Each costs signature checks.
+/// The trusted certificates that are tried for one CA, and as many of the peer's, which so cannot
+/// crowd them out. Each costs signature checks.
 const MAX_SIGNERS: usize = 4;
 
 impl Policy {
@@ -33,11 +34,12 @@ impl Policy {
             .filter_map(|it| it.delegate.as_ref())
             .chain([&ca.tbs().subject]);
         let trusted = names.flat_map(|it| self.roots.named(it)).map(Link::trusted);
-        let beside = chain.into_iter().flat_map(Chain::links).chain(trusted);
+        let sent = chain.into_iter().flat_map(Chain::links);
         let is_on_path = |other: &Certificate| issuers.iter().any(|it| it.certificate() == other);
-        let beside = beside.filter(|it| is_other_key(it.certificate()));
-        let beside = beside.filter(|it| !is_on_path(it.certificate()));
-        let beside = beside.take(MAX_SIGNERS).filter_map(|signer| {
+        let fits = |it: &Link<'_>| is_other_key(it.certificate()) && !is_on_path(it.certificate());
+        let beside = trusted.filter(fits).take(MAX_SIGNERS);
+        let beside = beside.chain(sent.filter(fits).take(MAX_SIGNERS));
+        let beside = beside.filter_map(|signer| {
             let has_issued = |ca: &Link<'_>| {
                 let (signer, ca) = (signer.certificate(), ca.certificate());
                 ca.names_issuer_of(signer) && check_signature(signer, ca, self.algorithms).is_ok()
@@ -50,6 +52,7 @@ impl Policy {
 }
 
 /// Whether `other` has the name and the key usage to sign CRLs in place of `ca`, for `child`.
+/// A leaf must state that usage.
 pub(super) fn may_stand_in(
     other: &Certificate,
     ca: &Certificate,
@@ -59,4 +62,5 @@ pub(super) fn may_stand_in(
     (*name == ca.tbs().subject || child.is_some_and(|it| it.delegates_crls_to(name)))
         && !other.is_same_holder(ca)
         && rules::may_sign_crls(other)
+        && (other.may_issue() || other.extensions().usage.is_some())
 }

@@ -139,13 +139,15 @@ fn mailbox(address: &str) -> Option<(&str, &str)> {
 
 /// RFC 3986, section 3.2. A URI without a host name is refused, as is one that parsers differ on.
 fn uri_host(uri: &str) -> Option<&str> {
-    let rest = uri.split_once(':')?.1.strip_prefix("//")?;
+    let (scheme, rest) = uri.split_once("://")?;
     let authority = rest.split(['/', '?', '#']).next()?;
     let (user, place) = authority.split_once('@').unwrap_or(("", authority));
     let (host, port) = place.split_once(':').unwrap_or((place, ""));
+    let is_scheme = scheme.starts_with(|it: char| it.is_ascii_alphabetic())
+        && (scheme.bytes()).all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it));
     let is_plain = user.bytes().all(|it| it.is_ascii_graphic() && it != b'\\')
         && port.bytes().all(|it| it.is_ascii_digit());
-    (is_plain && is_host(host)).then_some(host)
+    (is_scheme && is_plain && is_host(host)).then_some(host)
 }
 
 fn is_within(name: &GeneralName, host: &str, base: &GeneralName) -> Result<bool, Breach> {

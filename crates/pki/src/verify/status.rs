@@ -95,7 +95,9 @@ impl<'a> Inquiry<'a> {
                 Ok(Some(found)) => found,
                 Ok(None) => continue,
                 Err(fault) => {
-                    match issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
+                    // A peer must not escape a list by leaving out its signer's certificate.
+                    let is_listed = listed.crl.revocation(certificate).is_some();
+                    match !is_listed && issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
                         true => stranger = Some(listed.crl.fault(fault)),
                         false => doubt = Some(listed.crl.fault(fault)),
                     }

@@ -43,7 +43,7 @@ impl Body {
             if listed.is_some() && version != Version::V3 {
                 return Err(Tag::Integer.value_error().into());
             }
-            let (extensions, unusable) = Extensions::read(&Extension::list(listed)?, &issuer);
+            let (extensions, unusable) = Extensions::read(&Extension::list(listed)?);
             let mismatch = (algorithm != signed.algorithm).then_some(Unusable::TwoAlgorithms);
             Ok(Self {
                 version,

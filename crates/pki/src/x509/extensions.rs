@@ -12,7 +12,6 @@ use der::{Decode, Reader, SliceReader, Tag};
 use x509_cert::ext::pkix::{KeyUsage, KeyUsages};
 
 use super::{GeneralName, Oid, Point, constructed, contents, each, optional, primitive};
-use crate::distinguished_name::DistinguishedName;
 
 /// An extension of a certificate, a CRL or one of its entries.
 pub(crate) struct Extension<'a> {
@@ -73,7 +72,7 @@ pub(crate) enum Unusable {
     TwoAlgorithms,
 }
 
-type Read = fn(&mut Extensions, &Extension<'_>, &DistinguishedName) -> der::Result<()>;
+type Read = fn(&mut Extensions, &Extension<'_>) -> der::Result<()>;
 
 /// An extension that only widens what is accepted may be unreadable, unless it is critical.
 #[derive(PartialEq)]
@@ -84,28 +83,28 @@ enum Effect {
 
 #[rustfmt::skip]
 const KNOWN: [(ObjectIdentifier, &str, Effect, Read); 12] = [
-    (ID_CE_BASIC_CONSTRAINTS, "basic constraints extension", Effect::Binds, |all, it, _| {
+    (ID_CE_BASIC_CONSTRAINTS, "basic constraints extension", Effect::Binds, |all, it| {
         (all.is_ca, all.path_len) = fields(it.value, |reader| {
             let is_ca = reader.decode::<Option<bool>>()? == Some(true);
             Ok((is_ca, count(reader, Tag::Integer)?))
         })?;
         Ok(())
     }),
-    (ID_CE_KEY_USAGE, "key usage", Effect::Binds, |all, it, _| {
+    (ID_CE_KEY_USAGE, "key usage", Effect::Binds, |all, it| {
         // One that cannot be read allows nothing.
         all.usage = Some(FlagSet::default());
         KeyUsage::from_der(it.value).map(|usage| all.usage = Some(usage.0))
     }),
-    (ID_CE_EXT_KEY_USAGE, "extended key usage", Effect::Binds, |all, it, _| {
+    (ID_CE_EXT_KEY_USAGE, "extended key usage", Effect::Binds, |all, it| {
         Vec::from_der(it.value).map(|purposes| all.purposes = Some(purposes))
     }),
-    (ID_CE_SUBJECT_ALT_NAME, "subjectAltName", Effect::Binds, |all, it, _| {
+    (ID_CE_SUBJECT_ALT_NAME, "subjectAltName", Effect::Binds, |all, it| {
         Vec::from_der(it.value).map(|names| all.names = names)
     }),
-    (ID_CE_NAME_CONSTRAINTS, "name constraints extension", Effect::Binds, |all, it, _| {
+    (ID_CE_NAME_CONSTRAINTS, "name constraints extension", Effect::Binds, |all, it| {
         NameConstraints::parse(it.value).map(|limits| all.name_constraints = Some(limits))
     }),
-    (ID_CE_CERTIFICATE_POLICIES, "list of policies", Effect::Widens, |all, it, _| {
+    (ID_CE_CERTIFICATE_POLICIES, "list of policies", Effect::Widens, |all, it| {
         // The qualifiers are for people.
         let id = |reader: &mut SliceReader<'_>| {
             let id = reader.decode()?;
@@ -113,37 +112,34 @@ const KNOWN: [(ObjectIdentifier, &str, Effect, Read); 12] = [
         };
         sequences(it.value, id).map(|ids| all.policies = ids)
     }),
-    (ID_CE_POLICY_MAPPINGS, "list of policy mappings", Effect::Binds, |all, it, _| {
+    (ID_CE_POLICY_MAPPINGS, "list of policy mappings", Effect::Binds, |all, it| {
         let pairs = sequences(it.value, |reader| Ok([reader.decode()?, reader.decode()?]));
         pairs.map(|pairs| all.mappings = pairs)
     }),
-    (ID_CE_POLICY_CONSTRAINTS, "policy constraints extension", Effect::Binds, |all, it, _| {
+    (ID_CE_POLICY_CONSTRAINTS, "policy constraints extension", Effect::Binds, |all, it| {
         (all.require_explicit_policy, all.inhibit_mapping) = fields(it.value, |reader| {
             Ok((count(reader, primitive(0))?, count(reader, primitive(1))?))
         })?;
         Ok(())
     }),
-    (ID_CE_INHIBIT_ANY_POLICY, "inhibitAnyPolicy", Effect::Binds, |all, it, _| {
+    (ID_CE_INHIBIT_ANY_POLICY, "inhibitAnyPolicy", Effect::Binds, |all, it| {
         UintRef::from_der(it.value).map(|count| all.inhibit_any_policy = Some(saturated(count)))
     }),
-    (ID_CE_SUBJECT_KEY_IDENTIFIER, "subject key identifier", Effect::Widens, |all, it, _| {
+    (ID_CE_SUBJECT_KEY_IDENTIFIER, "subject key identifier", Effect::Widens, |all, it| {
         let id = contents(&mut SliceReader::new(it.value)?, Tag::OctetString);
         id.map(|id| all.key_id = Some(id.into()))
     }),
-    (ID_CE_AUTHORITY_KEY_IDENTIFIER, "authority key identifier", Effect::Widens, |all, it, _| {
+    (ID_CE_AUTHORITY_KEY_IDENTIFIER, "authority key identifier", Effect::Widens, |all, it| {
         authority_key_id(it.value).map(|id| all.issuer_key_id = id)
     }),
-    (ID_CE_CRL_DISTRIBUTION_POINTS, "list of CRLs", Effect::Widens, |all, it, issuer| {
-        sequences(it.value, |reader| Point::read(reader, issuer)).map(|it| all.crl_points = it)
+    (ID_CE_CRL_DISTRIBUTION_POINTS, "list of CRLs", Effect::Widens, |all, it| {
+        sequences(it.value, Point::read).map(|it| all.crl_points = it)
     }),
 ];
 
 impl Extensions {
     /// A malformed extension is reported ahead of an unknown one, which a trusted CA may have.
-    pub(super) fn read(
-        listed: &[Extension<'_>],
-        issuer: &DistinguishedName,
-    ) -> (Self, Option<Unusable>) {
+    pub(super) fn read(listed: &[Extension<'_>]) -> (Self, Option<Unusable>) {
         let (mut all, mut unusable) = (Self::default(), None);
         let mut seen = [false; KNOWN.len()];
         for extension in listed {
@@ -156,7 +152,7 @@ impl Extensions {
             let (_, name, effect, read) = &KNOWN[index];
             let is_repeated = std::mem::replace(&mut seen[index], true);
             let matters = *effect == Effect::Binds || extension.is_critical;
-            if is_repeated || (read(&mut all, extension, issuer).is_err() && matters) {
+            if is_repeated || (read(&mut all, extension).is_err() && matters) {
                 unusable = Some(Unusable::Malformed(name));
             }
         }

@@ -11,13 +11,16 @@ use crate::distinguished_name::DistinguishedName;
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
     pub(crate) names: Vec<GeneralName>,
+    /// In place of those, one level below the CRL's issuer. Joined, each point of a peer's
+    /// certificate would hold a copy of that name.
+    relative: Option<DistinguishedName>,
     pub(crate) reasons: ReasonFlags,
     /// Who issues its CRLs, if that is not the certificate's issuer.
     pub(crate) delegate: Option<DistinguishedName>,
 }
 
 impl Point {
-    pub(super) fn read(reader: &mut SliceReader<'_>, ca: &DistinguishedName) -> der::Result<Self> {
+    pub(super) fn read(reader: &mut SliceReader<'_>) -> der::Result<Self> {
         let name = optional(reader, constructed(0))?;
         let reasons = reasons(optional(reader, primitive(1))?)?;
         let issuers = optional(reader, constructed(2))?.map(each).transpose()?;
@@ -26,15 +29,25 @@ impl Point {
             Some([GeneralName::Directory(delegate)]) => Some(delegate.clone()),
             Some(_) => return Err(constructed(2).value_error().into()),
         };
-        let names = match name {
-            Some(name) => names(name, delegate.as_ref().unwrap_or(ca))?,
-            None => issuers.unwrap_or_default(),
+        let (names, relative) = match name.map(PointName::parse).transpose()? {
+            Some(PointName::Full(names)) => (names, None),
+            Some(PointName::Relative(level)) => (Vec::new(), Some(level)),
+            None => (issuers.unwrap_or_default(), None),
         };
         Ok(Self {
             names,
+            relative,
             reasons,
             delegate,
         })
+    }
+
+    /// Whether it has `name`, if its CRLs are from `issuer`.
+    pub(crate) fn is_called(&self, name: &GeneralName, issuer: &DistinguishedName) -> bool {
+        match (&self.relative, name) {
+            (Some(level), GeneralName::Directory(name)) => name.is_joined(issuer, level),
+            _ => self.names.contains(name),
+        }
     }
 }
 
@@ -58,8 +71,12 @@ impl Scope {
         };
         AnyRef::from_der(der)?.sequence(|reader| {
             let name = optional(reader, constructed(0))?;
+            let names = |name| match name {
+                PointName::Full(names) => names,
+                PointName::Relative(level) => vec![GeneralName::Directory(issuer.join(&level))],
+            };
             Ok(Self {
-                names: name.map(|name| names(name, issuer)).transpose()?,
+                names: name.map(PointName::parse).transpose()?.map(names),
                 only_users: is_set(reader, 1)?,
                 only_cas: is_set(reader, 2)?,
                 reasons: reasons(optional(reader, primitive(3))?)?,
@@ -70,16 +87,22 @@ impl Scope {
     }
 }
 
-/// `der` is a DistributionPointName, which may be relative to the CRL's `issuer`.
-fn names(der: &[u8], issuer: &DistinguishedName) -> der::Result<Vec<GeneralName>> {
-    let field = AnyRef::from_der(der)?;
-    match field.tag() {
-        tag if tag == constructed(0) => each(field.value()),
-        tag if tag == constructed(1) => {
-            let name = issuer.with(AnyRef::new(Tag::Set, field.value())?)?;
-            Ok(vec![GeneralName::Directory(name)])
+/// A DistributionPointName.
+enum PointName {
+    Full(Vec<GeneralName>),
+    Relative(DistinguishedName),
+}
+
+impl PointName {
+    fn parse(der: &[u8]) -> der::Result<Self> {
+        let field = AnyRef::from_der(der)?;
+        match field.tag() {
+            tag if tag == constructed(0) => each(field.value()).map(Self::Full),
+            tag if tag == constructed(1) => {
+                DistinguishedName::of(&[AnyRef::new(Tag::Set, field.value())?]).map(Self::Relative)
+            }
+            tag => Err(tag.unexpected_error(None).into()),
         }
-        tag => Err(tag.unexpected_error(None).into()),
     }
 }
 

@@ -113,6 +113,7 @@ fn a_uri_constraint_binds_its_host() {
         (b".a.example", b"https://x.a.example#f", true),
         (b"a.example", b"https://a.example@b.example/", false),
         (b"a.example", b"https://b.example/@a.example", false),
+        (b"a.example", b"//b.example/x://a.example", false),
     ]);
 }
 

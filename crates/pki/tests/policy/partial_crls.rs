@@ -160,3 +160,49 @@ fn a_delegate_speaks_only_of_the_certificates_that_name_it() {
         Some("critical extension that is not supported: 2.5.29.29"),
     );
 }
+
+#[test]
+fn a_higher_number_in_another_scope_lifts_no_hold() {
+    let ca = Holder::root("ca", |_| {});
+    let (leaf, empty) = (ca.leaf(|_| {}).der, plain(&ca, &[]));
+    let number = |it| stated(20, false, tlv(2, [it]));
+    let of_users = stated(28, true, sequence(&[tlv(0x81, [0xff])]));
+    let whole = filled(&ca, &empty, &[], &[number(100)]);
+    let part = filled(&ca, &empty, &[leaf_for(HOLD)], &[number(5), of_users]);
+    (case(&[&ca.der], &[&leaf]).crls(&[&whole, &part])).refused("was revoked");
+}
+
+#[test]
+fn a_repeat_in_a_list_undoes_nothing() {
+    let ca = Holder::root("ca", |_| {});
+    let (leaf, empty) = (ca.leaf(|_| {}).der, plain(&ca, &[]));
+    let number = |it| stated(20, false, tlv(2, [it]));
+    let entries = [leaf_for(KEY_COMPROMISE), leaf_for(HOLD)];
+    let old = filled(&ca, &empty, &entries, &[number(1)]);
+    let new = filled(&ca, &empty, &[], &[number(2)]);
+    (case(&[&ca.der], &[&leaf]).crls(&[&old, &new])).refused("was revoked");
+    let twice = filled(&ca, &empty, &[], &[number(1), number(2)]);
+    (case(&[&ca.der], &[&leaf]).crls(&[&twice])).refused("has the extension 2.5.29.20 twice");
+}
+
+#[test]
+fn a_point_may_be_named_relative_to_the_issuer() {
+    let ca = Holder::root("ca", |_| {});
+    let level = |text| {
+        tlv(
+            0xa0,
+            tlv(0xa1, sequence(&[tlv(6, [0x55, 4, 3]), tlv(0x0c, text)])),
+        )
+    };
+    let points = extension(31, sequence(&[sequence(&[level("A")])]));
+    let leaf = ca.leaf(|it| it.custom_extensions.push(points)).der;
+    let full = tlv(0xa4, name(&[(3, tlv(0x0c, "ca")), (3, tlv(0x0c, "a"))]));
+    for (scope, refusal) in [
+        (level("a"), None),
+        (tlv(0xa0, tlv(0xa0, full)), None),
+        (level("b"), Some("no CRL covers it")),
+    ] {
+        let list = scoped(&ca, scope, &[]);
+        expect(case(&[&ca.der], &[&leaf]).crls(&[&list]), refusal);
+    }
+}

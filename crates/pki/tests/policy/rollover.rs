@@ -92,6 +92,7 @@ fn a_key_kept_for_crls_must_be_sound_and_from_the_path() {
             "3 (CN=ca) has expired",
         ),
         (&root, |it| it.key_usages = vec![KeyCertSign], stranger),
+        (&root, |it| it.key_usages.clear(), stranger),
         (&Holder::root("root", |_| {}), |_| {}, stranger),
         (&branch, |_| {}, stranger),
     ];
@@ -100,4 +101,15 @@ fn a_key_kept_for_crls_must_be_sound_and_from_the_path() {
         let chain = case(&[&root.der], &[&leaf, &ca.der, &signer, &branch.der]);
         chain.crls(&[&upper, &list]).refused(refusal);
     }
+}
+
+#[test]
+fn a_peer_cannot_hide_the_key_whose_crl_revokes_it() {
+    let old = Holder::root("ca", |_| {});
+    let (new, leaf) = (old.ca("ca", numbered("new")), old.leaf(|_| {}).der);
+    let lists = [&plain(&old, &[])[..], &plain(&new, &["leaf"])];
+    (case(&[&old.der], &[&leaf]).crls(&lists)).refused("is from another key");
+    let decoys = [(); 8].map(|()| Holder::root("ca", |_| {}).der);
+    let chain = Vec::from_iter([&leaf].into_iter().chain(&decoys).map(Vec::as_slice));
+    (case(&[&old.der, &new.der], &chain).crls(&lists)).refused("was revoked");
 }
