@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use kemlane_crypto::{Identity, PrivateKey, Protocol, Side};
-use kemlane_pki::{Certificate, Chain, Flight, IdentityFiles};
+use kemlane_pki::{Certificate, Chain, Flight, IdentityFiles, names_token};
 use rustls::sign::CertifiedKey;
 
 use crate::batching::BatchedKey;
@@ -13,6 +13,7 @@ use crate::files::Files;
 use crate::material::Sources;
 use crate::options::protocol_list;
 use crate::slow_signer;
+use crate::turns::Turns;
 
 /// A chain of ours, and its key.
 #[doc(hidden)]
@@ -20,6 +21,8 @@ pub struct Own {
     pub files: IdentityFiles,
     pub chain: Chain,
     pub key: Key,
+    /// If a signature would stall the other tasks of its thread.
+    pub(crate) turns: Option<Arc<Turns>>,
 }
 
 #[doc(hidden)]
@@ -39,9 +42,14 @@ impl Own {
         sources: &Sources<'_>,
         files: &mut Files,
     ) -> Result<Self, Error> {
-        let (chain, key) = read_pair(named, sources, files)?;
+        let (chain, key, turns) = read_pair(named, sources, files)?;
         let files = named.clone();
-        let own = Self { files, chain, key };
+        let own = Self {
+            files,
+            chain,
+            key,
+            turns,
+        };
         let (protocols, identity) = (&sources.tls.protocols, own.identity(())?);
         match protocols
             .iter()
@@ -85,11 +93,6 @@ impl Own {
         }
     }
 
-    /// Whether a signature would stall the other tasks of its thread.
-    pub(crate) fn signs_slowly(&self) -> bool {
-        matches!(self.key, Key::Token(..)) || slow_signer::is_slow(self.leaf().signer())
-    }
-
     /// Why rustls cannot receive `flight`, if it cannot.
     pub(crate) fn beyond_rustls(&self, flight: Flight) -> Option<String> {
         flight.fits_rustls().is_err().then(|| {
@@ -123,7 +126,7 @@ fn read_pair(
     named: &IdentityFiles,
     sources: &Sources<'_>,
     files: &mut Files,
-) -> Result<(Chain, Key), Error> {
+) -> Result<(Chain, Key, Option<Arc<Turns>>), Error> {
     #[cfg(feature = "hsm")]
     if let Some((device, name)) = sources.tls.hsm.as_ref().zip(crate::hsm::key_name(named)) {
         let chain = Chain::parse(&named.open(files.read(named.chain_file())?)?)?;
@@ -134,15 +137,16 @@ fn read_pair(
             chain.leaf().certificate(),
             sources.side,
         )?;
-        return Ok((chain, key));
+        return Ok((chain, key, None));
     }
     #[cfg(feature = "pkcs11")]
     if let Some(uri) = crate::token::uri(named)? {
         let chain = Chain::parse(&named.open(files.read(named.chain_file())?)?)?;
-        let key = crate::token::open(&uri, sources.token_pin, named, &chain)?;
-        return Ok((chain, key));
+        let turns = slow_signer::new_turns();
+        let key = crate::token::open(&uri, sources.token_pin, named, &chain, turns.clone())?;
+        return Ok((chain, key, Some(turns)));
     }
-    if names_token(named) {
+    if names_token(named.key_file()) {
         return Err(Error::usage("a key in a token needs the feature `pkcs11`"));
     }
     let identity = named.read_with(|path| files.read(path))?;
@@ -151,30 +155,25 @@ fn read_pair(
         let why = "with an HSM, a KEM key must be in the HSM, which imports none";
         return Err(Error::unfit(named.key_file(), why).helped_by(Remedy::MakeHsmKey));
     }
-    if slow_signer::is_slow(leaf.signer()) {
-        key = slow_signer::off_thread(key);
+    let turns = slow_signer::turns_of(leaf.signer());
+    if let Some(turns) = &turns {
+        key = slow_signer::off_thread(key, turns.clone());
     }
     if let Some((_, signer)) = (identity.for_rustls.as_ref()).filter(|it| it.1.signs_in_batches()) {
         key = Arc::new(BatchedKey(signer.clone(), sources.tls.batching.clone()));
     }
     let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
-    Ok((identity.chain, Key::File(key, certified.map(Arc::new))))
-}
-
-/// A URI may hold a PIN, so it must not be taken for a file's name and be shown.
-fn names_token(files: &IdentityFiles) -> bool {
-    let start = files
-        .key_file()
-        .as_os_str()
-        .as_encoded_bytes()
-        .get(.."pkcs11:".len());
-    start.is_some_and(|it| it.eq_ignore_ascii_case(b"pkcs11:"))
+    Ok((
+        identity.chain,
+        Key::File(key, certified.map(Arc::new)),
+        turns,
+    ))
 }
 
 /// For a client, and for a server with an HSM.
 pub(crate) fn refuse_tokens(files: &[IdentityFiles]) -> Result<(), Error> {
     let why = "a pkcs11: URI can name only the key of a server without an HSM; give a key's file";
-    match files.iter().any(names_token) {
+    match files.iter().any(|it| names_token(it.key_file())) {
         true => Err(Error::usage(why)),
         false => Ok(()),
     }

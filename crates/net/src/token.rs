@@ -8,6 +8,7 @@ use kemlane_pki::{Chain, Identity, IdentityFiles};
 use crate::error::{Error, ErrorKind};
 use crate::identities::Key;
 use crate::slow_signer;
+use crate::turns::Turns;
 
 pub(crate) fn uri(files: &IdentityFiles) -> Result<Option<TokenUri>, Error> {
     (TokenUri::in_place_of(files.key_file()).transpose())
@@ -19,6 +20,7 @@ pub(crate) fn open(
     pin: Option<&Pin>,
     files: &IdentityFiles,
     chain: &Chain,
+    turns: Arc<Turns>,
 ) -> Result<Key, Error> {
     let leaf = chain.leaf().certificate();
     let pin = pin.ok_or_else(|| Error::usage("a key in a token needs the token's PIN"))?;
@@ -37,6 +39,6 @@ pub(crate) fn open(
     let key = open_signing_key(uri, pin, Some(&leaf.spki())).map_err(failed)?;
     let identity = Identity::signing(chain.clone(), key);
     let certified = identity.for_rustls.map(kemlane_rustls::certified_key);
-    let key = slow_signer::off_thread(identity.key);
+    let key = slow_signer::off_thread(identity.key, turns);
     Ok(Key::Token(key, certified.map(Arc::new)))
 }

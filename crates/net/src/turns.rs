@@ -4,7 +4,7 @@
 //! it had given up, and all the work would be for nobody.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -14,9 +14,9 @@ const MAX_BACKLOG: Duration = Duration::from_secs(5);
 /// However slow the signatures are.
 const MIN_WAITERS_PER_CORE: usize = 2;
 
-/// More signatures are asked for than the cores can make.
+/// More signatures are asked for than the cores or a token can make.
 #[derive(Debug, thiserror::Error)]
-#[error("more handshakes need a slow signature than the cores can make")]
+#[error("more handshakes need a slow signature than can be made in time")]
 pub(crate) struct Busy;
 
 pub(crate) struct Turns {
@@ -34,7 +34,7 @@ struct State {
 }
 
 /// A core, until this is dropped.
-pub(crate) struct Turn(&'static Turns);
+pub(crate) struct Turn(Arc<Turns>);
 
 impl Turns {
     pub(crate) fn new(cores: usize) -> Self {
@@ -42,13 +42,13 @@ impl Turns {
         Self { cores, state }
     }
 
-    pub(crate) async fn take(&'static self) -> Result<Turn, Busy> {
+    pub(crate) async fn take(self: &Arc<Self>) -> Result<Turn, Busy> {
         let (sender, turn) = oneshot::channel();
         {
             let mut state = self.state();
             if state.taken < self.cores {
                 state.taken += 1;
-                return Ok(Turn(self));
+                return Ok(Turn(self.clone()));
             }
             state.waiting.retain(|waiter| !waiter.is_closed());
             state.waiting.push_back(sender);
@@ -79,7 +79,7 @@ impl Drop for Turn {
         state.taken -= usize::from(next.is_none());
         drop(state);
         // If that waiter has just left, dropping its turn passes it on.
-        drop(next.map(|waiter| waiter.send(Self(self.0))));
+        drop(next.map(|waiter| waiter.send(Self(self.0.clone()))));
     }
 }
 
@@ -96,7 +96,7 @@ mod tests {
 
     #[tokio::test]
     async fn the_newest_goes_first_and_what_cannot_be_signed_in_time_is_shed_at_once() {
-        let turns: &Turns = Box::leak(Turns::new(1).into());
+        let turns = Arc::new(Turns::new(1));
         turns.take().await.unwrap().signed_in(MAX_BACKLOG / 4);
         let first = turns.take().await.unwrap();
         let mut waiters: Vec<_> = (0..6).map(|_| Box::pin(turns.take())).collect();

@@ -180,6 +180,11 @@ impl Certificate {
         ca.has_other_key_id(self.extensions().issuer_key_id.as_deref())
     }
 
+    /// Whether it says that its own key signed it, which a rollover's does not.
+    pub(crate) fn is_root(&self) -> bool {
+        self.is_self_issued() && !self.names_other_key_than(self)
+    }
+
     pub(crate) fn has_other_key_id(&self, named: Option<&[u8]>) -> bool {
         let own = self.extensions().key_id.as_deref();
         own.zip(named).is_some_and(|(own, named)| own != named)

@@ -82,6 +82,8 @@ pub(crate) enum Problem {
     StatefulKey,
     #[error("is a link, directory or device; name an ordinary file to write")]
     NotOrdinary,
+    #[error("nothing is written into a token; name a file, or make the key with the token's tools")]
+    TokenAsOutput,
     #[error("is named for two purposes; give each its own file")]
     NamedTwice,
     #[error(
@@ -125,7 +127,9 @@ pub(crate) enum Problem {
 
     #[error("is encrypted, and needs its passphrase; {0}")]
     NoPassphrase(&'static str),
-    #[error("the passphrase is wrong; give the one that this file was encrypted with")]
+    #[error(
+        "the passphrase is wrong, or the file was changed; give the one that it was encrypted with"
+    )]
     WrongPassphrase,
     #[error(
         "is encrypted in OpenSSL's traditional way (Proc-Type: 4,ENCRYPTED), which is not \

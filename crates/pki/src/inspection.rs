@@ -63,14 +63,19 @@ impl Inspection {
         let contents = Contents::read(path)?;
         contents.parse(|file| {
             let (mut certificates, mut others) = (Vec::new(), Vec::new());
-            let mut requests = Vec::new();
+            let (mut requests, mut has_tried_one) = (Vec::new(), false);
             for document in ANYTHING.all(file)? {
                 if REQUESTS.accepts(document.label).is_some() {
                     requests.push(RequestSummary::parse(&document.der)?);
                 }
                 match CERTIFICATES.accepts(document.label) {
                     Some(_) => certificates.push(Certificate::parse(&document.der)?),
+                    // Each may take seconds to open.
+                    None if document.label == ENCRYPTED_KEY && has_tried_one => {
+                        others.push(UNOPENED.into());
+                    }
                     None if document.label == ENCRYPTED_KEY => {
+                        has_tried_one = true;
                         others.push(describe_encrypted(document, &contents)?);
                     }
                     None => others.push(describe(&document, path)?),
@@ -90,11 +95,13 @@ impl Inspection {
     }
 }
 
+const UNOPENED: &str = "an encrypted private key";
+
 /// Its algorithm is encrypted with it.
 fn describe_encrypted(key: Document, contents: &Contents) -> Result<String, Problem> {
     match decrypted(key, contents) {
         Ok(key) => Ok(describe(&key, contents.path())? + ", encrypted"),
-        Err(Problem::NoPassphrase(_)) => Ok("an encrypted private key".into()),
+        Err(Problem::NoPassphrase(_)) => Ok(UNOPENED.into()),
         Err(problem) => Ok(format!("an encrypted private key: {problem}")),
     }
 }

@@ -62,7 +62,7 @@ pub use {
     inspection::{Inspection, RequestSummary},
     kem::{KemPrivateKey, KemPublicKey, kem_public_key_pem, write_kem_key_pair},
     localhost::default_state_dir,
-    operator::{Operator, set_operator},
+    operator::{Operator, names_token, set_operator},
     output::{Existing, Output, check_outputs, write_files},
     private_key::holds_private_key,
     ticket_keys::{MAX_TICKET_LIFETIME, TicketKey, TicketKeyFile},

@@ -7,6 +7,8 @@ use kemlane_suite::SigningKey;
 
 use crate::Passphrase;
 
+pub(crate) const TOKEN_SCHEME: &str = "pkcs11:";
+
 static OPERATOR: OnceLock<&'static dyn Operator> = OnceLock::new();
 
 /// A process has one command line and one terminal, and so one of these for all that it reads.
@@ -45,4 +47,14 @@ pub fn set_operator(operator: &'static dyn Operator) {
 
 pub(crate) fn get() -> &'static dyn Operator {
     OPERATOR.get().copied().unwrap_or(&Nobody)
+}
+
+/// Whether it is a token's URI. That may hold a PIN, so it must not be shown as a file's name is.
+#[doc(hidden)]
+pub fn names_token(name: &Path) -> bool {
+    let start = name
+        .as_os_str()
+        .as_encoded_bytes()
+        .get(..TOKEN_SCHEME.len());
+    start.is_some_and(|it| it.eq_ignore_ascii_case(TOKEN_SCHEME.as_bytes()))
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use kemlane_files::{Draft, LOCK_WAIT, Turn, directory_of, spare_name};
 
 use crate::error::{Error, Problem};
+use crate::operator::{TOKEN_SCHEME, names_token};
 
 /// A file to write.
 pub struct Output<'a> {
@@ -64,6 +65,9 @@ pub fn check_outputs(outputs: &[&Path], inputs: &[&Path], existing: Existing) ->
 
 /// All writers lock in one order, so none waits for one that waits for it.
 fn take_turns(paths: &[&Path]) -> Result<Vec<Turn>, Error> {
+    if paths.iter().any(|path| names_token(path)) {
+        return Err(Problem::TokenAsOutput.at(Path::new(TOKEN_SCHEME)));
+    }
     let folders = paths
         .iter()
         .map(|path| folder_of(path).map_err(|problem| problem.at(path)));

@@ -13,7 +13,7 @@ use crate::args::UsageError;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("source").required(true).args(["csr", "public", "root"])))]
 #[command(after_help = "Only the key and the names are taken from a request. \
-    With --name or --subject, only the key is.\n\n\
+    With --name or --subject, only the key and its identifier are.\n\n\
     The lifetime is 1y by default, 5y for a CA and 10y for a root. \
     The path length is 0, and has no limit for a root.")]
 pub(crate) struct Args {
@@ -86,6 +86,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Some((ca, key)) => {
             let issuer = Issuer::open(ca, &args.ca_key)?;
             destination.show(issuer.signer(), sources());
+            destination.record.check_unrevoked(&issuer, &key, None)?;
             (issuer.issue(&key, &template)?, key)
         }
         None => {

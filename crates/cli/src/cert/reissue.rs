@@ -70,7 +70,7 @@ pub(super) fn renew(args: RenewArgs) -> anyhow::Result<()> {
 
     let issuer = args.ca.open()?;
     destination.show(issuer.signer(), args.csr.iter().chain([&args.cert]));
-    destination.record.check_renewal(&issuer, &original, &key)?;
+    (destination.record).check_unrevoked(&issuer, &key, Some(&original))?;
     let issued = issuer.issue(&key, &template)?;
     destination.save(&issued, &key, template.purpose())?;
     if *issued.certificate().validity().end() == issuer.end() && args.terms.lifetime.is_none() {
@@ -97,5 +97,6 @@ pub(super) fn cross_sign(args: CrossSignArgs) -> anyhow::Result<()> {
 
     let issuer = args.ca.open()?;
     destination.show(issuer.signer(), [&args.cert]);
+    (destination.record).check_unrevoked(&issuer, &key, Some(&original))?;
     destination.save(&issuer.issue(&key, &template)?, &key, template.purpose())
 }

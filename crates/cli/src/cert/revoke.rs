@@ -63,8 +63,16 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         let found = record()?.serials_of(&issuer, name, now)?;
         revocations.serials.extend(found);
     }
-    let update = issuer.revoke(&args.crl, &revocations, now)?;
     // No fault of the record may hold up a revocation.
+    if args.reason.is_some_and(Reason::is_compromise) {
+        match record().and_then(|record| record.sharing_keys(&issuer, &revocations.serials, now)) {
+            Ok(others) => revocations.serials.extend(others),
+            Err(error) => terminal::warn(&format!(
+                "other certificates for the same key are not revoked: {error}"
+            )),
+        }
+    }
+    let update = issuer.revoke(&args.crl, &revocations, now)?;
     if let Err(error) = record().and_then(|record| record.note_revocations(&issuer, &update)) {
         terminal::warn(&format!(
             "the list is written, but `list` and `renew` will not know of it: {error}"

@@ -29,7 +29,12 @@ impl Module {
     pub(super) fn at(path: &Path) -> &'static Self {
         static KNOWN: Mutex<Vec<&Module>> = Mutex::new(Vec::new());
         let mut known = lock(&KNOWN);
-        let found = known.iter().copied().find(|it| it.path == path);
+        // The system loads a file once, by whatever name.
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_same = |it: &&Module| {
+            it.path == path || real(&it.path).is_some_and(|it| Some(it) == real(path))
+        };
+        let found = known.iter().copied().find(is_same);
         found.unwrap_or_else(|| {
             let module = &*Box::leak(Box::new(Self {
                 path: path.into(),

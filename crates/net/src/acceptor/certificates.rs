@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind, Remedy};
 use crate::identities::{self, Own};
 use crate::stream::now;
 use crate::tickets::OwnNames;
+use crate::turns::Turns;
 
 /// Most preferred first. Never empty.
 pub(super) struct Certificates {
@@ -25,7 +26,7 @@ pub(super) struct Certificates {
 pub(super) struct Entry {
     pub(super) key: Arc<CertifiedKey>,
     algorithm: Option<&'static Signature>,
-    pub(super) signs_slowly: bool,
+    pub(super) turns: Option<Arc<Turns>>,
     pub(super) names: OwnNames,
 }
 
@@ -34,14 +35,14 @@ impl Certificates {
     pub(super) fn new(all: &[Arc<Own>]) -> Result<Self, Error> {
         let identity = |own: &Arc<Own>| {
             let (mut key, algorithm) = (own.for_rustls()?.clone(), own.leaf().signer());
-            if own.signs_slowly() {
+            if own.turns.is_some() {
                 key = CertifiedKey::new(key.cert.clone(), Arc::new(Noting(key.key.clone()))).into();
             }
             let names = OwnNames::of(own.leaf());
             Some(own.identity(Entry {
                 key,
                 algorithm,
-                signs_slowly: own.signs_slowly(),
+                turns: own.turns.clone(),
                 names,
             }))
         };

@@ -137,9 +137,9 @@ impl OnRustls {
         // `into_stream` answers the hello at once, so it must not be called before the first poll.
         let handshake = async { ahead::with_answer(answer, || start.into_stream(config)).await };
         let handshake = async {
-            let result = if identity.signs_slowly {
+            let result = if let Some(turns) = &identity.turns {
                 let has_signed = || NOTES.with(|notes| notes.has_signed.get());
-                let result = Box::pin(slow_signer::run(handshake, has_signed)).await;
+                let result = Box::pin(slow_signer::run(handshake, turns, has_signed)).await;
                 result.map_err(|busy| Error::of(ErrorKind::Busy, busy))?
             } else {
                 handshake.await

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use der::asn1::Ia5String;
+use der::{Decode, Encode};
 use ipnet::IpNet;
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::NameConstraints;
@@ -14,7 +15,7 @@ use super::distinguished;
 use super::error::{Error, Usage};
 use super::subject::{is_domain, is_mailbox};
 use super::template::critical;
-use crate::x509;
+use crate::{Certificate, x509};
 
 /// A set of names of one type: `a.example`, `10.0.0.0/8`, `email:a.example`, `URI:.a.example` or
 /// `DN:O=Acme,C=DE`.
@@ -98,6 +99,23 @@ pub(super) fn extension(
         permitted_subtrees: list(permitted),
         excluded_subtrees: list(excluded),
     })
+}
+
+/// Requires that `new` still limits each type of name that `old` does, and excludes as much.
+pub(super) fn check_kept(old: &Certificate, new: &[Vec<String>; 2]) -> Result<(), Usage> {
+    let ([permitted, excluded], [was_permitted, was_excluded]) = (new, old.constraints());
+    let is_same_type = |a: &str, b: &str| a.split(':').next() == b.split(':').next();
+    let is_lost = |old: &String| !permitted.iter().any(|new| is_same_type(new, old));
+    if let Some(lost) = was_permitted.into_iter().find(is_lost) {
+        return Err(Usage::DroppedConstraint("--permit", lost));
+    }
+    let lost = was_excluded.into_iter().find(|it| !excluded.contains(it));
+    lost.map_or(Ok(()), |it| Err(Usage::DroppedConstraint("--exclude", it)))
+}
+
+pub(super) fn describe_all(list: &[Constraint]) -> der::Result<Vec<String>> {
+    let parse = |it: &Constraint| x509::GeneralName::from_der(&it.0.to_der()?);
+    list.iter().map(|it| Ok(describe(&parse(it)?))).collect()
 }
 
 /// A certificate's constraint, as it would be typed.

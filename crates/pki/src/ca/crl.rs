@@ -17,7 +17,7 @@ use super::error::{Error, Fault, read};
 use super::issued::time;
 use super::issuer::CLOCK_SKEW;
 use super::template::{DAY, check_lifetime, extension};
-use super::{Issuer, Revocations, Serial};
+use super::{Issuer, Reason, Revocations, Serial};
 use crate::distinguished_name::DistinguishedName;
 use crate::document::{self, CRL, CRLS, pem};
 use crate::error::Problem;
@@ -198,10 +198,22 @@ fn check_len(len: usize, is_der: bool) -> Result<(), Fault> {
 }
 
 impl List {
-    /// Returns those that are new. An old entry keeps its date and its reason.
+    /// Returns those that are new. An old entry keeps its date, and its reason unless the key has
+    /// since been compromised.
     fn add(&mut self, revocations: &Revocations, now: SystemTime) -> der::Result<Vec<Serial>> {
         let reason = revocations.reason.map(|reason| extension(&reason.0));
         let extensions = reason.transpose()?.map(|reason| vec![reason]);
+        if revocations.reason.is_some_and(Reason::is_compromise) {
+            let named: HashSet<_> =
+                (revocations.serials.iter().map(|it| it.0.as_bytes())).collect();
+            for old in &mut self.revoked {
+                if named.contains(old.serial_number.as_bytes()) && !summary(old).1 {
+                    let own = old.crl_entry_extensions.get_or_insert_default();
+                    own.retain(|it| it.extn_id != CrlReason::OID);
+                    own.extend(extensions.iter().flatten().cloned());
+                }
+            }
+        }
         let serials = self.revoked.iter().map(|old| old.serial_number.as_bytes());
         let mut listed: HashSet<_> = serials.map(Vec::from).collect();
         let mut added = Vec::new();
@@ -223,7 +235,7 @@ fn summary(entry: &RevokedCert) -> (Serial, bool) {
     let extensions = entry.crl_entry_extensions.iter().flatten();
     let is_compromised = (extensions.filter(|it| it.extn_id == CrlReason::OID))
         .flat_map(|it| CrlReason::from_der(it.extn_value.as_bytes()))
-        .any(|reason| matches!(reason, CrlReason::KeyCompromise | CrlReason::CaCompromise));
+        .any(|reason| Reason(reason).is_compromise());
     (Serial(entry.serial_number.clone()), is_compromised)
 }
 

@@ -120,9 +120,13 @@ pub(super) enum Fault {
     CrossSignsLeaf,
     #[error("names itself as its issuer, but its own signature is wrong; get the root again")]
     RootSignature,
-    #[error("has been revoked, so it is not renewed; issue a new one from a request")]
-    RenewsRevoked,
-    #[error("the key was revoked as compromised, in certificate {0}; give a new key with --csr")]
+    #[error("has been revoked, so it is not copied; issue a new one from a request")]
+    CopiesRevoked,
+    #[error("is a root, which keeps its key; make a new root, and cross-sign that")]
+    RekeysRoot,
+    #[error("is a leaf with its CA's own subject; issue a new one, with another --subject")]
+    LeafNamedAsCa,
+    #[error("the key was revoked as compromised, in certificate {0}; certify a new key")]
     CompromisedKey(String),
 
     #[error("is not an ordinary file, so the CA's record has no place beside it; give --record")]
@@ -223,8 +227,11 @@ pub(super) enum Usage {
     SubjectType,
     #[error("not a name constraint: {0}")]
     Constraint(&'static str),
-    #[error("the new constraints would drop the certificate's own ({1}); give {0} too")]
-    DroppedConstraints(&'static str, String),
+    #[error(
+        "the copy would be free of a constraint in --cert ({1}); give {0} for it too, or issue from \
+         a request"
+    )]
+    DroppedConstraint(&'static str, String),
     #[error("{0} is for a CA; add --purpose ca, or leave it out")]
     OnlyForCa(&'static str),
     #[error("{0:?} is not a CRL's URL; write it in ASCII, as in http://pki.example/ca.crl")]

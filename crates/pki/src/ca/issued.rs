@@ -21,8 +21,7 @@ use crate::verify::{MAX_CERTIFICATE_LEN, check_names};
 pub struct Issued {
     pub(super) chain: Vec<Certificate>,
     pem: String,
-    /// The serial number of the one that it renews.
-    pub(super) renews: Option<String>,
+    pub(super) renews: Option<Certificate>,
 }
 
 /// RFC 5280's TBSCertificate. x509-cert builds its own only for RustCrypto's kinds of key.
@@ -90,7 +89,7 @@ impl Body {
             Ok(check_names(&parse(der)?, above).map_err(Fault::Constrained)?)
         })?)?;
         let mut text = pem(CERTIFICATE, certificate.der())?;
-        for intermediate in above.iter().filter(|ca| !ca.is_self_issued()) {
+        for intermediate in above.iter().filter(|ca| !ca.is_root()) {
             text += &pem(CERTIFICATE, intermediate.der())?;
         }
         let renewed = template.original.as_ref();
@@ -98,7 +97,7 @@ impl Body {
         Ok(Issued {
             chain: [&[certificate], above].concat(),
             pem: text,
-            renews: renewed.map(|(original, _)| original.certificate.serial()),
+            renews: renewed.map(|(original, _)| original.certificate.clone()),
         })
     }
 }

@@ -48,7 +48,7 @@ impl Issuer {
             return Err(Fault::NotCa.at(certificate_file));
         }
         let mut chain = vec![own];
-        while let Some(below) = chain.last().filter(|below| !below.is_self_issued())
+        while let Some(below) = chain.last().filter(|below| !below.is_root())
             && let Some(above) = take(&mut others, |tbs| tbs.subject == below.tbs().issuer)
         {
             chain.push(above);
@@ -94,8 +94,14 @@ impl Issuer {
                 let old = &original.certificate;
                 (self.check_own(&old.tbs().issuer, &Signed::split(old.der())?))
                     .map_err(|fault| fault.at(&original.path))?;
-                if is_own_key && old.is_same_holder(self.certificate()) {
-                    return Self::self_signed(&self.signer, template);
+                match (old.is_same_holder(self.certificate()), is_own_key) {
+                    (true, true) => return Self::self_signed(&self.signer, template),
+                    (true, false) => return Err(Fault::RekeysRoot.at(&original.path)),
+                    // It has no extensions, and only its names made it look like a root.
+                    _ if old.may_issue() && !old.is_ca() => {
+                        return Err(Fault::LeafNamedAsCa.at(&original.path));
+                    }
+                    _ => {}
                 }
             }
             // A CA may take a new key under its old name.
@@ -148,7 +154,7 @@ impl Issuer {
             }
         }
         // The new certificate and the root, which the file may leave out.
-        let depth = 2 + self.chain.iter().filter(|ca| !ca.is_self_issued()).count();
+        let depth = 2 + self.chain.iter().filter(|ca| !ca.is_root()).count();
         if depth > MAX_PATH_LEN {
             return Err(Fault::DeepChain(depth));
         }

@@ -40,6 +40,8 @@ const OF_THE_KEY: [ObjectIdentifier; 2] = [ID_CE_KEY_USAGE, ID_CE_SUBJECT_KEY_ID
 #[derive(Clone, Debug)]
 pub struct Original {
     pub(super) certificate: Certificate,
+    /// All in its file, itself included.
+    pub(super) chain: Vec<Certificate>,
     pub(super) path: PathBuf,
     is_only_a_chain: bool,
 }
@@ -58,7 +60,8 @@ impl Original {
             let all = Certificate::parse_all(file)?;
             Ok(Self {
                 is_only_a_chain: all.len() == document::count(file),
-                certificate: lowest(all)?,
+                certificate: lowest(all.clone())?,
+                chain: all,
                 path: path.into(),
             })
         })
@@ -111,11 +114,9 @@ impl Original {
             return Err(Fault::CrossSignsLeaf);
         }
         // A root's signature shows only that it is whole, so a weak one is no obstacle.
-        let is_root =
-            certificate.is_self_issued() && !certificate.names_other_key_than(certificate);
         let signed = Signed::split(certificate.der())?;
         match signed.verify(certificate.key_info(), &Algorithms::new(true)) {
-            Err(Flaw::Invalid) if is_root => Err(Fault::RootSignature),
+            Err(Flaw::Invalid) if certificate.is_root() => Err(Fault::RootSignature),
             _ => Ok(()),
         }
     }

@@ -28,6 +28,13 @@ const REASONS: [(&str, CrlReason); 6] = [
 #[derive(Clone, Copy, Debug)]
 pub struct Reason(pub(super) CrlReason);
 
+impl Reason {
+    /// Whether it says that the key is in other hands.
+    pub fn is_compromise(self) -> bool {
+        matches!(self.0, CrlReason::KeyCompromise | CrlReason::CaCompromise)
+    }
+}
+
 impl FromStr for Reason {
     type Err = Error;
 

@@ -14,6 +14,7 @@ use x509_cert::ext::pkix::{
     SubjectKeyIdentifier,
 };
 
+use super::constraint::{check_kept, describe_all};
 use super::error::{Error, Fault, Usage};
 use super::issuer::CLOCK_SKEW;
 use super::original::{Occasion, encode};
@@ -121,21 +122,22 @@ impl Template {
         permitted: &[Constraint],
         excluded: &[Constraint],
     ) -> Result<Self, Error> {
-        if !permitted.is_empty() || !excluded.is_empty() {
+        let is_given = !permitted.is_empty() || !excluded.is_empty();
+        if is_given {
             self.require_ca("a name constraint")?;
-            // The new lists replace the original's, which must not vanish unnoticed.
-            let old = self.original.as_ref();
-            let [was_permitted, was_excluded] =
-                old.map_or_else(Default::default, |(it, _)| it.certificate.constraints());
-            for (flag, old, new) in [
-                ("--permit", was_permitted, permitted),
-                ("--exclude", was_excluded, excluded),
-            ] {
-                if new.is_empty() && !old.is_empty() {
-                    return Err(Usage::DroppedConstraints(flag, old.join(", ")).into());
-                }
-            }
             (self.chosen).push(constraint::extension(permitted, excluded)?);
+        }
+        if let Some((original, occasion)) = &self.original {
+            let new = match is_given {
+                true => [describe_all(permitted)?, describe_all(excluded)?],
+                false => original.certificate.constraints(),
+            };
+            // Under another issuer, the CAs that were above it bind it no more.
+            let binding = match occasion {
+                Occasion::Renewal => std::slice::from_ref(&original.certificate),
+                Occasion::CrossSigning => &original.chain,
+            };
+            binding.iter().try_for_each(|old| check_kept(old, &new))?;
         }
         Ok(self)
     }
@@ -196,6 +198,10 @@ impl Template {
         };
         kept.retain(|old| !is_in(&self.chosen, old.id.as_bytes()));
         let mut usual = self.usual_extensions(key)?;
+        if let Some(usage) = self.usage_of_new_key(key)? {
+            usual.retain(|it| it.extn_id != KeyUsage::OID);
+            usual.push(usage);
+        }
         usual.retain(|new| !kept.iter().any(|old| old.id.is(new.extn_id)));
         let new = usual.iter().chain(&self.chosen).map(Any::encode_from);
         Ok((new.chain(kept.iter().map(encode))).collect::<der::Result<_>>()?)
@@ -211,18 +217,27 @@ impl Template {
             Purpose::Server => vec![ID_KP_SERVER_AUTH],
             Purpose::Client => vec![ID_KP_CLIENT_AUTH],
             Purpose::ServerAndClient => vec![ID_KP_SERVER_AUTH, ID_KP_CLIENT_AUTH],
-            Purpose::AsBefore => return Ok(self.new_usage(key)?),
+            Purpose::AsBefore => return Ok(Vec::new()),
         };
         let purposes = extension(&ExtendedKeyUsage(purposes))?;
         self.with_names(vec![leaf_usage(key)?, purposes])
     }
 
-    /// A renewal for the same key allows it no less than before.
-    fn new_usage(&self, key: &PublicKey) -> der::Result<Vec<Extension>> {
-        let is_new = |(old, _): &&(Original, _)| *old.certificate.key_info() != key.info;
-        (self.original.iter().filter(is_new))
-            .map(|_| leaf_usage(key))
-            .collect()
+    /// A key that replaces another may sign just what that one could.
+    fn usage_of_new_key(&self, key: &PublicKey) -> der::Result<Option<Extension>> {
+        use KeyUsages::{CRLSign, DigitalSignature, KeyCertSign, NonRepudiation};
+        let old = self.original.as_ref().map(|(it, _)| &it.certificate);
+        let Some(old) = old.filter(|old| *old.key_info() != key.info) else {
+            return Ok(None);
+        };
+        let signing = DigitalSignature | NonRepudiation | KeyCertSign | CRLSign;
+        match old.extensions().usage.map(|usage| usage & signing) {
+            Some(kept) if key.algorithm().signs() && !kept.is_empty() => {
+                critical(&KeyUsage(kept)).map(Some)
+            }
+            _ if self.purpose == Purpose::AsBefore => leaf_usage(key).map(Some),
+            _ => Ok(None),
+        }
     }
 
     fn with_names(&self, mut extensions: Vec<Extension>) -> Result<Vec<Extension>, Fault> {

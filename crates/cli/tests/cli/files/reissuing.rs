@@ -81,8 +81,16 @@ fn a_root_may_cross_sign_its_next_key_and_limits_carry_over() {
     );
     site.cert("verify --ca ca.pem chain").succeeds();
 
+    // What the new key issues is sent with the certificate that leads to the old one.
+    next.write("link.pem", site.read("out.pem"));
+    next.write("old.pem", site.read("ca.pem"));
+    (next.cert(&ISSUE.replace("ca.pem", "link.pem"))).succeeds();
+    next.cert("verify --ca old.pem out.pem").succeeds();
+
     (site.cert(&format!("{CROSS_SIGN} next.pem --exclude b.example")))
-        .fails(2, "own (DNS:a.example); give --permit too");
+        .fails(2, "(DNS:a.example); give --permit for it too");
+    (site.cert(&format!("{CROSS_SIGN} next.pem --permit 10.0.0.0/8")))
+        .fails(2, "(DNS:a.example); give --permit");
     (site.cert(&format!("{CROSS_SIGN} next.pem --permit b.example"))).succeeds();
     site.write(
         "chain",
@@ -221,9 +229,79 @@ fn a_renewal_undoes_no_revocation() {
     renew("leaf.pem").succeeds();
     (site.cert(&format!("{REVOKE} --cert out.pem --reason key-compromise"))).succeeds();
     renew("leaf.pem").fails(1, "revoked as compromised");
+    site.cert(ISSUE).fails(1, "revoked as compromised");
 
     // Any run of `revoke` tells a new record of the whole list.
     std::fs::remove_file(site.path("kemlane-issued.jsonl")).unwrap();
     site.cert(REVOKE).succeeds();
     renew("out.pem").fails(1, "has been revoked");
+}
+
+#[test]
+fn a_compromise_revokes_every_certificate_for_the_key() {
+    let site = Site::new("Ed25519");
+    let verify = |file| site.cert(&format!("verify --ca ca.pem --crl ca.crl {file}"));
+    // As if another program had issued the first.
+    std::fs::remove_file(site.path("kemlane-issued.jsonl")).unwrap();
+    site.cert(&format!("{RENEW} leaf.pem")).succeeds();
+    (site.cert(&format!("{REVOKE} --cert out.pem --reason superseded"))).succeeds();
+    verify("leaf.pem").succeeds();
+    (site.cert(&format!("{REVOKE} --cert out.pem --reason key-compromise"))).succeeds();
+    verify("leaf.pem").fails(1, "was revoked");
+    let compromise = b"\x55\x1d\x15\x04\x03\x0a\x01\x01";
+    assert_eq!(
+        memchr::memmem::find_iter(&site.der("ca.crl"), compromise).count(),
+        2
+    );
+}
+
+#[test]
+fn cross_signing_sheds_no_limit_and_undoes_no_revocation() {
+    let (site, other) = (Site::new("Ed25519"), Site::new("Ed25519"));
+    for args in [
+        "issue --root --ca-key ca.key --subject Other --exclude b.example --force --out ca.pem",
+        "keygen --key sub.key",
+        "csr --key sub.key --subject Sub --out sub.csr",
+        "issue --ca ca.pem --ca-key ca.key --csr sub.csr --purpose ca --out sub.pem",
+        &format!("{REVOKE} --cert sub.pem"),
+    ] {
+        other.cert(args).succeeds();
+    }
+    (other.cert(&format!("{CROSS_SIGN} sub.pem"))).fails(1, "has been revoked");
+    site.write(
+        "both.pem",
+        [other.read("sub.pem"), other.read("ca.pem")].concat(),
+    );
+    let with = |flags| site.cert(&format!("{CROSS_SIGN} both.pem {flags}"));
+    for flags in ["", "--exclude c.example"] {
+        with(flags).fails(2, "(DNS:b.example); give --exclude");
+    }
+    with("--exclude b.example").succeeds();
+    (site.cert(&format!("{REVOKE} --cert out.pem --reason ca-compromise"))).succeeds();
+    with("--exclude b.example").fails(1, "revoked as compromised");
+}
+
+#[test]
+fn a_new_key_gains_no_usage_and_a_root_takes_none() {
+    let site = Site::new("Ed25519");
+    foreign_ca(&site).issue_with("theirs", "b.example", |params, _| {
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::CrlSign, KeyUsagePurpose::KeyAgreement];
+    });
+    let renew = RENEW.replace(" ca.", " old.");
+    (site.cert(&format!("{renew} theirs.pem --csr leaf.csr"))).succeeds();
+    let only_crl_sign = b"\x55\x1d\x0f\x01\x01\xff\x04\x04\x03\x02\x01\x02";
+    assert!(holds(&site, "out.pem", only_crl_sign));
+    (site.cert(&format!("{renew} old.pem --csr leaf.csr"))).fails(1, "a root, which keeps its key");
+}
+
+#[test]
+fn no_key_is_written_to_a_file_named_as_a_token() {
+    let site = Site::new("Ed25519");
+    let uri = "pkcs11:object=a?pin-value=1234";
+    for command in ["cert keygen", "kem keygen --pub a.pub"] {
+        let refused = crate::support::kemlane(&site.0, &format!("{command} --key {uri}")).exits(1);
+        assert_has(&refused.stderr, &["nothing is written into a token"]);
+        assert!(!refused.stderr.contains("1234") && !site.path(uri).exists());
+    }
 }

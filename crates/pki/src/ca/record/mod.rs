@@ -6,6 +6,7 @@
 mod file;
 mod standing;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -68,13 +69,23 @@ impl Record {
         certificates: &[&Issued],
         write: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let all = certificates.iter().map(|issued| facts(issued));
-        let all = all.collect::<der::Result<Vec<_>>>()?;
-        let saved = Vec::from_iter(all.iter().map(|facts| Event::Saved {
-            ca: facts.ca.clone(),
-            serial: facts.serial.clone(),
-        }));
-        self.extend(|_| all.into_iter().map(Box::new).map(Event::Issued).collect())?;
+        let (mut new, mut renewed) = (Vec::new(), Vec::new());
+        for issued in certificates {
+            let (issuer, old) = (issued.issuer(), issued.renews.as_ref());
+            new.push(facts(issued.certificate(), issuer, old)?);
+            // It may be another program's, and is valid until it is revoked too.
+            renewed.extend(old.and_then(|old| facts(old, issuer, None).ok()));
+        }
+        let saved = Vec::from_iter(new.iter().map(save));
+        let enter = |facts| Event::Issued(Box::new(facts));
+        self.extend(|events| {
+            let is_known = |old: &Facts| {
+                standing::issued(events).any(|it| it.ca == old.ca && it.serial == old.serial)
+            };
+            let unknown = renewed.into_iter().filter(|old| !is_known(old));
+            let unknown = unknown.flat_map(|old| [enter(old.clone()), save(&old)]);
+            unknown.chain(new.into_iter().map(enter)).collect()
+        })?;
         write()?;
         (self.extend(|_| saved)).map_err(|cause| Fault::Unconfirmed(cause).into())
     }
@@ -85,7 +96,9 @@ impl Record {
         self.extend(|events| {
             let known = standing::revoked(events);
             let listed = list.listed.iter().map(|(it, why)| (it.to_string(), *why));
-            let new = listed.filter(|(serial, _)| !known.contains_key(&(&ca[..], &serial[..])));
+            let new = listed.filter(|(serial, compromised)| {
+                (known.get(&(&ca[..], &serial[..]))).is_none_or(|was| *compromised && !was)
+            });
             Vec::from_iter(new.map(|(serial, compromised)| Event::Revoked {
                 ca: ca.clone(),
                 serial,
@@ -114,34 +127,58 @@ impl Record {
         if entries.is_empty() {
             return Err(Fault::NameNotRecorded(name.clone()).at(&self.path));
         }
-        let serial = |entry: &Entry| {
-            let serial = format!("0x{}", entry.facts.serial).parse();
-            serial.map_err(|_| Fault::RecordedSerial(entry.facts.serial.clone()).at(&self.path))
-        };
-        entries.iter().map(serial).collect()
+        entries.iter().map(|it| self.serial(&it.facts)).collect()
     }
 
-    /// A renewal must not undo a revocation: of the certificate, or of `key` as compromised.
-    pub fn check_renewal(
+    /// A CA's other unexpired certificates for the keys that those with `serials` have.
+    pub fn sharing_keys(
         &self,
         issuer: &Issuer,
-        original: &Original,
+        serials: &[Serial],
+        now: SystemTime,
+    ) -> Result<Vec<Serial>, Error> {
+        let (events, ca) = (
+            self.events()?.unwrap_or_default(),
+            ca_id(issuer.certificate()),
+        );
+        let serials: HashSet<_> = serials.iter().map(Serial::to_string).collect();
+        let (named, others): (Vec<_>, Vec<_>) = standing::issued(&events)
+            .filter(|it| it.ca == ca && !it.is_root)
+            .partition(|it| serials.contains(&it.serial));
+        let keys: HashSet<_> = named.iter().map(|it| &it.key_sha256).collect();
+        (others.into_iter())
+            .filter(|it| keys.contains(&it.key_sha256) && it.not_after.0.to_system_time() >= now)
+            .map(|it| self.serial(it))
+            .collect()
+    }
+
+    /// A certificate must not undo a revocation: of `key` as compromised, or of its `original`.
+    pub fn check_unrevoked(
+        &self,
+        issuer: &Issuer,
         key: &PublicKey,
+        original: Option<&Original>,
     ) -> Result<(), Error> {
         let events = self.events()?.unwrap_or_default();
         let (revoked, fingerprint) = (standing::revoked(&events), key.fingerprint());
-        let (ca, serial) = (ca_id(issuer.certificate()), original.certificate.serial());
-        if revoked.contains_key(&(&ca[..], &serial[..])) {
-            return Err(Fault::RenewsRevoked.at(&original.path));
-        }
         let is_compromised = |it: &&Facts| {
             it.key_sha256 == fingerprint
                 && revoked.get(&(&it.ca[..], &it.serial[..])) == Some(&true)
         };
-        match standing::issued(&events).find(is_compromised) {
-            Some(facts) => Err(Fault::CompromisedKey(facts.serial.clone()).into()),
-            None => Ok(()),
+        if let Some(facts) = standing::issued(&events).find(is_compromised) {
+            return Err(Fault::CompromisedKey(facts.serial.clone()).into());
         }
+        let ca = issuer.certificate();
+        let is_revoked = |it: &&Original| {
+            ca.names_issuer_of(&it.certificate)
+                && revoked.contains_key(&(&ca_id(ca)[..], &it.certificate.serial()[..]))
+        };
+        (original.filter(is_revoked)).map_or(Ok(()), |it| Err(Fault::CopiesRevoked.at(&it.path)))
+    }
+
+    fn serial(&self, facts: &Facts) -> Result<Serial, Error> {
+        let serial = format!("0x{}", facts.serial).parse();
+        serial.map_err(|_| Fault::RecordedSerial(facts.serial.clone()).at(&self.path))
     }
 
     fn events(&self) -> Result<Option<Vec<Event>>, Error> {
@@ -159,8 +196,18 @@ fn ca_id(ca: &Certificate) -> String {
     hex::encode(&digest(&SHA256, &holder).as_ref()[..CA_ID_LEN])
 }
 
-fn facts(issued: &Issued) -> der::Result<Facts> {
-    let (certificate, issuer) = (issued.certificate(), issued.issuer());
+fn save(facts: &Facts) -> Event {
+    Event::Saved {
+        ca: facts.ca.clone(),
+        serial: facts.serial.clone(),
+    }
+}
+
+fn facts(
+    certificate: &Certificate,
+    issuer: &Certificate,
+    renews: Option<&Certificate>,
+) -> der::Result<Facts> {
     let moment = |time: &SystemTime| DateTime::from_system_time(*time).map(Moment);
     Ok(Facts {
         ca: ca_id(issuer),
@@ -169,11 +216,11 @@ fn facts(issued: &Issued) -> der::Result<Facts> {
         issuer: certificate.issuer(),
         names: certificate.names().iter().map(Name::to_string).collect(),
         is_ca: certificate.is_ca(),
-        is_root: certificate == issuer,
+        is_root: certificate.is_same_holder(issuer),
         key_algorithm: certificate.key_algorithm(),
         key_sha256: hex::encode(digest(&SHA256, &certificate.spki())),
         not_before: moment(certificate.validity().start())?,
         not_after: moment(certificate.validity().end())?,
-        renews: issued.renews.clone(),
+        renews: renews.map(Certificate::serial),
     })
 }
