@@ -73,13 +73,21 @@ fn a_foreign_list_keeps_its_entries_and_its_encoding() {
         .signed_by(&dir.foreign_root("root", &[]))
         .unwrap();
     dir.save("crl", old.der());
-    let update = revoke(&dir, &dir.open("root").unwrap(), &["0x99", "7"]).unwrap();
+    let root = dir.open("root").unwrap();
+    let update = revoke(&dir, &root, &["7"]).unwrap();
     assert_eq!((update.number, update.total), (42, 2));
     let first = |der: &[u8]| {
         let list: CertificateList = CertificateList::from_der(der).unwrap();
         list.tbs_cert_list.revoked_certificates.unwrap().remove(0)
     };
-    assert_eq!(first(&fs::read(dir.path("crl")).unwrap()), first(old.der()));
+    let current = || first(&fs::read(dir.path("crl")).unwrap());
+    assert_eq!(current(), first(old.der()));
+
+    // A compromise changes an entry's reason alone.
+    assert!(revoke(&dir, &root, &["0x99"]).unwrap().added.is_empty());
+    assert_eq!(current().revocation_date, first(old.der()).revocation_date);
+    let reasons = current().crl_entry_extensions.unwrap();
+    assert!(matches!(&reasons[..], [it] if it.extn_value.as_bytes() == [0x0a, 1, 1]));
 }
 
 #[test]
