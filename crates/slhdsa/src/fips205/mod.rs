@@ -7,7 +7,10 @@ mod set;
 mod sign;
 mod verify;
 
-pub(crate) use set::{Family, MAX_N, Set};
-#[cfg(feature = "alloc")]
-pub(crate) use sign::{Signer, top_tree};
+pub(crate) use set::{Family, Set};
 pub(crate) use verify::verify;
+#[cfg(feature = "alloc")]
+pub(crate) use {
+    set::MAX_N,
+    sign::{Signer, top_tree},
+};
