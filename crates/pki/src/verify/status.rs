@@ -95,9 +95,11 @@ impl<'a> Inquiry<'a> {
                 Ok(Some(found)) => found,
                 Ok(None) => continue,
                 Err(fault) => {
-                    // A peer must not escape a list by leaving out its signer's certificate.
-                    let is_listed = listed.crl.revocation(certificate).is_some();
-                    match !is_listed && issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
+                    match issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
+                        // A peer must not escape a list by leaving out its signer's certificate.
+                        true if listed.crl.revocation(certificate).is_some() => {
+                            doubt = Some(listed.crl.fault(LISTED_BY_OTHER_KEY.into()));
+                        }
                         true => stranger = Some(listed.crl.fault(fault)),
                         false => doubt = Some(listed.crl.fault(fault)),
                     }
@@ -203,6 +205,8 @@ fn is_strangers(crl: &Crl, ca: &Certificate) -> bool {
 }
 
 pub(super) const LACKS_CRL_SIGN: &str = "is from a CA whose key usage lacks cRLSign";
+const LISTED_BY_OTHER_KEY: &str = "lists its serial number, though it is from another key than \
+    the issuer's; if that means another certificate, issue this one again";
 const OTHER_KEY: &str = "is from another key, which no CA on the path has certified for CRLs; add \
     its certificate to the chain, or give the CRL of the issuer's own key";
 

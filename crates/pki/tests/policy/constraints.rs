@@ -113,7 +113,6 @@ fn a_uri_constraint_binds_its_host() {
         (b".a.example", b"https://x.a.example#f", true),
         (b"a.example", b"https://a.example@b.example/", false),
         (b"a.example", b"https://b.example/@a.example", false),
-        (b"a.example", b"//b.example/x://a.example", false),
     ]);
 }
 
@@ -169,6 +168,7 @@ fn what_cannot_be_compared_is_refused_under_a_constraint_of_its_form() {
         (0x81, "x@c@b.example"),
         (0x81, "\"x\"@b.example"),
         (0x86, "urn:b.example"),
+        (0x86, "//b.example/x://c.example"),
         (0x86, "https://10.0.0.1/"),
         (0x86, "https://b%2eexample/"),
         (0x86, "https://b.example\\@c.example/"),

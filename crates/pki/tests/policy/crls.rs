@@ -270,7 +270,7 @@ fn a_crl_may_spell_its_issuer_in_another_string_type_or_case() {
 fn an_intermediate_that_has_changed_its_key_has_a_crl_for_each() {
     let (root, old, leaf) = three();
     let new = root.ca("ca", |_| {});
-    let (upper, new_crl) = (plain(&root, &[]), plain(&new, &["leaf"]));
+    let (upper, new_crl) = (plain(&root, &[]), plain(&new, &["other"]));
     let chain = || case(&[&root.der], &[&leaf, &old.der]);
     chain()
         .crls(&[&upper, &new_crl, &plain(&old, &[])])

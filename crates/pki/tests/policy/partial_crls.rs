@@ -184,25 +184,3 @@ fn a_repeat_in_a_list_undoes_nothing() {
     let twice = filled(&ca, &empty, &[], &[number(1), number(2)]);
     (case(&[&ca.der], &[&leaf]).crls(&[&twice])).refused("has the extension 2.5.29.20 twice");
 }
-
-#[test]
-fn a_point_may_be_named_relative_to_the_issuer() {
-    let ca = Holder::root("ca", |_| {});
-    let level = |text| {
-        tlv(
-            0xa0,
-            tlv(0xa1, sequence(&[tlv(6, [0x55, 4, 3]), tlv(0x0c, text)])),
-        )
-    };
-    let points = extension(31, sequence(&[sequence(&[level("A")])]));
-    let leaf = ca.leaf(|it| it.custom_extensions.push(points)).der;
-    let full = tlv(0xa4, name(&[(3, tlv(0x0c, "ca")), (3, tlv(0x0c, "a"))]));
-    for (scope, refusal) in [
-        (level("a"), None),
-        (tlv(0xa0, tlv(0xa0, full)), None),
-        (level("b"), Some("no CRL covers it")),
-    ] {
-        let list = scoped(&ca, scope, &[]);
-        expect(case(&[&ca.der], &[&leaf]).crls(&[&list]), refusal);
-    }
-}

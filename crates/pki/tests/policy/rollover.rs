@@ -108,7 +108,7 @@ fn a_peer_cannot_hide_the_key_whose_crl_revokes_it() {
     let old = Holder::root("ca", |_| {});
     let (new, leaf) = (old.ca("ca", numbered("new")), old.leaf(|_| {}).der);
     let lists = [&plain(&old, &[])[..], &plain(&new, &["leaf"])];
-    (case(&[&old.der], &[&leaf]).crls(&lists)).refused("is from another key");
+    (case(&[&old.der], &[&leaf]).crls(&lists)).refused("lists its serial number");
     let decoys = [(); 8].map(|()| Holder::root("ca", |_| {}).der);
     let chain = Vec::from_iter([&leaf].into_iter().chain(&decoys).map(Vec::as_slice));
     (case(&[&old.der, &new.der], &chain).crls(&lists)).refused("was revoked");
