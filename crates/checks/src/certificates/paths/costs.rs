@@ -21,6 +21,7 @@ pub(super) fn check(kemlane: &Path) -> Result<()> {
     let cases: [(_, Make, _); _] = [
         ("CAs that all certify one another", mesh, TOO_MANY),
         ("31 CAs of one very long name", namesakes, TOO_MANY),
+        ("CRL points relative to a very long name", points, None),
         (
             "policies that all map to all",
             policies,
@@ -83,6 +84,15 @@ fn namesakes(rng: &mut Rng) -> Case {
     let name = "\u{fdfa}".repeat(2_500);
     let cas = Vec::from_iter((0..31).map(|_| ca(rng, &name)));
     untrusted(rng, &cas)
+}
+
+/// Written out in full, the points would take 600 MB.
+fn points(rng: &mut Rng) -> Case {
+    let mut line = [ca(rng, &"\u{fdfa}".repeat(8_000)), holder(rng, "leaf")];
+    let level = sequence([tlv(6, [0x2a]), tlv(UTF8, [])]);
+    let point = sequence([tlv(0xa0, tlv(0xa1, level))]);
+    line[1].add(id::CRL_POINTS, sequence(vec![point; 2_400]));
+    Case::of_line(&line)
 }
 
 /// RFC 5280's tree would have 60 to the sixth power of nodes.

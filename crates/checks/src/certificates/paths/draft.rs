@@ -24,6 +24,7 @@ pub(super) mod id {
     pub(crate) const BASIC_CONSTRAINTS: u8 = 19;
     pub(crate) const CRL_NUMBER: u8 = 20;
     pub(crate) const NAME_CONSTRAINTS: u8 = 30;
+    pub(crate) const CRL_POINTS: u8 = 31;
     pub(crate) const POLICIES: u8 = 32;
     pub(crate) const POLICY_MAPPINGS: u8 = 33;
     pub(crate) const ISSUER_KEY_ID: u8 = 35;
