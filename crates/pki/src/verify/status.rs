@@ -98,7 +98,11 @@ impl<'a> Inquiry<'a> {
                     match issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
                         // A peer must not escape a list by leaving out its signer's certificate.
                         true if listed.crl.revocation(certificate).is_some() => {
-                            doubt = Some(listed.crl.fault(LISTED_BY_OTHER_KEY.into()));
+                            let fault = match fault == OTHER_KEY {
+                                true => LISTED_BY_OTHER_KEY.into(),
+                                false => fault,
+                            };
+                            doubt = Some(listed.crl.fault(fault));
                         }
                         true => stranger = Some(listed.crl.fault(fault)),
                         false => doubt = Some(listed.crl.fault(fault)),
