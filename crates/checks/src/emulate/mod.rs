@@ -3,6 +3,8 @@
 mod backends;
 mod dispatch;
 
+use std::panic::resume_unwind;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -36,16 +38,21 @@ enum Check {
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let wanted = |check| options.check.is_none_or(|only| only == check);
-    if wanted(Check::Avx512) {
-        backends::avx512(&options.data.folder()?, options.bochs, options.all_slh_dsa)?;
-    }
-    if wanted(Check::Neon) {
-        backends::neon(&options.data.folder()?, options.all_slh_dsa)?;
-    }
-    if wanted(Check::Dispatch) {
-        dispatch::check()?;
-    }
-    Ok(())
+    let avx512 = || match wanted(Check::Avx512) {
+        true => backends::avx512(&options.data.folder()?, options.bochs, options.all_slh_dsa),
+        false => Ok(()),
+    };
+    // Bochs keeps one core busy for minutes, so the rest takes the other.
+    thread::scope(|scope| {
+        let avx512 = scope.spawn(avx512);
+        if wanted(Check::Dispatch) {
+            dispatch::check()?;
+        }
+        if wanted(Check::Neon) {
+            backends::neon(&options.data.folder()?, options.all_slh_dsa)?;
+        }
+        avx512.join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
 }
 
 fn timed(what: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
