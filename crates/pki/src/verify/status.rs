@@ -88,22 +88,17 @@ impl<'a> Inquiry<'a> {
         let (mut covers, mut doubt, mut stranger) = (Vec::new(), None, None);
         for listed in (self.lists.given.iter()).filter(|it| it.crl.speaks_of(certificate)) {
             let found = match issuer {
-                Some(ca) => self.authentic(listed, ca, issuers, || &others),
+                Some(ca) => self.authentic(listed, certificate, ca, issuers, || &others),
                 None => Ok(Some((&*listed.crl, true))),
             };
             let (crl, is_own) = match found {
                 Ok(Some(found)) => found,
                 Ok(None) => continue,
                 Err(fault) => {
-                    match issuer.is_some_and(|ca| is_strangers(&listed.crl, ca)) {
-                        // A peer must not escape a list by leaving out its signer's certificate.
-                        true if listed.crl.revocation(certificate).is_some() => {
-                            let fault = match fault == OTHER_KEY {
-                                true => LISTED_BY_OTHER_KEY.into(),
-                                false => fault,
-                            };
-                            doubt = Some(listed.crl.fault(fault));
-                        }
+                    // A peer must not escape a list by leaving out its signer's certificate.
+                    let is_unrelated = issuer.is_some_and(|ca| is_strangers(&listed.crl, ca))
+                        && listed.crl.revocation(certificate).is_none();
+                    match is_unrelated {
                         true => stranger = Some(listed.crl.fault(fault)),
                         false => doubt = Some(listed.crl.fault(fault)),
                     }
@@ -154,6 +149,7 @@ impl<'a> Inquiry<'a> {
     fn authentic<'o>(
         self,
         listed: &'a Listed,
+        certificate: &Certificate,
         ca: &Certificate,
         issuers: &[Link<'a>],
         others: impl FnOnce() -> &'o Vec<(Result<(), String>, Signer<'a>)>,
@@ -190,7 +186,10 @@ impl<'a> Inquiry<'a> {
         match fault {
             Some(fault) => Err(fault),
             None if namesakes.any(|it| self.has_signed(it, crl)) => Ok(None),
-            None if is_strangers(crl, ca) => Err(OTHER_KEY.into()),
+            None if is_strangers(crl, ca) => match crl.revocation(certificate) {
+                Some(_) => Err(LISTED_BY_OTHER_KEY.into()),
+                None => Err(OTHER_KEY.into()),
+            },
             None => {
                 let flaw = crl.verify(ca, &self.policy.algorithms).err();
                 Err(signature_fault(flaw.unwrap_or(Flaw::Invalid), ca))
